@@ -1,0 +1,330 @@
+//! Every source of a placed operation holds what the kernel names for it.
+
+use std::mem::discriminant;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::meaning::iteration_in_words;
+use super::trace::{Origin, Passage, Read};
+use super::{Proof, Rewrite, Tracer, Wanted};
+use crate::diagnostic::{Diagnostic, Mismatch};
+use crate::grid::Place;
+use crate::kernel::{Input, OpId, Operation};
+use crate::literal::Literal;
+use crate::program::{Operand, Write};
+use crate::wording::counted;
+
+const RESTORE: &str =
+    "correct the instruction, or write the program again with `tilerules generate`";
+
+/// What went wrong on a value's way. Operands with the same cause share one finding.
+#[derive(PartialEq, Eq, Hash)]
+enum Cause {
+    Gets(Option<usize>),
+    Gap(usize, Place),
+    Late(usize),
+}
+
+/// Source `position` of an instruction.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    instruction: usize,
+    position: usize,
+    input: Input<'a>,
+}
+
+struct Operands<'p, 'a> {
+    proof: &'p mut Proof<'a>,
+    tracer: &'p Tracer<'p>,
+    contested: &'p FxHashSet<(usize, Place)>,
+    unread: &'p [Write],
+    /// The index of the finding for each cause.
+    reported: FxHashMap<(OpId, Cause), usize>,
+    early: FxHashSet<usize>,
+    way: Vec<Passage>,
+}
+
+pub fn check(
+    proof: &mut Proof,
+    tracer: &Tracer,
+    rewrite: Rewrite,
+    contested: &FxHashSet<(usize, Place)>,
+    unread: &[Write],
+) {
+    let subject = proof.subject;
+    let mut placed: Vec<(usize, &Operation)> = subject
+        .operations
+        .iter()
+        .enumerate()
+        .filter_map(|(index, op)| Some((index, (*op)?)))
+        .collect();
+    placed.retain(|(_, op)| !proof.faulty.contains(&op.id));
+    // In order of time, so that a cause is reported where it first shows.
+    placed.sort_by_cached_key(|&(index, _)| subject.instruction(index).time);
+    let (reported, early) = Default::default();
+    let mut operands =
+        Operands { proof, tracer, contested, unread, reported, early, way: Vec::new() };
+    for (index, op) in placed {
+        operands.check_instruction(index, op, rewrite);
+    }
+}
+
+impl<'a> Operands<'_, 'a> {
+    fn check_instruction(&mut self, instruction: usize, op: &'a Operation, rewrite: Rewrite) {
+        let subject = self.proof.subject;
+        let sources = &subject.instruction(instruction).sources;
+        let count = op.inputs().count();
+        let reported = self.proof.findings.len();
+        for (position, input) in op.inputs().enumerate() {
+            let site = Site { instruction, position, input };
+            let source = sources.get(position);
+            match (input, source.and_then(Operand::place)) {
+                (Input::Literal(folded), _) => {
+                    self.check_literal(site, &folded.literal, source, rewrite)
+                }
+                (Input::Operand(_, operand), place) => {
+                    match (subject.meaning.wanted(operand), place) {
+                        (Some(wanted), Some(place)) => self.check_value(site, wanted, place),
+                        (Some(wanted), None) => {
+                            let finding = self.mismatch(
+                                site,
+                                subject.meaning.describe(wanted),
+                                spelling(source),
+                            );
+                            self.proof.findings.push(finding.help(RESTORE));
+                        }
+                        (None, _) => self.proof.findings.push(
+                            subject
+                                .kernel
+                                .error_at(
+                                    operand.span,
+                                    "no one placed operation produces this operand",
+                                )
+                                .help("map the kernel again"),
+                        ),
+                    }
+                }
+            }
+            // Once a source is missing or extra, the later ones are merely shifted.
+            if sources.len() != count && self.proof.findings.len() > reported {
+                return;
+            }
+        }
+        if sources.len() > count {
+            let predicate = format!(
+                "has {}, and the kernel gives it {count}",
+                counted(sources.len(), "source")
+            );
+            self.proof.findings.push(subject.finding(instruction, &predicate).help(RESTORE));
+        }
+    }
+
+    fn check_literal(
+        &mut self,
+        site: Site,
+        literal: &Literal,
+        source: Option<&Operand>,
+        rewrite: Rewrite,
+    ) {
+        let rewritten = rewrite(literal);
+        if source
+            .and_then(Operand::literal)
+            .is_some_and(|it| denotes(it, literal, rewritten.as_ref()))
+        {
+            return;
+        }
+        let help = match (literal, &rewritten) {
+            (Literal::Name(name), None) => {
+                format!("if that is its value, say so with `--bind {name}=…`")
+            }
+            _ => RESTORE.into(),
+        };
+        let expected = rewritten.as_ref().unwrap_or(literal).to_string();
+        let finding = self.mismatch(site, expected, spelling(source));
+        self.proof.findings.push(finding.help(help));
+    }
+
+    fn check_value(&mut self, site: Site, wanted: Wanted, place: Place) {
+        let read = self.tracer.first_read(site.instruction, place, wanted);
+        let origin = self.tracer.steady(read, &mut self.way);
+        if self.tracer.is(origin, wanted, 0) {
+            return self.check_start(site, wanted, read);
+        }
+        let is_contested =
+            |it: &Passage| self.contested.contains(&(it.write.instruction, it.write.place));
+        if self.proof.faulty.contains(&wanted.producer.id)
+            || self.proof.is_faulty(origin)
+            || self.way.iter().any(is_contested)
+        {
+            return;
+        }
+        let cause = match origin {
+            Origin::Result { instruction, .. } => Cause::Gets(Some(instruction)),
+            Origin::Nothing(read) => Cause::Gap(read.instruction, read.place),
+            Origin::Circle => Cause::Gets(None),
+        };
+        self.report(site, wanted, cause, |this| this.wrong_value(site, wanted, read, origin));
+    }
+
+    /// Right modulo II is not enough: each move must be firing when the first value passes.
+    fn check_start(&mut self, site: Site, wanted: Wanted, read: Read) {
+        let subject = self.proof.subject;
+        for &Passage { write, at } in self.way.iter().filter(|it| it.write.time < it.at) {
+            if self.early.insert(write.instruction) {
+                let predicate = format!("starts early: the first value passes at cycle {at}");
+                let note = "until then it moves nothing, and a simulator that waits for its source may stall";
+                self.proof
+                    .findings
+                    .push(subject.finding(write.instruction, &predicate).note(note).into_warning());
+            }
+        }
+        if self.way.iter().any(|passage| passage.write.time > passage.at)
+            && let Some(Passage { write, at }) = self.tracer.starved_by(read, wanted)
+        {
+            self.report(site, wanted, Cause::Late(write.instruction), |this| {
+                let late = subject.instruction(write.instruction).culprit();
+                let actual = format!("nothing in its first iteration, as {late} starts too late");
+                this.mismatch(site, subject.meaning.describe(wanted), actual)
+                    .help(format!("the first value passes that move at cycle {at}: start it then"))
+            });
+        }
+    }
+
+    fn report(
+        &mut self,
+        site: Site,
+        wanted: Wanted,
+        cause: Cause,
+        finding: impl FnOnce(&Self) -> Diagnostic,
+    ) {
+        const LISTED: usize = 8;
+        let next = self.proof.findings.len();
+        let index = *self.reported.entry((wanted.producer.id, cause)).or_insert(next);
+        if index == next {
+            let finding = finding(self);
+            self.proof.findings.push(finding);
+        } else if self.proof.findings[index].details.notes.len() < LISTED {
+            let reader = self.proof.subject.instruction(site.instruction).culprit();
+            let note = format!("source {} of {reader} fails for the same reason", site.position);
+            self.proof.findings[index].details.notes.push(note);
+        }
+    }
+
+    fn wrong_value(&self, site: Site, wanted: Wanted, read: Read, origin: Origin) -> Diagnostic {
+        let subject = self.proof.subject;
+        let mut actual = self.proof.describe(origin, None);
+        if let Origin::Result { instruction, fired, .. } = origin {
+            let iteration = (fired - subject.instruction(instruction).time) / subject.kernel.ii;
+            actual += &iteration_in_words(wanted.distance - iteration);
+        }
+        let mut finding = self
+            .mismatch(site, subject.meaning.describe(wanted), actual)
+            .label(format!("read from {} at cycle {}", read.place, read.time));
+        if let Some(note) = self.overwrite(wanted, read).or_else(|| self.last_seen(wanted)) {
+            finding = finding.note(note);
+        }
+        finding.help("follow the value with `tilerules why`; if the program is generated, map the kernel again")
+    }
+
+    /// Looks for a register on the way that held `wanted` until another write came.
+    fn overwrite(&self, wanted: Wanted, read: Read) -> Option<String> {
+        const LOOK_BACK: usize = 64;
+        let (subject, ii) = (self.proof.subject, self.proof.subject.kernel.ii);
+        let read_times =
+            std::iter::once(read.time).chain(self.way.iter().map(|passage| passage.at));
+        self.way.iter().zip(read_times).take(LOOK_BACK).find_map(|(&Passage { write, at }, read_at)| {
+            write.place.register()?;
+            let earlier = self.tracer.wiring.reaching(write.tile, write.place, at).take(LOOK_BACK);
+            let mut candidates = earlier.map(|(group, at)| (group[0], at)).chain([(write, write.time)]);
+            let (_, stored) = candidates.find(|&(store, stored)| {
+                stored < at && self.tracer.is(self.tracer.written(store, stored), wanted, 0)
+            })?;
+            let by = if read_at - stored > ii { "the next iteration of " } else { "" };
+            let writer = subject.instruction(write.instruction).culprit();
+            Some(format!(
+                "the value is in {} of tile {} from cycle {stored}, but {by}{writer} overwrites it \
+                 before it is read at cycle {read_at}",
+                write.place, write.tile
+            ))
+        })
+    }
+
+    fn last_seen(&self, wanted: Wanted) -> Option<String> {
+        const LOOK_AT: usize = 64;
+        let mut unread = self.unread.iter().take(LOOK_AT);
+        let write = unread
+            .find(|write| self.tracer.is(self.tracer.written(**write, write.time), wanted, 0))?;
+        let sender = self.proof.subject.instruction(write.instruction).culprit();
+        Some(format!("{sender} sends the value {}, and nothing reads it there", write.place))
+    }
+
+    fn mismatch(&self, site: Site, expected: String, actual: String) -> Diagnostic {
+        let subject = self.proof.subject;
+        let reader = subject.instruction(site.instruction).culprit();
+        let message = format!(
+            "source {} of {reader} should get {expected}, but gets {actual}",
+            site.position
+        );
+        let span = match site.input {
+            Input::Operand(_, operand) => operand.span,
+            Input::Literal(folded) => folded.span,
+        };
+        let mut finding =
+            subject.finding_in_words(site.instruction, message).at(&subject.kernel.source, span);
+        finding.details.mismatch = Some(Mismatch { operand: site.position, expected, actual });
+        finding
+    }
+}
+
+impl Proof<'_> {
+    /// Whether it comes from an instruction that the inventory has already reported.
+    pub(super) fn is_faulty(&self, origin: Origin) -> bool {
+        matches!(origin, Origin::Result { instruction, .. }
+            if self.subject.operations[instruction].is_none_or(|op| self.faulty.contains(&op.id)))
+    }
+
+    /// `beside` is another origin, from which this one may differ only by its iteration.
+    pub(super) fn describe(&self, origin: Origin, beside: Option<Origin>) -> String {
+        let subject = self.subject;
+        match origin {
+            Origin::Result { instruction, result, fired } => {
+                let name = match subject.operations[instruction] {
+                    Some(op) => subject.kernel.describe_result(op, result),
+                    None => format!("the result of {}", subject.instruction(instruction).culprit()),
+                };
+                let is_twin = matches!(beside, Some(Origin::Result { instruction: other, fired: then, .. })
+                    if other == instruction && then != fired);
+                if is_twin { name + " from another iteration" } else { name }
+            }
+            Origin::Nothing(Read { instruction, place, time }) => {
+                let tile = subject.instruction(instruction).tile;
+                match place {
+                    Place::Port(_) => {
+                        format!("nothing: no word reaches {place} of tile {tile} for cycle {time}")
+                    }
+                    Place::Register(_) => {
+                        format!("nothing: {place} of tile {tile} is never written")
+                    }
+                }
+            }
+            Origin::Circle => "nothing: moves pass an unwritten value round in a circle".into(),
+        }
+    }
+}
+
+fn spelling(source: Option<&Operand>) -> String {
+    source.map_or("nothing: the source is missing".into(), Operand::to_string)
+}
+
+/// A program may keep the kernel's literal, or hold what it is rewritten to.
+fn denotes(written: &Literal, literal: &Literal, rewritten: Option<&Literal>) -> bool {
+    let Some(rewritten) = rewritten else { return literal.is_denoted_by(written) };
+    // A float's bits may be written as a signed or as an unsigned word.
+    let is_same_word = matches!(literal, Literal::Float(_))
+        && written
+            .as_integer()
+            .is_some_and(|word| Some(word.wrapping_add(1 << 32)) == rewritten.as_integer());
+    is_same_word
+        || rewritten.is_denoted_by(written)
+        || discriminant(literal) == discriminant(written) && literal.is_denoted_by(written)
+}

@@ -1,0 +1,227 @@
+//! The commands and their flags. The doc comments here are the `--help` text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::limits;
+use crate::target::{Binding, Limit, Target};
+
+/// Turns a loop that Neura has mapped onto a CGRA into each tile's program, and proves it right
+#[derive(Parser)]
+#[command(name = "tilerules", version)]
+#[command(after_help = "Example:
+  tilerules generate mapped.mlir --architecture-spec architecture.yaml -o out
+
+Exit codes: 0 success, 1 bad input or a failed check, 2 bad usage.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Derive each tile's program, prove it, and write it as YAML, ASM and a graph
+    #[command(after_help = "Examples:
+  tilerules generate mapped.mlir -o out
+  tilerules generate mapped.mlir --target zeonica --bind arg0=0 --bind arg1=256")]
+    Generate(Generate),
+
+    /// Prove that every operand of a program gets its value, and write nothing
+    #[command(after_help = "Examples:
+  tilerules check mapped.mlir --target vectorcgra --allow V13
+  tilerules check mapped.mlir --program tmp-generated-instructions.yaml")]
+    Check(Check),
+
+    /// Generate the programs of many kernels, in parallel
+    #[command(after_help = "Example:
+  tilerules batch kernels/ -o out --format json")]
+    Batch(Batch),
+
+    /// Print the rows that satisfy a rule body, or open a prompt
+    #[command(after_help = "Examples:
+  tilerules query mapped.mlir 'deposit(mov, tile, time, _, $0), if time > 4'
+  tilerules query mapped.mlir egress --format tsv")]
+    Query(Query),
+
+    /// Explain an instruction, an operation or a fact
+    #[command(after_help = "Examples:
+  tilerules why mapped.mlir %35
+  tilerules why mapped.mlir 'egress(29, _, _, _, _)' --full")]
+    Why(Why),
+
+    /// Draw the array and its schedule as one self-contained HTML page
+    #[command(after_help = "Example:
+  tilerules view mapped.mlir -o mapping.html")]
+    View(View),
+
+    /// List every relation: its columns, its meaning and where it is defined
+    #[command(after_help = "Example:
+  tilerules relations --rules mine.dl")]
+    Relations(Relations),
+
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = "Example:
+  tilerules completions bash > ~/.local/share/bash-completion/completions/tilerules")]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub struct Generate {
+    #[command(flatten)]
+    pub input: Input,
+    /// The folder to write into; it is created if missing
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    pub out_dir: PathBuf,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub input: Input,
+    /// Check this instruction YAML, and not the one that `generate` would write
+    #[arg(long, value_name = "FILE")]
+    pub program: Option<PathBuf>,
+    /// How to print the findings
+    #[arg(long, default_value = "text")]
+    pub format: ReportFormat,
+    #[command(flatten)]
+    pub consumer: ConsumerFlags,
+}
+
+#[derive(Args)]
+pub struct Batch {
+    /// Mapped MLIR files, and folders to search for `*.mlir`
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The folder whose subfolders mirror the inputs
+    #[arg(short, long, value_name = "DIR")]
+    pub out_dir: PathBuf,
+    /// How many files to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// How to print the results
+    #[arg(long, default_value = "text")]
+    pub format: ReportFormat,
+    #[command(flatten)]
+    pub loading: Loading,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+#[derive(Args)]
+pub struct Query {
+    #[command(flatten)]
+    pub input: Input,
+    /// A rule body, or a relation's name for all its rows; without it, a prompt opens
+    pub body: Option<String>,
+    /// How to print the rows
+    #[arg(long, default_value = "table")]
+    pub format: RowFormat,
+}
+
+#[derive(Args)]
+pub struct Why {
+    #[command(flatten)]
+    pub input: Input,
+    /// An instruction's id, an SSA name such as %35, or a fact, in which `_` matches anything
+    pub subject: String,
+    /// Show each derivation down to the loaded facts
+    #[arg(long)]
+    pub full: bool,
+}
+
+#[derive(Args)]
+pub struct View {
+    #[command(flatten)]
+    pub input: Input,
+    /// The page to write [default: INPUT's name with .html, in the current folder]
+    #[arg(short, long, value_name = "PAGE.html")]
+    pub out: Option<PathBuf>,
+    /// Show this instruction YAML and its findings, and not the generated program
+    #[arg(long, value_name = "FILE")]
+    pub program: Option<PathBuf>,
+    /// Do not say where the page was written
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub consumer: ConsumerFlags,
+}
+
+#[derive(Args)]
+pub struct Relations {
+    /// Also list this rule file's relations; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// How to print the list
+    #[arg(long, default_value = "text")]
+    pub format: ReportFormat,
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// Mapped MLIR, or - for standard input
+    #[arg(value_name = "INPUT")]
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub loading: Loading,
+}
+
+#[derive(Args)]
+pub struct Loading {
+    /// The array's YAML [default: architecture.yaml beside the input, else a plain mesh]
+    #[arg(long, value_name = "FILE")]
+    pub architecture_spec: Option<PathBuf>,
+    /// Work on this unit only: a function's name, or FUNCTION.K for its K-th kernel
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// Add this file's rules and relations; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// Stop a rule or query that makes more rows than this
+    #[arg(long, value_name = "N", default_value_t = limits::DEFAULT_MAX_ROWS)]
+    pub max_rows: usize,
+}
+
+#[derive(Args)]
+pub struct Writing {
+    /// Write the program without the proof and the target's limits
+    #[arg(long)]
+    pub no_check: bool,
+    /// Print only errors and warnings
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub consumer: ConsumerFlags,
+}
+
+#[derive(Args)]
+pub struct ConsumerFlags {
+    /// Hold the program to this consumer's limits
+    #[arg(long, ignore_case = true)]
+    pub target: Option<Target>,
+    /// Give a name such as arg0 or @table its value, over any in bindings.yaml; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub bind: Vec<Binding>,
+    /// Make a limit of the target, such as V13, a warning; repeatable
+    #[arg(long, value_name = "LIMIT", value_delimiter = ',')]
+    pub allow: Vec<Limit>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum RowFormat {
+    Table,
+    Tsv,
+    Json,
+}

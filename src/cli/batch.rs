@@ -1,0 +1,213 @@
+//! `tilerules batch`: `generate` on many files at once.
+//!
+//! A file's kernel, programs and diagnostics are dropped when it is done. Only its rows remain.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Mutex;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::args::{Batch, ReportFormat};
+use super::generate::{Job, Unit};
+use super::input::{self, Setup};
+use super::sweep::{self, Item};
+use super::{Failure, console, report};
+use crate::diagnostic::{Diagnostic, Error};
+use crate::mlir;
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Ok,
+    #[default]
+    Failed,
+    Skipped,
+}
+
+/// One unit or, where none could be read, one file.
+#[derive(Default, Serialize)]
+struct Row {
+    input: String,
+    unit: Option<String>,
+    ii: Option<i64>,
+    tiles: Option<usize>,
+    operations: Option<usize>,
+    moves: Option<usize>,
+    result: Verdict,
+    reason: Option<String>,
+    output: Option<String>,
+    findings: Vec<Value>,
+    /// The findings as the terminal shows them.
+    #[serde(skip)]
+    rendered: String,
+}
+
+struct Run<'a> {
+    arguments: &'a Batch,
+    setup: Setup<'a>,
+    /// The bindable names of all units so far.
+    names: Mutex<BTreeSet<String>>,
+}
+
+pub fn run(arguments: &Batch) -> Result<(), Failure> {
+    let run = Run { arguments, setup: Setup::new(&arguments.loading)?, names: Mutex::default() };
+    let items = sweep::find(&arguments.paths)?;
+    crate::output::create_folder(&arguments.out_dir)?;
+    let rows = run.all(&items)?;
+    let mut errors = Vec::new();
+    let names = run.names.into_inner().unwrap_or_default();
+    errors.extend(
+        input::refuse_unused_bindings(
+            &arguments.writing.consumer,
+            names.iter().map(String::as_str),
+        )
+        .err(),
+    );
+    if let Some(name) =
+        arguments.loading.kernel.as_ref().filter(|_| rows.iter().all(|row| row.unit.is_none()))
+    {
+        errors.push(
+            Diagnostic::error(format!("no unit is named `{name}`"))
+                .help("leave `--kernel` out to list them"),
+        );
+    }
+    let is_ok = errors.is_empty() && rows.iter().all(|row| row.result != Verdict::Failed);
+    // Kernels that share an architecture file would each repeat its warnings.
+    let mut told = HashSet::new();
+    rows.iter()
+        .filter(|row| told.insert(&row.rendered))
+        .for_each(|row| console::tell(&row.rendered));
+    console::report(&errors);
+    match arguments.format {
+        ReportFormat::Json => {
+            console::print(&format!("{:#}\n", json!({ "ok": is_ok, "units": rows })))?
+        }
+        ReportFormat::Text if arguments.writing.quiet => console::tell(&skipped(&rows)),
+        ReportFormat::Text => console::print(&table(&rows))?,
+    }
+    if is_ok { Ok(()) } else { Err(Failure::Reported) }
+}
+
+impl Run<'_> {
+    fn all(&self, items: &[Item]) -> Result<Vec<Row>, Diagnostic> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.arguments.jobs.unwrap_or(0).into())
+            .build();
+        let pool = pool.map_err(|error| {
+            Diagnostic::error(format!("cannot start the threads: {error}"))
+                .help("ask for fewer with `-j`")
+        })?;
+        // indicatif draws only on a terminal.
+        let progress = if self.arguments.writing.quiet {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(items.len() as u64)
+        };
+        if let Ok(style) = ProgressStyle::with_template("{bar:40} {pos}/{len} files, {eta} left") {
+            progress.set_style(style);
+        }
+        let one = |item| {
+            let rows =
+                self.file(item).unwrap_or_else(|Error(errors)| vec![self.row(item, None, &errors)]);
+            progress.inc(1);
+            rows
+        };
+        let rows = pool.install(|| items.par_iter().flat_map_iter(one).collect());
+        progress.finish_and_clear();
+        Ok(rows)
+    }
+
+    fn file(&self, item: &Item) -> Result<Vec<Row>, Error> {
+        let source = input::read(&item.input)?;
+        let kernels =
+            if item.was_found { mlir::find_units(&source)? } else { mlir::read(&source)? };
+        let selected = self.setup.matching(&kernels);
+        if selected.is_empty() {
+            let reason = if kernels.is_empty() { "no mapped unit" } else { "no unit of that name" };
+            return Ok(vec![Row {
+                result: Verdict::Skipped,
+                reason: Some(reason.into()),
+                ..self.row(item, None, &[])
+            }]);
+        }
+        if let Ok(mut names) = self.names.lock() {
+            names.extend(input::names_in(&selected).map(String::from));
+        }
+        let job = Job {
+            setup: &self.setup,
+            writing: &self.arguments.writing,
+            input: &item.input,
+            out_dir: &self.arguments.out_dir.join(&item.folder),
+            has_several_units: kernels.len() > 1,
+        };
+        let units = job.run(&selected)?;
+        let is_written = !units.iter().any(Unit::has_failed);
+        Ok(units.iter().map(|unit| self.unit_row(item, unit, is_written)).collect())
+    }
+
+    /// A failed row, with its first error as the reason.
+    fn row(&self, item: &Item, unit: Option<&str>, diagnostics: &[Diagnostic]) -> Row {
+        let for_json = if self.arguments.format == ReportFormat::Json { diagnostics } else { &[] };
+        Row {
+            input: item.input.display().to_string(),
+            unit: unit.map(String::from),
+            reason: diagnostics.iter().find(|it| it.is_error()).map(|error| error.message.clone()),
+            findings: for_json.iter().map(|finding| report::finding(unit, finding)).collect(),
+            rendered: console::render(diagnostics),
+            ..Row::default()
+        }
+    }
+
+    fn unit_row(&self, item: &Item, unit: &Unit, is_written: bool) -> Row {
+        let row = self.row(item, Some(&unit.kernel.name), &unit.diagnostics);
+        let (program, operations) = (unit.program.as_ref(), unit.kernel.placed().count());
+        Row {
+            ii: Some(unit.kernel.ii),
+            tiles: program.map(|program| program.tile_count()),
+            operations: Some(operations),
+            moves: program.map(|program| program.instruction_count() - operations),
+            result: if is_written { Verdict::Ok } else { Verdict::Failed },
+            reason: row
+                .reason
+                .clone()
+                .or((!is_written).then(|| "another unit of the file failed".into())),
+            output: is_written.then(|| unit.folder.display().to_string()),
+            ..row
+        }
+    }
+}
+
+fn table(rows: &[Row]) -> String {
+    fn or_dash(value: Option<impl ToString>) -> String {
+        value.map_or("-".into(), |value| value.to_string())
+    }
+    let cells = rows.iter().map(|row| {
+        let reason = row.reason.as_deref().unwrap_or_default();
+        let result = match row.result {
+            Verdict::Ok => "ok".into(),
+            Verdict::Failed => format!("failed: {}", crate::wording::shortened(reason)),
+            Verdict::Skipped => format!("skipped: {reason}"),
+        };
+        let sizes = [row.tiles, row.operations, row.moves].map(or_dash);
+        [&[row.input.clone(), or_dash(row.unit.as_ref()), or_dash(row.ii)][..], &sizes, &[result]]
+            .concat()
+    });
+    let header =
+        ["input", "unit", "II", "tiles", "operations", "moves", "result"].map(String::from);
+    let [ok, failed, skipped] = [Verdict::Ok, Verdict::Failed, Verdict::Skipped]
+        .map(|verdict| rows.iter().filter(|row| row.result == verdict).count());
+    format!("{}{ok} ok, {failed} failed, {skipped} skipped\n", report::table(header.into(), cells))
+}
+
+/// Even a quiet sweep must not hide the mapper's failures.
+fn skipped(rows: &[Row]) -> String {
+    let skipped = rows.iter().filter(|row| row.result == Verdict::Skipped);
+    skipped
+        .map(|row| {
+            format!("skipped {}: {}\n", row.input, row.reason.as_deref().unwrap_or_default())
+        })
+        .collect()
+}

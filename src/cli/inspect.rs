@@ -1,0 +1,152 @@
+//! `query`, `why`, `view` and `relations`: the commands for when something is wrong.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::args::{Input, Query, Relations, ReportFormat, View, Why};
+use super::input::{self, Setup};
+use super::{Failure, console, prompt, report};
+use crate::array::Array;
+use crate::datalog::Depth;
+use crate::datalog::language::RuleSet;
+use crate::diagnostic::Diagnostic;
+use crate::explain::Workbench;
+use crate::program::Program;
+use crate::rules::Rules;
+use crate::wording::{counted, joined};
+use crate::{limits, mlir, output, view};
+
+pub fn query(Query { input, body, format }: &Query) -> Result<(), Failure> {
+    if body.is_none() && input::is_stdin(&input.path) {
+        let error = Diagnostic::error("the prompt needs standard input, which holds the kernel");
+        return Err(Failure::Usage(
+            error.help("give the query as an argument, or the kernel as a file"),
+        ));
+    }
+    with_workbench(input, |mut bench, rules| match body {
+        Some(body) => {
+            let answer = bench.query(body)?;
+            console::print(&report::rows(&bench.database, &answer, *format))
+        }
+        None => prompt::run(bench, rules, *format),
+    })
+}
+
+pub fn why(Why { input, subject, full }: &Why) -> Result<(), Failure> {
+    with_workbench(input, |mut bench, _| {
+        let explanation = bench.why(subject, if *full { Depth::FULL } else { Depth::SHORT })?;
+        console::print(&explanation.text)?;
+        if explanation.holds { Ok(()) } else { Err(Failure::Reported) }
+    })
+}
+
+fn with_workbench(
+    input: &Input,
+    work: impl FnOnce(Workbench, Rules) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let setup = Setup::new(&input.loading)?;
+    let kernels = mlir::salvage(&input::read(&input.path)?)?;
+    let kernel = setup.select_one(&kernels)?;
+    let architecture = setup.architecture(&input.path)?;
+    let (array, rules) = (Array::new(&architecture, kernel), setup.all_rules()?);
+    let bench = Workbench::open(kernel, &array, &rules)?;
+    console::report(architecture.warnings());
+    console::report_as_warnings(&bench.diagnostics);
+    work(bench, rules)
+}
+
+pub fn view(arguments: &View) -> Result<(), Failure> {
+    let View { input, program, consumer, .. } = arguments;
+    let setup = Setup::new(&input.loading)?;
+    let source = input::read(&input.path)?;
+    let kernels = mlir::salvage(&source)?;
+    let selected = if program.is_some() {
+        vec![setup.select_one(&kernels)?]
+    } else {
+        setup.select(&kernels)?
+    };
+    input::refuse_unused_bindings(consumer, input::names_in(&selected))?;
+    let foreign = program.as_deref().map(|path| Program::read(&input::read(path)?)).transpose()?;
+    let (architecture, rules) = (setup.architecture(&input.path)?, setup.all_rules()?);
+    let pipeline = setup.pipeline(&input.path, consumer)?;
+    let (mut units, mut count) = (Vec::new(), 0);
+    for kernel in selected {
+        let array = Array::new(&architecture, kernel);
+        let mut bench = Workbench::open(kernel, &array, &rules)?;
+        pipeline.consumer.adapt(&mut bench.program);
+        // The proof of a program with holes in it would only repeat what made them.
+        let is_whole = !kernel.is_excerpt && !bench.diagnostics.iter().any(Diagnostic::is_error);
+        let findings = match &foreign {
+            Some(program) => pipeline.check(kernel, &array, program),
+            None if is_whole => {
+                [bench.diagnostics.clone(), pipeline.judge(kernel, &array, &bench.program)].concat()
+            }
+            None => bench.diagnostics.clone(),
+        };
+        let findings = [architecture.warnings(), &findings].concat();
+        console::report_as_warnings(&findings);
+        count += findings.len();
+        units.push(view::unit(&bench, foreign.as_ref().unwrap_or(&bench.program), &findings));
+    }
+    let path = page_path(arguments)?;
+    output::create_folder(path.parent().unwrap_or(Path::new("")))?;
+    let page = view::page(&source.name, units);
+    output::commit([output::stage(path.clone(), |file| file.write_all(page.as_bytes()))?])?;
+    if !arguments.quiet {
+        console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
+    }
+    Ok(())
+}
+
+fn page_path(View { input, out, program, .. }: &View) -> Result<PathBuf, Failure> {
+    let stem = input.path.file_name().filter(|_| !input::is_stdin(&input.path));
+    let path = out
+        .clone()
+        .unwrap_or_else(|| Path::new(stem.unwrap_or("view".as_ref())).with_extension("html"));
+    let loading = &input.loading;
+    let mut inputs = [&input.path]
+        .into_iter()
+        .chain(program)
+        .chain(&loading.architecture_spec)
+        .chain(&loading.rules);
+    let target = path.canonicalize().ok();
+    if target.is_some() && inputs.any(|input| input.canonicalize().ok() == target) {
+        let error =
+            Diagnostic::error(format!("the page would replace the input {}", path.display()));
+        return Err(Failure::Usage(error.help("name another file with `-o`")));
+    }
+    Ok(path)
+}
+
+pub fn relations(Relations { rules, format }: &Relations) -> Result<(), Failure> {
+    let rules = input::rules(rules, limits::DEFAULT_MAX_ROWS)?;
+    console::print(&list_relations(&rules.set, *format))
+}
+
+/// The public relations come first.
+pub fn list_relations(rules: &RuleSet, format: ReportFormat) -> String {
+    let mut relations: Vec<_> = rules.visible().map(|(_, relation)| relation).collect();
+    relations.sort_by_key(|relation| !relation.is_public);
+    if format == ReportFormat::Text {
+        let entries = relations.iter().map(|it| {
+            let scope = if it.is_public { ", public" } else { "" };
+            let meaning =
+                if it.doc.is_empty() { String::new() } else { format!("    {}\n", it.doc) };
+            format!("{it}\n{meaning}    {}{scope}\n", it.source.cite(it.span))
+        });
+        return joined(entries, "\n");
+    }
+    let entries = relations.iter().map(|it| {
+        json!({
+            "name": it.name,
+            "columns": it.columns.iter().map(|it| json!({ "name": it.name, "type": it.type_name })).collect::<Value>(),
+            "meaning": it.doc,
+            "public": it.is_public,
+            "file": it.source.name,
+            "line": it.source.line_number(it.span.start()),
+        })
+    });
+    format!("{:#}\n", entries.collect::<Value>())
+}

@@ -1,0 +1,131 @@
+//! The prompt of `tilerules query`: queries, `why` and new rules, on a kernel that is read once.
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+
+use rustyline::completion::Completer;
+use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter, Validator};
+
+use super::args::{ReportFormat, RowFormat};
+use super::{Failure, console, inspect, report};
+use crate::datalog::Depth;
+use crate::datalog::language::RuleSet;
+use crate::diagnostic::Diagnostic;
+use crate::explain::Workbench;
+use crate::grid::Direction;
+use crate::rules::Rules;
+use crate::source::Source;
+
+const HELP: &str = "\
+deposit(mov, tile, _, _, $0)    a query: any rule body, or a relation's name
+why %35                         explain an instruction, an operation or a fact; add --full for all
+relation slow(mov: Op);         declare a relation
+slow(m) <-- time(m, 8, _);      add a rule
+relations                       list the relations
+quit                            leave, as Ctrl-D does
+";
+
+#[derive(Helper, Highlighter, Hinter, Validator)]
+struct Words(Vec<String>);
+
+impl Words {
+    fn of(rules: &RuleSet) -> Self {
+        let relations = rules.visible().map(|(_, relation)| relation.name.as_str());
+        let fixed = ["why", "relations", "help", "quit"]
+            .into_iter()
+            .chain(Direction::ALL.map(Direction::name));
+        Self(relations.chain(fixed).map(String::from).collect())
+    }
+}
+
+impl Completer for Words {
+    type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _: &Context<'_>,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let start =
+            line[..cursor].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len();
+        Ok((
+            start,
+            self.0.iter().filter(|word| word.starts_with(&line[start..cursor])).cloned().collect(),
+        ))
+    }
+}
+
+pub fn run(mut bench: Workbench, mut rules: Rules, format: RowFormat) -> Result<(), Failure> {
+    let unreadable = |error| Diagnostic::error(format!("cannot read from the terminal: {error}"));
+    let config =
+        Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
+    let mut editor: Editor<Words, DefaultHistory> =
+        Editor::with_config(config).map_err(unreadable)?;
+    let is_interactive = io::stdin().is_terminal();
+    let history =
+        std::env::home_dir().filter(|_| is_interactive).map(|home| home.join(".tilerules_history"));
+    if is_interactive {
+        console::tell(&format!("{} is loaded. Type a query, or `help`.\n", bench.kernel.name));
+    }
+    // The history is a convenience: a missing or read-only file must not stop the prompt.
+    _ = history.as_ref().map(|path| editor.load_history(path));
+    let mut entry = String::new();
+    loop {
+        editor.set_helper(Some(Words::of(&rules.set)));
+        let invitation = if entry.is_empty() { "?- " } else { "   " };
+        match editor.readline(if is_interactive { invitation } else { "" }) {
+            Ok(line) if matches!(line.trim(), "quit" | "exit") => break,
+            Ok(line) => entry = entry + &line + "\n",
+            Err(ReadlineError::Interrupted) => entry.clear(),
+            Err(ReadlineError::Eof) => break,
+            Err(error) => return Err(unreadable(error).into()),
+        }
+        if !entry.trim_end().ends_with(',') && !entry.trim_end().ends_with("<--") {
+            match answer(&mut bench, &mut rules, std::mem::take(&mut entry).trim(), format) {
+                Ok(text) => console::print(&text)?,
+                Err(error) => console::report(&[error]),
+            }
+        }
+    }
+    _ = history.as_ref().map(|path| editor.save_history(path));
+    Ok(())
+}
+
+fn answer(
+    bench: &mut Workbench,
+    rules: &mut Rules,
+    entry: &str,
+    format: RowFormat,
+) -> Result<String, Diagnostic> {
+    let (word, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
+    match word {
+        _ if entry.is_empty() || entry.starts_with("//") => Ok(String::new()),
+        "help" | "?" => Ok(HELP.into()),
+        "relations" => Ok(inspect::list_relations(&rules.set, ReportFormat::Text)),
+        "why" => {
+            let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
+            Ok(bench.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?.text)
+        }
+        _ if word == "relation" || entry.contains("<--") => {
+            add_rule(bench, rules, entry).map(|()| String::new())
+        }
+        _ => bench.query(entry).map(|answer| report::rows(&bench.database, &answer, format)),
+    }
+}
+
+/// A rule that fails leaves everything as it was.
+fn add_rule(bench: &mut Workbench, rules: &mut Rules, rule: &str) -> Result<(), Diagnostic> {
+    let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
+    let extended = Rules { set: Arc::new(RuleSet::clone(&rules.set).with(&[source])?), ..*rules };
+    let reopened = Workbench::open(bench.kernel, bench.array, &extended)?;
+    let key = |it: &Diagnostic| (it.message.clone(), it.line());
+    let known: std::collections::HashSet<_> = bench.diagnostics.iter().map(key).collect();
+    let fresh: Vec<_> =
+        reopened.diagnostics.iter().filter(|it| !known.contains(&key(it))).cloned().collect();
+    console::report_as_warnings(&fresh);
+    (*bench, *rules) = (reopened, extended);
+    Ok(())
+}

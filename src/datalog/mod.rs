@@ -1,0 +1,15 @@
+//! The rule language and its run-time evaluator. It knows the types of values, and no routing.
+//!
+//! `build.rs` shares `language`, and compiles `to_ascent.rs`, which is no part of this crate.
+
+mod database;
+mod explain;
+mod join;
+pub mod language;
+mod plan;
+mod table;
+mod value;
+
+pub use database::{Answer, Database};
+pub use explain::{Depth, Explainer};
+pub use value::{Cell, Column, Text};

@@ -1,0 +1,93 @@
+//! The rows of one relation, in order of derivation, with the indices that joins have asked for.
+
+use std::hash::Hasher;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxHashMap, FxHasher};
+use smallvec::SmallVec;
+
+use super::Cell;
+
+#[derive(Clone, Default)]
+pub struct Table {
+    arity: usize,
+    cells: Vec<Cell>,
+    /// When each row was derived: 0 if it was loaded, and later than all its premises otherwise.
+    stamps: Vec<u64>,
+    distinct: HashTable<usize>,
+    indices: Vec<Index>,
+}
+
+#[derive(Clone)]
+struct Index {
+    columns: Vec<usize>,
+    /// By the hash of the columns, so a reader must still compare them.
+    rows: FxHashMap<u64, SmallVec<[u32; 4]>>,
+    rows_seen: usize,
+}
+
+pub fn hash(cells: impl IntoIterator<Item = Cell>) -> u64 {
+    let mut hasher = FxHasher::default();
+    cells.into_iter().for_each(|cell| hasher.write_i64(cell));
+    hasher.finish()
+}
+
+impl Table {
+    pub fn new(arity: usize) -> Self {
+        Self { arity, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.stamps.len()
+    }
+
+    pub fn row(&self, number: usize) -> &[Cell] {
+        &self.cells[number * self.arity..][..self.arity]
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &[Cell]> {
+        (0..self.len()).map(|number| self.row(number))
+    }
+
+    pub fn stamp(&self, number: usize) -> u64 {
+        self.stamps[number]
+    }
+
+    pub fn find(&self, row: &[Cell]) -> Option<usize> {
+        self.distinct.find(hash(row.iter().copied()), |&number| self.row(number) == row).copied()
+    }
+
+    /// Does nothing if the row is there already.
+    pub fn insert(&mut self, row: &[Cell], stamp: u64) {
+        if self.find(row).is_some() {
+            return;
+        }
+        self.cells.extend_from_slice(row);
+        self.stamps.push(stamp);
+        let Self { arity, cells, stamps, distinct, .. } = self;
+        let hash_of = |&number: &usize| hash(cells[number * *arity..][..*arity].iter().copied());
+        distinct.insert_unique(hash(row.iter().copied()), stamps.len() - 1, hash_of);
+    }
+
+    /// The number of the index on `columns`. Call [`Self::catch_up`] before reading it.
+    pub fn index_on(&mut self, columns: Vec<usize>) -> usize {
+        self.indices.iter().position(|index| index.columns == columns).unwrap_or_else(|| {
+            self.indices.push(Index { columns, rows: FxHashMap::default(), rows_seen: 0 });
+            self.indices.len() - 1
+        })
+    }
+
+    pub fn catch_up(&mut self, index: usize) {
+        let index = &mut self.indices[index];
+        for number in index.rows_seen..self.stamps.len() {
+            let key = index.columns.iter().map(|column| self.cells[number * self.arity + column]);
+            index.rows.entry(hash(key)).or_default().push(number as u32);
+        }
+        index.rows_seen = self.stamps.len();
+    }
+
+    /// The rows whose indexed columns may be `key`, ascending.
+    pub fn candidates(&self, index: usize, key: &[Cell]) -> &[u32] {
+        self.indices[index].rows.get(&hash(key.iter().copied())).map_or(&[], |rows| rows)
+    }
+}

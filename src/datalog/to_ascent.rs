@@ -1,0 +1,179 @@
+//! Writes a rule set as Rust: an ascent program, and the glue that addresses its relations by
+//! number. `build.rs` compiles this file, and `rules/compiled.rs` includes what it writes.
+
+use crate::diagnostic::Diagnostic;
+use crate::grid::Place;
+use crate::language::*;
+use crate::wording::joined;
+
+pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
+    let mut texts = Vec::new();
+    let mut code = String::from("ascent::ascent! {\n    pub struct Relations;\n");
+    for relation in &rules.relations {
+        let types = joined(relation.types().map(rust_type), ", ");
+        code += &format!("    relation {}({types});\n", relation.name);
+    }
+    for clause in &rules.clauses {
+        let bound = vec![false; clause.body.variables.len()];
+        let mut writer = Writer { rules, body: &clause.body, texts: &mut texts, bound };
+        code += &format!("    // {}\n", clause.body.source.cite(clause.body.span));
+        code += &format!("    {};\n", writer.clause(clause)?);
+    }
+    code += "}\n\n";
+    code += "/// The rules' text constants. Interned first, each gets its index here as its key.\n";
+    code += &format!("pub const TEXTS: [&str; {}] = {texts:?};\n\n", texts.len());
+    Ok(code + &row_access(rules))
+}
+
+fn rust_type(ty: Type) -> &'static str {
+    match ty {
+        Type::Op => "OpId",
+        Type::Link => "LinkId",
+        Type::Tile => "Tile",
+        Type::Place => "Place",
+        Type::Text => "Text",
+        Type::Int | Type::Truth => "i64",
+    }
+}
+
+fn row_access(rules: &RuleSet) -> String {
+    let (mut visits, mut pushes) = (String::new(), String::new());
+    for (id, relation) in rules.relations.iter().enumerate() {
+        let (name, columns) = (&relation.name, 0..relation.columns.len());
+        let cells = joined(columns.clone().map(|column| format!("row.{column}.cell()")), ", ");
+        visits += &format!("        self.{name}.iter().for_each(|row| visit({id}, &[{cells}]));\n");
+        let values =
+            joined(columns.map(|column| format!("Column::from_cell(row[{column}]),")), " ");
+        pushes += &format!("            {id} => self.{name}.push(({values})),\n");
+    }
+    format!(
+        "impl Relations {{
+    pub fn for_each_row(&self, mut visit: impl FnMut(RelationId, &[Cell])) {{\n{visits}    }}
+
+    /// Ignores the rows of a relation that is not built in.
+    pub fn push_row(&mut self, relation: RelationId, row: &[Cell]) {{
+        match relation {{\n{pushes}            _ => {{}}
+        }}
+    }}
+}}\n"
+    )
+}
+
+struct Writer<'a> {
+    rules: &'a RuleSet,
+    body: &'a Body,
+    texts: &'a mut Vec<String>,
+    bound: Vec<bool>,
+}
+
+impl Writer<'_> {
+    fn clause(&mut self, clause: &Clause) -> Result<String, Diagnostic> {
+        let mut premises = Vec::new();
+        for (index, premise) in self.body.premises.iter().enumerate() {
+            premises.push(self.premise(index, premise)?);
+            premise.outputs().into_iter().for_each(|slot| self.bound[slot] = true);
+        }
+        // ascent indexes both of two leading atoms, to choose their order at run time. A
+        // condition between them keeps the written order and saves an index.
+        if premises.len() > 1 {
+            premises.insert(1, "if true".into());
+        }
+        let head = self.atom(&clause.head)?;
+        Ok(if premises.is_empty() { head } else { format!("{head} <-- {}", premises.join(", ")) })
+    }
+
+    fn premise(&mut self, index: usize, premise: &Premise) -> Result<String, Diagnostic> {
+        Ok(match premise {
+            Premise::Holds(atom) => self.atom(atom)?,
+            Premise::Absent(atom) => format!("!{}", self.atom(atom)?),
+            Premise::Condition(term) => format!("if {} != 0", self.cell(term)?),
+            Premise::Let(slot, term) => {
+                let cell = self.cell(term)?;
+                self.assign(*slot, &cell)
+            }
+            Premise::Aggregate(Aggregate { result, function, column, atom }) => {
+                let (mut arguments, name) = (self.arguments(atom)?, function.name());
+                let (over, cell) = match column {
+                    Some(column) => {
+                        arguments[*column] = format!("each{index}");
+                        (arguments[*column].clone(), format!("folded{index}.cell()"))
+                    }
+                    None => (String::new(), format!("folded{index} as i64")),
+                };
+                let (relation, arguments) = (self.name(atom), arguments.join(", "));
+                let fold =
+                    format!("ascent::aggregators::{name}({over}) in {relation}({arguments})");
+                format!("agg folded{index} = {fold}, {}", self.assign(*result, &cell))
+            }
+        })
+    }
+
+    fn assign(&self, slot: Slot, cell: &str) -> String {
+        let name = self.variable(slot);
+        match self.body.variables[slot].ty {
+            Some(ty) if !self.bound[slot] => {
+                format!("let {name} = {}::from_cell({cell})", rust_type(ty))
+            }
+            _ => format!("if {name}.cell() == {cell}"),
+        }
+    }
+
+    fn name(&self, atom: &Atom) -> &str {
+        &self.rules.relations[atom.relation].name
+    }
+
+    /// The prefix lets a rule use a Rust keyword as a variable.
+    fn variable(&self, slot: Slot) -> String {
+        format!("_v_{}", self.body.variables[slot].name)
+    }
+
+    fn atom(&mut self, atom: &Atom) -> Result<String, Diagnostic> {
+        let arguments = self.arguments(atom)?.join(", ");
+        Ok(format!("{}({arguments})", self.name(atom)))
+    }
+
+    fn arguments(&mut self, atom: &Atom) -> Result<Vec<String>, Diagnostic> {
+        let columns = atom.terms.iter().zip(self.rules.relations[atom.relation].types());
+        columns
+            .map(|(term, ty)| match term.kind {
+                TermKind::Wildcard => Ok("_".into()),
+                TermKind::Variable(slot) => Ok(self.variable(slot)),
+                _ => Ok(format!("{}::from_cell({})", rust_type(ty), self.cell(term)?)),
+            })
+            .collect()
+    }
+
+    /// An expression for the term's value as a cell, the form in which both engines compute.
+    fn cell(&mut self, term: &Term) -> Result<String, Diagnostic> {
+        Ok(match &term.kind {
+            TermKind::Variable(slot) => format!("{}.cell()", self.variable(*slot)),
+            TermKind::Constant(Constant::Number(number)) => format!("{number}_i64"),
+            TermKind::Constant(Constant::Tile(tile)) => format!("({tile:?}).cell()"),
+            TermKind::Constant(Constant::Place(Place::Port(port))) => {
+                format!("Place::Port(crate::grid::Direction::{port:?}).cell()")
+            }
+            TermKind::Constant(Constant::Place(register)) => format!("Place::{register:?}.cell()"),
+            TermKind::Constant(Constant::Text(text)) => {
+                let index =
+                    self.texts.iter().position(|known| known == text).unwrap_or_else(|| {
+                        self.texts.push(text.clone());
+                        self.texts.len() - 1
+                    });
+                format!("{index}_i64")
+            }
+            TermKind::Binary(operator, left, right) => {
+                let (left, right) = (self.cell(left)?, self.cell(right)?);
+                match operator {
+                    Operator::And | Operator::Or => {
+                        format!("i64::from({left} != 0 {} {right} != 0)", operator.symbol())
+                    }
+                    _ => format!("compute(Operator::{operator:?}, {left}, {right})"),
+                }
+            }
+            TermKind::Wildcard | TermKind::Constant(Constant::Name(_)) => {
+                let message = "a built-in rule cannot name one kernel's operation";
+                return Err(Diagnostic::error(message).at(&self.body.source, term.span));
+            }
+        })
+    }
+}

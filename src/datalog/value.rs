@@ -1,0 +1,96 @@
+//! Packs a value of any column type into one integer, and prints it again.
+
+use lasso::{Key, Rodeo, Spur};
+
+use super::language::Type;
+use crate::grid::{Direction, Place, Tile};
+use crate::kernel::{LinkId, OpId};
+
+/// A value whose type is known from its column. Cells order as their values do, except text.
+pub type Cell = i64;
+/// Interned text.
+pub type Text = Spur;
+
+pub trait Column: Copy {
+    fn cell(self) -> Cell;
+    fn from_cell(cell: Cell) -> Self;
+}
+
+impl Column for i64 {
+    fn cell(self) -> Cell {
+        self
+    }
+
+    fn from_cell(cell: Cell) -> Self {
+        cell
+    }
+}
+
+impl Column for OpId {
+    fn cell(self) -> Cell {
+        self.0
+    }
+
+    fn from_cell(cell: Cell) -> Self {
+        Self(cell)
+    }
+}
+
+impl Column for LinkId {
+    fn cell(self) -> Cell {
+        self.0.into()
+    }
+
+    /// A rule may write any number; one that is out of range becomes a link that no array has.
+    fn from_cell(cell: Cell) -> Self {
+        Self(cell.try_into().unwrap_or(u32::MAX))
+    }
+}
+
+impl Column for Tile {
+    fn cell(self) -> Cell {
+        Cell::from(self.x) << 16 | Cell::from(self.y)
+    }
+
+    fn from_cell(cell: Cell) -> Self {
+        Self { x: (cell >> 16) as u16, y: cell as u16 }
+    }
+}
+
+impl Column for Place {
+    fn cell(self) -> Cell {
+        match self {
+            Self::Port(direction) => direction as Cell - Direction::ALL.len() as Cell,
+            Self::Register(number) => number.into(),
+        }
+    }
+
+    fn from_cell(cell: Cell) -> Self {
+        match u32::try_from(cell) {
+            Ok(number) => Self::Register(number),
+            Err(_) => {
+                Self::Port(Direction::ALL[cell.rem_euclid(Direction::ALL.len() as Cell) as usize])
+            }
+        }
+    }
+}
+
+impl Column for Text {
+    fn cell(self) -> Cell {
+        self.into_usize() as Cell
+    }
+
+    fn from_cell(cell: Cell) -> Self {
+        Self::try_from_usize(cell as usize).unwrap_or_default()
+    }
+}
+
+/// The value as a person reads it. Text is not quoted.
+pub fn show(ty: Type, cell: Cell, texts: &Rodeo) -> String {
+    match ty {
+        Type::Tile => Tile::from_cell(cell).to_string(),
+        Type::Place => Place::from_cell(cell).to_string(),
+        Type::Text => texts.resolve(&Text::from_cell(cell)).into(),
+        Type::Op | Type::Link | Type::Int | Type::Truth => cell.to_string(),
+    }
+}

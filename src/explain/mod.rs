@@ -1,0 +1,54 @@
+//! Answers `query` and `why` on one kernel, however broken it is.
+
+mod story;
+mod why;
+
+use std::sync::Arc;
+
+pub use story::Narrator;
+
+use crate::array::Array;
+use crate::datalog::{Answer, Column, Database};
+use crate::diagnostic::Diagnostic;
+use crate::kernel::Kernel;
+use crate::pipeline::input_faults;
+use crate::program::{self, Program};
+use crate::rules::{self, Derived, Relations, Rules};
+use crate::source::Source;
+
+/// A kernel with all its rows derived, and as much of a program as they give.
+pub struct Workbench<'a> {
+    pub kernel: &'a Kernel,
+    pub array: &'a Array,
+    pub database: Database,
+    pub relations: Relations,
+    pub program: Program,
+    /// What would stop `generate`, short of the proof.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> Workbench<'a> {
+    pub fn open(kernel: &'a Kernel, array: &'a Array, rules: &Rules) -> Result<Self, Diagnostic> {
+        let mut database = rules.evaluate(kernel, array)?;
+        let derived = Derived::from(&database);
+        let (program, stray_rows) = program::assemble(kernel, array, &derived.relations);
+        if let Some(relation) = rules.set.find("instruction") {
+            for it in &program.instructions {
+                let op = it.origin.map_or(it.id, Column::cell);
+                database.load(relation, &[it.id, op, it.tile.cell(), it.time, it.slot]);
+            }
+        }
+        let faults = rules::report(kernel, array, &derived);
+        let mut diagnostics = [input_faults(kernel, array), faults, stray_rows].concat();
+        if kernel.is_excerpt {
+            let assumption = format!("the input is an excerpt: assuming a {}", array.describe());
+            diagnostics.insert(0, Diagnostic::warning(assumption));
+        }
+        Ok(Self { kernel, array, database, relations: derived.relations, program, diagnostics })
+    }
+
+    pub fn query(&mut self, text: &str) -> Result<Answer, Diagnostic> {
+        let body = Arc::clone(&self.database.rules).query(&Source::new("query", text))?;
+        self.database.query(&body)
+    }
+}

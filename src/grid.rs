@@ -1,0 +1,155 @@
+//! The words that every stage shares: tiles, directions and places.
+
+use std::fmt;
+
+/// A point in time, or a span of it, in clock cycles.
+pub type Cycle = i64;
+
+/// A position on the grid: x grows to the east and y to the north.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    pub x: u16,
+    pub y: u16,
+}
+
+impl Tile {
+    pub fn new(x: i64, y: i64) -> Option<Self> {
+        Some(Self { x: x.try_into().ok()?, y: y.try_into().ok()? })
+    }
+
+    /// The adjacent position, whether or not an array has a tile there.
+    pub fn towards(self, direction: Direction) -> Option<Self> {
+        let (east, north) = direction.offset();
+        Some(Self { x: self.x.checked_add_signed(east)?, y: self.y.checked_add_signed(north)? })
+    }
+
+    pub fn direction_of(self, other: Self) -> Option<Direction> {
+        Direction::ALL.into_iter().find(|&direction| self.towards(direction) == Some(other))
+    }
+
+    /// The key that sorts tiles row by row.
+    pub fn row_major(self) -> (u16, u16) {
+        (self.y, self.x)
+    }
+}
+
+impl fmt::Display for Tile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({},{})", self.x, self.y)
+    }
+}
+
+/// Declared in the order in which Neura numbers a tile's links.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Direction {
+    West,
+    East,
+    South,
+    North,
+    SouthWest,
+    SouthEast,
+    NorthWest,
+    NorthEast,
+}
+
+impl Direction {
+    pub const ALL: [Self; 8] = [
+        Self::West,
+        Self::East,
+        Self::South,
+        Self::North,
+        Self::SouthWest,
+        Self::SouthEast,
+        Self::NorthWest,
+        Self::NorthEast,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::West => "WEST",
+            Self::East => "EAST",
+            Self::South => "SOUTH",
+            Self::North => "NORTH",
+            Self::SouthWest => "SOUTHWEST",
+            Self::SouthEast => "SOUTHEAST",
+            Self::NorthWest => "NORTHWEST",
+            Self::NorthEast => "NORTHEAST",
+        }
+    }
+
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::West => Self::East,
+            Self::East => Self::West,
+            Self::South => Self::North,
+            Self::North => Self::South,
+            Self::SouthWest => Self::NorthEast,
+            Self::SouthEast => Self::NorthWest,
+            Self::NorthWest => Self::SouthEast,
+            Self::NorthEast => Self::SouthWest,
+        }
+    }
+
+    pub fn is_diagonal(self) -> bool {
+        self >= Self::SouthWest
+    }
+
+    fn offset(self) -> (i16, i16) {
+        match self {
+            Self::West => (-1, 0),
+            Self::East => (1, 0),
+            Self::South => (0, -1),
+            Self::North => (0, 1),
+            Self::SouthWest => (-1, -1),
+            Self::SouthEast => (1, -1),
+            Self::NorthWest => (-1, 1),
+            Self::NorthEast => (1, 1),
+        }
+    }
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Where a tile reads or writes a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Place {
+    Port(Direction),
+    Register(u32),
+}
+
+impl Place {
+    /// Reads `$3` or `EAST`.
+    pub fn parse(text: &str) -> Option<Self> {
+        match text.strip_prefix('$') {
+            Some(number) => number.parse().ok().map(Self::Register),
+            None => Direction::ALL.into_iter().find(|port| port.name() == text).map(Self::Port),
+        }
+    }
+
+    pub fn port(self) -> Option<Direction> {
+        match self {
+            Self::Port(direction) => Some(direction),
+            Self::Register(_) => None,
+        }
+    }
+
+    pub fn register(self) -> Option<u32> {
+        match self {
+            Self::Register(number) => Some(number),
+            Self::Port(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Port(direction) => direction.fmt(f),
+            Self::Register(number) => write!(f, "${number}"),
+        }
+    }
+}

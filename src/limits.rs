@@ -1,0 +1,26 @@
+//! The sizes beyond which input is refused. `docs/limits.md` lists them for users.
+
+pub const INPUT_BYTES: u64 = 512 << 20;
+/// `grammar/mlir.pest` repeats this number, because a grammar cannot name a constant.
+pub const NESTING: usize = 100;
+pub const GRID_SIDE: u16 = 256;
+pub const II: i64 = 1_000_000;
+/// Ids and cycles: small enough that `dfg_id × 10000` and sums of cycles fit 64 bits.
+pub const NUMBER: i64 = 1_000_000_000_000;
+/// Premises and terms in one rule, which bounds the evaluator's recursion.
+pub const RULE_SIZE: usize = 500;
+pub const COLUMNS: usize = 64;
+pub const DEFAULT_MAX_ROWS: usize = 2_000_000;
+
+/// The offset of the first bracket that nests deeper than [`NESTING`].
+pub fn excess_nesting(text: &str, opening: &[u8], closing: &[u8]) -> Option<usize> {
+    let mut depth = 0_usize;
+    text.bytes().position(|byte| {
+        if opening.contains(&byte) {
+            depth += 1;
+        } else if closing.contains(&byte) {
+            depth = depth.saturating_sub(1);
+        }
+        depth > NESTING
+    })
+}

@@ -1,0 +1,136 @@
+//! One statement's pieces as spans, straight from the grammar's tokens.
+
+use std::sync::Arc;
+
+use pest::Parser;
+use pest::iterators::Pair;
+use smallvec::SmallVec;
+
+use super::attribute::{Attribute, Attributes};
+use super::{Grammar, Rule, step, syntax_error};
+use crate::diagnostic::Diagnostic;
+use crate::kernel::Step;
+use crate::source::{Source, Span};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Kind {
+    Operation,
+    /// A region's `}`, with the part of its operation that follows.
+    RegionEnd,
+    BlockLabel,
+    #[default]
+    Skipped,
+    EndOfInput,
+}
+
+#[derive(Debug, Default)]
+pub struct Statement {
+    pub kind: Kind,
+    pub extent: Span,
+    /// The operation's name, with its quotes in the generic form.
+    pub name: Span,
+    pub results: SmallVec<[Span; 2]>,
+    pub uses: SmallVec<[Span; 2]>,
+    /// The first `@symbol` of a custom form.
+    pub symbol: Option<Span>,
+    pub attributes: SmallVec<[Attribute; 2]>,
+    /// The entries of `mapping_locs`. A bad one matters only if the operation is in a unit.
+    pub steps: Option<Result<Vec<Step>, Diagnostic>>,
+    pub opens_region: bool,
+}
+
+impl Statement {
+    pub fn parse(source: &Arc<Source>, offset: usize) -> Result<Self, Diagnostic> {
+        let pairs = Grammar::parse(Rule::statement, &source.text[offset..])
+            .map_err(|error| syntax_error::explain(source, offset, &error))?;
+        let mut statement = Self::default();
+        for whole in pairs {
+            let end = span_of(&whole, offset).end();
+            statement.extent = Span::at(end);
+            for pair in whole.into_inner() {
+                statement.absorb(source, offset, pair);
+            }
+            statement.extent = Span::new(statement.extent.start(), end);
+        }
+        Ok(statement)
+    }
+
+    fn absorb(&mut self, source: &Arc<Source>, offset: usize, pair: Pair<'_, Rule>) {
+        let span = span_of(&pair, offset);
+        match pair.as_rule() {
+            Rule::printed_step => self.add_step(step::printed(source, span, pair)),
+            Rule::any_step => self.add_step(step::read(source, span)),
+            Rule::result => {
+                self.begin(Kind::Operation, span);
+                self.results.push(span);
+            }
+            Rule::quoted_name | Rule::bare_name => {
+                self.begin(Kind::Operation, span);
+                self.name = span;
+            }
+            Rule::value_use => self.uses.push(span),
+            Rule::symbol => self.symbol = self.symbol.or(Some(span)),
+            Rule::route_key => {
+                self.attributes.push(Attribute::without_value(span));
+                self.steps = Some(Ok(Vec::new()));
+            }
+            Rule::region_start => self.opens_region = true,
+            Rule::closing_brace => self.begin(Kind::RegionEnd, span),
+            Rule::block_label => {
+                self.begin(Kind::BlockLabel, span);
+                let arguments = pair.into_inner().filter(|pair| pair.as_rule() == Rule::value_use);
+                self.uses.extend(arguments.map(|pair| span_of(&pair, offset)));
+            }
+            Rule::EOI => self.begin(Kind::EndOfInput, span),
+            rule => Attribute::absorb(&mut self.attributes, rule, span),
+        }
+    }
+
+    /// The first token decides what the statement is and where it starts.
+    fn begin(&mut self, kind: Kind, span: Span) {
+        if self.kind == Kind::Skipped {
+            self.kind = kind;
+            self.extent = span;
+        }
+    }
+
+    fn add_step(&mut self, step: Result<Step, Diagnostic>) {
+        match (&mut self.steps, step) {
+            (Some(Ok(steps)), Ok(step)) => steps.push(step),
+            (Some(Ok(_)), Err(error)) => self.steps = Some(Err(error)),
+            _ => {}
+        }
+    }
+
+    /// Adds what follows one of this operation's regions.
+    pub fn resume(&mut self, tail: Self) {
+        self.extent = self.extent.through(tail.extent);
+        self.uses.extend(tail.uses);
+        self.attributes.extend(tail.attributes);
+        self.steps = self.steps.take().or(tail.steps);
+        self.opens_region = tail.opens_region;
+    }
+
+    pub fn name<'a>(&self, source: &'a Source) -> &'a str {
+        source.slice(self.name).trim_matches('"')
+    }
+
+    pub fn is_generic(&self, source: &Source) -> bool {
+        source.slice(self.name).starts_with('"')
+    }
+
+    /// The results and the name.
+    pub fn head(&self) -> Span {
+        self.extent.through(self.name)
+    }
+
+    pub fn attributes<'a>(&'a self, source: &'a Arc<Source>) -> Attributes<'a> {
+        Attributes { source, entries: &self.attributes }
+    }
+}
+
+/// The span in the whole text of a token that was parsed from `offset`.
+pub fn span_of(pair: &Pair<'_, Rule>, offset: usize) -> Span {
+    let span = pair.as_span();
+    Span::new(offset + span.start(), offset + span.end())
+}

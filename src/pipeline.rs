@@ -1,0 +1,62 @@
+//! Takes one kernel through the stages: rules, assembly, proof and target limits.
+
+use crate::array::Array;
+use crate::check::{self, Subject};
+use crate::diagnostic::{Diagnostic, Error};
+use crate::kernel::Kernel;
+use crate::program::{self, Program};
+use crate::rules::{self, Rules};
+use crate::target::Consumer;
+
+#[derive(Clone, Default)]
+pub struct Pipeline {
+    /// Present where a user adds rules, which only the evaluator can run.
+    pub rules: Option<Rules>,
+    pub consumer: Consumer,
+    pub skips_check: bool,
+}
+
+/// A program, with what was found on the way to it. Errors are those of the check.
+pub struct Outcome {
+    pub program: Program,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Pipeline {
+    /// Fails if there is no program to check.
+    pub fn generate(&self, kernel: &Kernel, array: &Array) -> Result<Outcome, Error> {
+        let mut diagnostics = Error::unless_clean(input_faults(kernel, array))?;
+        let derived = rules::derive(kernel, array, self.rules.as_ref())?;
+        diagnostics.extend(rules::report(kernel, array, &derived));
+        let mut diagnostics = Error::unless_clean(diagnostics)?;
+        let (mut program, stray_rows) = program::assemble(kernel, array, &derived.relations);
+        drop(derived);
+        diagnostics.extend(Error::unless_clean(stray_rows)?);
+        self.consumer.adapt(&mut program);
+        diagnostics.extend(self.judge(kernel, array, &program));
+        Ok(Outcome { program, diagnostics })
+    }
+
+    /// Checks a program from elsewhere. The kernel's routes play no part in that.
+    pub fn check(&self, kernel: &Kernel, array: &Array, program: &Program) -> Vec<Diagnostic> {
+        match Error::unless_clean(input_faults(kernel, array)) {
+            Ok(warnings) => [warnings, self.judge(kernel, array, program)].concat(),
+            Err(Error(diagnostics)) => diagnostics,
+        }
+    }
+
+    pub fn judge(&self, kernel: &Kernel, array: &Array, program: &Program) -> Vec<Diagnostic> {
+        let subject = Subject::new(kernel, array, program);
+        if self.skips_check {
+            return [self.consumer.unbound_names(&subject), check::capacity_warnings(&subject)]
+                .concat();
+        }
+        [subject.prove(&|literal| self.consumer.rewrite(literal)), self.consumer.limits(&subject)]
+            .concat()
+    }
+}
+
+/// What is wrong with the kernel before any rule runs.
+pub fn input_faults(kernel: &Kernel, array: &Array) -> Vec<Diagnostic> {
+    [kernel.diagnostics.clone(), check::tiles_outside(kernel, array)].concat()
+}

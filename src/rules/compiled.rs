@@ -1,0 +1,32 @@
+//! The ascent program that `build.rs` makes of `rules/*.dl`.
+
+// ascent clones and converts every column, whatever its type.
+#![allow(clippy::all)]
+
+use crate::datalog::language::{Operator, RelationId};
+use crate::datalog::{Cell, Column, Text};
+use crate::grid::{Place, Tile};
+use crate::kernel::{LinkId, OpId};
+
+include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+
+/// A rule overflowed or divided by zero.
+pub struct ArithmeticFailed;
+
+thread_local! {
+    /// ascent has no way for a rule to fail, so a failure waits here until the run is over.
+    static HAS_FAILED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+pub fn run(relations: &mut Relations) -> Result<(), ArithmeticFailed> {
+    relations.run();
+    if HAS_FAILED.take() { Err(ArithmeticFailed) } else { Ok(()) }
+}
+
+#[inline(always)]
+fn compute(operator: Operator, left: Cell, right: Cell) -> Cell {
+    operator.apply(left, right).unwrap_or_else(|| {
+        HAS_FAILED.set(true);
+        0
+    })
+}
