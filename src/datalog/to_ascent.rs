@@ -8,7 +8,7 @@ use crate::wording::joined;
 
 pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     let mut texts = Vec::new();
-    let mut code = String::from("ascent::ascent! {\n    pub struct Relations;\n");
+    let mut code = String::from("ascent::ascent! {\n    #![ds(super::index)]\n    pub struct Relations;\n");
     for relation in &rules.relations {
         let types = joined(relation.types().map(rust_type), ", ");
         code += &format!("    relation {}({types});\n", relation.name);

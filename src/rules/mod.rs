@@ -6,6 +6,7 @@
 mod compiled;
 mod facts;
 mod faults;
+mod index;
 #[cfg(test)]
 mod tests;
 

@@ -1,0 +1,73 @@
+//! Makes random legal mappings, for the property tests and the benchmarks.
+//!
+//! It shares no code with the product: it numbers links, and keeps resources apart, by itself.
+
+mod fabric;
+mod print;
+mod schedule;
+
+use fastrand::Rng;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topology {
+    Mesh,
+    KingMesh,
+    Ring,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub columns: i32,
+    pub rows: i32,
+    pub topology: Topology,
+    pub removed_tiles: usize,
+    pub link_overrides: usize,
+    pub ii: i64,
+    /// Placed operations. A crowded array gets fewer.
+    pub operations: usize,
+    pub longest_route: usize,
+}
+
+impl Shape {
+    /// A small array of any kind.
+    pub fn random(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        Self {
+            columns: rng.i32(1..=5),
+            rows: rng.i32(1..=5),
+            topology: [Topology::Mesh, Topology::KingMesh, Topology::Ring][rng.usize(..3)],
+            removed_tiles: rng.usize(..3),
+            link_overrides: rng.usize(..6),
+            ii: rng.i64(1..=8),
+            operations: rng.usize(2..=30),
+            longest_route: rng.usize(1..=9),
+        }
+    }
+
+    /// A plain square mesh, filled about as densely as Neura fills one.
+    pub fn mesh(side: i32, operations: usize) -> Self {
+        Self {
+            columns: side,
+            rows: side,
+            topology: Topology::Mesh,
+            removed_tiles: 0,
+            link_overrides: 0,
+            ii: 16,
+            operations,
+            longest_route: 8,
+        }
+    }
+}
+
+pub struct Mapping {
+    /// In generic form, which any MLIR tool reads.
+    pub mlir: String,
+    pub architecture: String,
+}
+
+pub fn generate(shape: &Shape, seed: u64) -> Mapping {
+    let mut rng = Rng::with_seed(seed);
+    let fabric = fabric::Fabric::random(shape, &mut rng);
+    let operations = schedule::random(shape, &fabric, rng);
+    Mapping { mlir: print::mlir(shape, &operations), architecture: fabric.yaml }
+}
