@@ -1,5 +1,6 @@
 //! Reads a run's files: the kernel, and the architecture, bindings and rules that go with it.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -41,7 +42,14 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
             "run `mlir-neura-opt` without `--emit-bytecode`, or pass the file through it once",
         ));
     }
-    Ok(Source::new(name, encoding_rs::UTF_8.decode(&bytes).0))
+    // Plain UTF-8 keeps its buffer: a copy would double the memory that a large input needs.
+    let text = match encoding_rs::UTF_8.decode(&bytes).0 {
+        Cow::Borrowed(text) if text.len() == bytes.len() => {
+            String::from_utf8(bytes).unwrap_or_default()
+        }
+        text => text.into_owned(),
+    };
+    Ok(Source::new(name, text))
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {

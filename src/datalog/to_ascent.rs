@@ -1,6 +1,8 @@
 //! Writes a rule set as Rust: an ascent program, and the glue that addresses its relations by
 //! number. `build.rs` compiles this file, and `rules/compiled.rs` includes what it writes.
 
+use std::collections::BTreeSet;
+
 use crate::diagnostic::Diagnostic;
 use crate::grid::Place;
 use crate::language::*;
@@ -8,7 +10,8 @@ use crate::wording::joined;
 
 pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     let mut texts = Vec::new();
-    let mut code = String::from("ascent::ascent! {\n    #![ds(super::index)]\n    pub struct Relations;\n");
+    let mut code =
+        String::from("ascent::ascent! {\n    #![ds(super::index)]\n    pub struct Relations;\n");
     for relation in &rules.relations {
         let types = joined(relation.types().map(rust_type), ", ");
         code += &format!("    relation {}({types});\n", relation.name);
@@ -22,7 +25,7 @@ pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     code += "}\n\n";
     code += "/// The rules' text constants. Interned first, each gets its index here as its key.\n";
     code += &format!("pub const TEXTS: [&str; {}] = {texts:?};\n\n", texts.len());
-    Ok(code + &row_access(rules))
+    Ok(code + &row_access(rules) + &splits(rules))
 }
 
 fn rust_type(ty: Type) -> &'static str {
@@ -38,6 +41,7 @@ fn rust_type(ty: Type) -> &'static str {
 
 fn row_access(rules: &RuleSet) -> String {
     let (mut visits, mut pushes) = (String::new(), String::new());
+    let fields = joined(rules.relations.iter().map(|it| format!("{0}: self.{0}", it.name)), ", ");
     for (id, relation) in rules.relations.iter().enumerate() {
         let (name, columns) = (&relation.name, 0..relation.columns.len());
         let cells = joined(columns.clone().map(|column| format!("row.{column}.cell()")), ", ");
@@ -50,6 +54,11 @@ fn row_access(rules: &RuleSet) -> String {
         "impl Relations {{
     pub fn for_each_row(&self, mut visit: impl FnMut(RelationId, &[Cell])) {{\n{visits}    }}
 
+    /// The rows alone: the indices are freed.
+    pub fn without_indices(self) -> Self {{
+        Self {{ {fields}, ..Self::default() }}
+    }}
+
     /// Ignores the rows of a relation that is not built in.
     pub fn push_row(&mut self, relation: RelationId, row: &[Cell]) {{
         match relation {{\n{pushes}            _ => {{}}
@@ -57,6 +66,36 @@ fn row_access(rules: &RuleSet) -> String {
     }}
 }}\n"
     )
+}
+
+/// `index::Split` for every set of key columns that a premise could look up.
+fn splits(rules: &RuleSet) -> String {
+    let arities: BTreeSet<usize> = rules.relations.iter().map(|it| it.columns.len()).collect();
+    let mut code = String::new();
+    for arity in arities {
+        let parameters =
+            joined((0..arity).map(|at| format!("C{at}: Copy + Eq + Hash + 'static")), ", ");
+        for mask in (0..(1 << arity) - 1).chain([u64::MAX]) {
+            let (key, rest): (Vec<_>, Vec<_>) = (0..arity).partition(|at| mask >> at & 1 == 1);
+            let tuple = |columns: &[usize], each: &str| {
+                format!("({})", joined(columns.iter().map(|at| format!("{each}{at},")), " "))
+            };
+            code += &format!(
+                "impl<{parameters}> Split<{mask}> for {} {{
+    type Key = {};
+    type Rest<'a> = {};
+    fn key(&self) -> Self::Key {{ {} }}
+    fn rest(&self) -> Self::Rest<'_> {{ {} }}
+}}\n",
+                tuple(&Vec::from_iter(0..arity), "C"),
+                tuple(&key, "C"),
+                tuple(&rest, "&'a C"),
+                tuple(&key, "self."),
+                tuple(&rest, "&self."),
+            );
+        }
+    }
+    code
 }
 
 struct Writer<'a> {
@@ -74,7 +113,7 @@ impl Writer<'_> {
             premise.outputs().into_iter().for_each(|slot| self.bound[slot] = true);
         }
         // ascent indexes both of two leading atoms, to choose their order at run time. A
-        // condition between them keeps the written order and saves an index.
+        // condition between them keeps the written order, which is all that `rules/index.rs` serves.
         if premises.len() > 1 {
             premises.insert(1, "if true".into());
         }

@@ -28,7 +28,7 @@ impl Attribute {
     pub fn absorb(entries: &mut SmallVec<[Self; 2]>, rule: Rule, span: Span) {
         match (rule, entries.last_mut()) {
             (Rule::key, _) => entries.push(Self::without_value(span)),
-            (Rule::value, Some(last)) => last.value = span,
+            (Rule::value | Rule::printed_value, Some(last)) => last.value = span,
             (Rule::dfg_id, _) => {
                 let start = span.start() - "dfg_id = ".len();
                 entries.push(Self { key: Span::new(start, start + "dfg_id".len()), value: span });
@@ -38,7 +38,7 @@ impl Attribute {
     }
 
     pub fn name(self, source: &Source) -> &str {
-        source.slice(self.key).trim_matches('"')
+        unquoted(source.slice(self.key))
     }
 
     pub fn span(self) -> Span {
@@ -84,6 +84,10 @@ impl Attribute {
     pub fn string(self, source: &Arc<Source>) -> Result<String, Diagnostic> {
         Ok(unescape(source.slice(self.quoted(source)?)))
     }
+}
+
+pub fn unquoted(name: &str) -> &str {
+    name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(name)
 }
 
 /// Resolves MLIR's escapes: `\n`, `\t`, `\"`, `\\` and two hexadecimal digits for a byte.

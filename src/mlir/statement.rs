@@ -6,7 +6,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 use smallvec::SmallVec;
 
-use super::attribute::{Attribute, Attributes};
+use super::attribute::{Attribute, Attributes, unquoted};
 use super::{Grammar, Rule, step, syntax_error};
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Step;
@@ -43,16 +43,21 @@ impl Statement {
     pub fn parse(source: &Arc<Source>, offset: usize) -> Result<Self, Diagnostic> {
         let pairs = Grammar::parse(Rule::statement, &source.text[offset..])
             .map_err(|error| syntax_error::explain(source, offset, &error))?;
-        let mut statement = Self::default();
-        for whole in pairs {
-            let end = span_of(&whole, offset).end();
-            statement.extent = Span::at(end);
-            for pair in whole.into_inner() {
-                statement.absorb(source, offset, pair);
-            }
-            statement.extent = Span::new(statement.extent.start(), end);
-        }
-        Ok(statement)
+        Ok(pairs.map(|whole| Self::of(source, offset, whole)).next().unwrap_or_default())
+    }
+
+    /// The operations at the start of `window` that are spelt as the printer spells them.
+    pub fn parse_printed(source: &Arc<Source>, window: Span) -> impl Iterator<Item = Self> {
+        let run = Grammar::parse(Rule::printed_run, source.slice(window)).into_iter().flatten();
+        run.flat_map(Pair::into_inner).map(move |whole| Self::of(source, window.start(), whole))
+    }
+
+    fn of(source: &Arc<Source>, offset: usize, whole: Pair<'_, Rule>) -> Self {
+        let end = span_of(&whole, offset).end();
+        let mut statement = Self { extent: Span::at(end), ..Self::default() };
+        whole.into_inner().for_each(|pair| statement.absorb(source, offset, pair));
+        statement.extent = Span::new(statement.extent.start(), end);
+        statement
     }
 
     fn absorb(&mut self, source: &Arc<Source>, offset: usize, pair: Pair<'_, Rule>) {
@@ -73,6 +78,13 @@ impl Statement {
             Rule::route_key => {
                 self.attributes.push(Attribute::without_value(span));
                 self.steps = Some(Ok(Vec::new()));
+            }
+            Rule::printed_route => {
+                let key = Span::new(span.start(), span.start() + "mapping_locs".len());
+                let steps = pair.into_inner();
+                self.attributes.push(Attribute::without_value(key));
+                self.steps = Some(Ok(Vec::with_capacity(steps.len())));
+                steps.for_each(|step| self.absorb(source, offset, step));
             }
             Rule::region_start => self.opens_region = true,
             Rule::closing_brace => self.begin(Kind::RegionEnd, span),
@@ -112,7 +124,7 @@ impl Statement {
     }
 
     pub fn name<'a>(&self, source: &'a Source) -> &'a str {
-        source.slice(self.name).trim_matches('"')
+        unquoted(source.slice(self.name))
     }
 
     pub fn is_generic(&self, source: &Source) -> bool {

@@ -10,10 +10,12 @@ use rayon::prelude::*;
 
 use super::statement::{Kind, Statement};
 use crate::diagnostic::Diagnostic;
-use crate::source::Source;
+use crate::source::{Source, Span};
 
 /// Below this, starting threads costs more than it saves.
 const CHUNK_BYTES: usize = 256 << 10;
+/// How much is given to the grammar at once: enough to spread its set-up, and still in cache.
+const WINDOW_BYTES: usize = 8 << 10;
 
 #[derive(Default)]
 struct Run {
@@ -54,6 +56,15 @@ fn read_run(source: &Arc<Source>, range: Range<usize>, tolerated_errors: usize) 
     while run.errors.len() <= tolerated_errors
         && source.text.get(run.end..range.end).is_some_and(|rest| !is_blank(rest))
     {
+        let window_end = source.text.floor_char_boundary(range.end.min(run.end + WINDOW_BYTES));
+        let start = run.end;
+        for statement in Statement::parse_printed(source, Span::new(start, window_end)) {
+            run.end = statement.extent.end();
+            run.statements.push(statement);
+        }
+        if run.end > start {
+            continue;
+        }
         match Statement::parse(source, run.end) {
             Ok(statement) => {
                 run.end = statement.extent.end();

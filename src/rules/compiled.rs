@@ -3,6 +3,9 @@
 // ascent clones and converts every column, whatever its type.
 #![allow(clippy::all)]
 
+use std::hash::Hash;
+
+use super::index::Split;
 use crate::datalog::language::{Operator, RelationId};
 use crate::datalog::{Cell, Column, Text};
 use crate::grid::{Place, Tile};
@@ -18,9 +21,9 @@ thread_local! {
     static HAS_FAILED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
 
-pub fn run(relations: &mut Relations) -> Result<(), ArithmeticFailed> {
+pub fn run(mut relations: Relations) -> Result<Relations, ArithmeticFailed> {
     relations.run();
-    if HAS_FAILED.take() { Err(ArithmeticFailed) } else { Ok(()) }
+    if HAS_FAILED.take() { Err(ArithmeticFailed) } else { Ok(relations.without_indices()) }
 }
 
 #[inline(always)]

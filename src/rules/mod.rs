@@ -77,9 +77,9 @@ pub fn derive(
         return Ok(Derived::from(&rules.evaluate(kernel, array)?));
     }
     let links = if compiled::READS_UNUSED_LINKS { facts::Links::All } else { facts::Links::Used };
-    let mut derived = facts::load(kernel, array, links);
-    match compiled::run(&mut derived.relations) {
-        Ok(()) => Ok(derived),
+    let Derived { relations, texts } = facts::load(kernel, array, links);
+    match compiled::run(relations) {
+        Ok(relations) => Ok(Derived { relations, texts }),
         // Only the evaluator can say which rule it was.
         Err(compiled::ArithmeticFailed) => {
             derive(kernel, array, Some(&Rules::load(&[], limits::DEFAULT_MAX_ROWS)?))

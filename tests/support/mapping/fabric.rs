@@ -26,7 +26,8 @@ impl Fabric {
             "per_cgra_defaults:\n  rows: {rows}\n  columns: {columns}\n  base_topology: {name}\n\
              tile_defaults:\n  num_registers: {REGISTERS}\ntile_overrides:\n"
         );
-        let mut tiles: Vec<Tile> = (0..rows).flat_map(|y| (0..columns).map(move |x| (x, y))).collect();
+        let mut tiles: Vec<Tile> =
+            (0..rows).flat_map(|y| (0..columns).map(move |x| (x, y))).collect();
         for _ in 0..shape.removed_tiles.min(tiles.len() - 1) {
             let (x, y) = tiles.remove(rng.usize(..tiles.len()));
             yaml += &format!("  - {{tile_x: {x}, tile_y: {y}, existence: false}}\n");

@@ -39,7 +39,13 @@ impl Printer<'_> {
         let mut uses = Vec::new();
         for (operand, route) in operation.operands.iter().enumerate() {
             uses.push(format!("%m{index}_{operand}"));
-            self.line(&format!("{} = ", uses[operand]), "data_mov", &[self.value(route)], &self.route(route), 1);
+            self.line(
+                &format!("{} = ", uses[operand]),
+                "data_mov",
+                &[self.value(route)],
+                &self.route(route),
+                1,
+            );
         }
         if operation.back_edge.is_some() {
             uses.push(format!("%r{index}"));
@@ -58,9 +64,17 @@ impl Printer<'_> {
             format!("{{{step}, x = {x} : i32, y = {y} : i32}}")
         });
         let steps = steps.collect::<Vec<_>>().join(", ");
-        let latency = if latency > 1 { format!(", latency = {latency} : i32") } else { String::new() };
-        let head = if results > 1 { format!("%v{index}:{results} = ") } else { format!("%v{index} = ") };
-        self.line(&head, name, &uses, &format!("{latency}, mapping_locs = [{steps}]{literal}"), results);
+        let latency =
+            if latency > 1 { format!(", latency = {latency} : i32") } else { String::new() };
+        let head =
+            if results > 1 { format!("%v{index}:{results} = ") } else { format!("%v{index} = ") };
+        self.line(
+            &head,
+            name,
+            &uses,
+            &format!("{latency}, mapping_locs = [{steps}]{literal}"),
+            results,
+        );
     }
 
     fn line(&mut self, head: &str, name: &str, uses: &[String], attributes: &str, results: usize) {
@@ -76,14 +90,19 @@ impl Printer<'_> {
     }
 
     fn value(&self, &Route { value: (producer, result), .. }: &Route) -> String {
-        if self.operations[producer].results > 1 { format!("%v{producer}#{result}") } else { format!("%v{producer}") }
+        if self.operations[producer].results > 1 {
+            format!("%v{producer}#{result}")
+        } else {
+            format!("%v{producer}")
+        }
     }
 
     fn route(&self, route: &Route) -> String {
         let steps = route.steps.iter().zip(route.start..).map(|(step, time)| match *step {
             Step::Link { id, .. } => self.step(id, time, "resource = \"link\""),
             Step::Register { tile, number } => {
-                let resource = format!("per_tile_register_id = {number} : i32, resource = \"register\"");
+                let resource =
+                    format!("per_tile_register_id = {number} : i32, resource = \"register\"");
                 self.step(self.tile_id(tile) * REGISTERS + number, time, &resource)
             }
         });

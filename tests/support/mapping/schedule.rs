@@ -100,7 +100,8 @@ impl Scheduler<'_> {
         let Operation { tile, start, operands, back_edge, .. } = &self.operations[consumer];
         if operands.len() == 1 && back_edge.is_none() {
             let (tile, due) = (*tile, start + self.shape.ii);
-            self.operations[consumer].back_edge = self.route_to((self.operations.len() - 1, 0), tile, due);
+            self.operations[consumer].back_edge =
+                self.route_to((self.operations.len() - 1, 0), tile, due);
         }
     }
 
@@ -110,7 +111,14 @@ impl Scheduler<'_> {
         let latency = (start..start + wanted).take_while(is_free).count() as i64;
         self.busy_units.extend((start..start + latency).map(|time| (tile, time % self.shape.ii)));
         let results = if operands.len() == 2 && self.rng.usize(..8) == 0 { 2 } else { 1 };
-        self.operations.push(Operation { tile, start, latency, results, operands, back_edge: None });
+        self.operations.push(Operation {
+            tile,
+            start,
+            latency,
+            results,
+            operands,
+            back_edge: None,
+        });
     }
 
     fn recent_value(&mut self) -> Value {
@@ -140,9 +148,13 @@ impl Scheduler<'_> {
         let here = |route: &Route| route.steps.last().map_or(origin, |step| step.tile_after());
         while route.steps.len() < length {
             let steps_left = (length - route.steps.len() - 1) as i32;
-            let can_arrive = |(x, y): Tile| goal.is_none_or(|goal| (goal.0 - x).abs() + (goal.1 - y).abs() <= steps_left);
+            let can_arrive = |(x, y): Tile| {
+                goal.is_none_or(|goal| (goal.0 - x).abs() + (goal.1 - y).abs() <= steps_left)
+            };
             let options = self.options(here(&route), route.steps.last());
-            let step = options.into_iter().find(|&step| can_arrive(step.tile_after()) && self.is_free(&route, step))?;
+            let step = options
+                .into_iter()
+                .find(|&step| can_arrive(step.tile_after()) && self.is_free(&route, step))?;
             route.steps.push(step);
         }
         goal.is_none_or(|goal| goal == here(&route)).then_some(route)
@@ -150,8 +162,10 @@ impl Scheduler<'_> {
 
     /// In random order, with holds about as likely as links.
     fn options(&mut self, tile: Tile, last: Option<&Step>) -> Vec<Step> {
-        let mut options: Vec<_> = self.fabric.links[&tile].iter().map(|&(id, to)| Step::Link { id, to }).collect();
-        options.extend((0..2).map(|_| Step::Register { tile, number: self.rng.usize(..REGISTERS) }));
+        let mut options: Vec<_> =
+            self.fabric.links[&tile].iter().map(|&(id, to)| Step::Link { id, to }).collect();
+        options
+            .extend((0..2).map(|_| Step::Register { tile, number: self.rng.usize(..REGISTERS) }));
         if let Some(&held @ Step::Register { .. }) = last {
             options.extend([held; 5]);
         }
@@ -161,9 +175,15 @@ impl Scheduler<'_> {
 
     fn is_free(&self, route: &Route, step: Step) -> bool {
         let time = route.start + route.steps.len() as i64;
-        let mut same_slot = route.steps.iter().rev().skip(self.shape.ii as usize - 1).step_by(self.shape.ii as usize);
+        let mut same_slot = route
+            .steps
+            .iter()
+            .rev()
+            .skip(self.shape.ii as usize - 1)
+            .step_by(self.shape.ii as usize);
         let occupant = self.occupants.get(&(step, time % self.shape.ii));
-        occupant.is_none_or(|&occupant| occupant == (route.value, time)) && same_slot.all(|&own| own != step)
+        occupant.is_none_or(|&occupant| occupant == (route.value, time))
+            && same_slot.all(|&own| own != step)
     }
 
     fn claim(&mut self, route: &Route) {
