@@ -1,1 +1,182 @@
+//! What the fuzzers and the seeded mutation tests run. Any text may be refused, and none may panic.
 
+use crate::array::{Architecture, Array};
+use crate::datalog::Depth;
+use crate::diagnostic::{Diagnostic, Error};
+use crate::emit::Format;
+use crate::explain::Workbench;
+use crate::kernel::Kernel;
+use crate::pipeline::Pipeline;
+use crate::program::Program;
+use crate::rules::Rules;
+use crate::source::Source;
+use crate::target::{Consumer, Target};
+use crate::{mlir, view};
+
+/// Low, so that runaway rules end quickly.
+const MAX_ROWS: usize = 5_000;
+
+thread_local! {
+    static BUILT_IN: Rules = Rules::load(&[], MAX_ROWS).expect("the build has checked these");
+    static KERNEL: Kernel = crate::parse("dot.mlir", include_str!("../examples/dot/mapped.mlir"))
+        .expect("the example is mapped")
+        .remove(0);
+}
+
+/// Takes the text through every command that reads a kernel.
+pub fn kernel(text: &str) {
+    let kernels = match mlir::salvage(&Source::new("fuzz.mlir", text)) {
+        Ok(kernels) => kernels,
+        Err(Error(errors)) => return render(&errors),
+    };
+    for kernel in &kernels {
+        let array = Array::new(&Architecture::default(), kernel);
+        match crate::generate(kernel, &Architecture::default()) {
+            Ok(generated) => {
+                let yaml = generated.program.render(Format::Yaml);
+                let reread = Program::parse("written.yaml", &yaml).expect("we read what we write");
+                crate::check(kernel, &Architecture::default(), &reread).expect("it was proved");
+                generated.program.render(Format::DfgDot);
+                judge(kernel, &array, &reread);
+            }
+            Err(Error(errors)) => render(&errors),
+        }
+        if let Ok(mut bench) = BUILT_IN.with(|rules| Workbench::open(kernel, &array, rules)) {
+            view::unit(&bench, &bench.program, &[]);
+            if let Some(op) = kernel.operations.get(text.len() % kernel.operations.len().max(1)) {
+                _ = bench.why(&op.id.to_string(), Depth::FULL);
+            }
+        }
+    }
+}
+
+/// Reads the text as a rule file, as a query and as the subject of `why`.
+pub fn rules(text: &str) {
+    KERNEL.with(|kernel| {
+        let array = Array::new(&Architecture::default(), kernel);
+        let built_in = BUILT_IN.with(Rules::clone);
+        let rules = built_in.with(&[Source::new("fuzz.dl", text)]).unwrap_or_else(|error| {
+            render(&[error]);
+            built_in
+        });
+        let asked = Workbench::open(kernel, &array, &rules).and_then(|mut bench| {
+            render(&bench.diagnostics);
+            if !bench.diagnostics.iter().any(Diagnostic::is_error) {
+                render(&Pipeline::default().judge(kernel, &array, &bench.program));
+            }
+            if let Some(last) = rules.set.clauses.last() {
+                let head = &rules.set.relations[last.head.relation];
+                let anything = vec!["_"; head.columns.len()].join(", ");
+                bench.why(&format!("{}({anything})", head.name), Depth::FULL)?;
+            }
+            bench.query(text)?;
+            bench.why(text, Depth::FULL)
+        });
+        render(asked.err().as_slice());
+    });
+}
+
+/// Reads the text as each kind of YAML: a program, an architecture and bindings.
+pub fn program(text: &str) {
+    let source = Source::new("fuzz.yaml", text);
+    render(crate::target::Bindings::read(&source).err().as_slice());
+    KERNEL.with(|kernel| {
+        match Architecture::read(&source) {
+            Ok(architecture) if !text.contains("array_config") => {
+                render(architecture.warnings());
+                _ = crate::generate(kernel, &architecture);
+            }
+            other => render(other.err().as_slice()),
+        }
+        let program = match Program::read(&source) {
+            Ok(program) => program,
+            Err(error) => return render(&[error]),
+        };
+        let array = Array::new(&Architecture::default(), kernel);
+        judge(kernel, &array, &program);
+        Format::ALL.into_iter().for_each(|format| _ = program.render(format));
+        if let Ok(bench) = BUILT_IN.with(|rules| Workbench::open(kernel, &array, rules)) {
+            view::unit(&bench, &program, &[]);
+        }
+    });
+}
+
+fn judge(kernel: &Kernel, array: &Array, program: &Program) {
+    for target in [Target::Zeonica, Target::Vectorcgra] {
+        let consumer = Consumer { target: Some(target), ..Consumer::default() };
+        render(&Pipeline { consumer, ..Pipeline::default() }.check(kernel, array, program));
+    }
+}
+
+/// Rendering slices the source, which is where a bad span would show.
+fn render(diagnostics: &[Diagnostic]) {
+    diagnostics.iter().take(4).for_each(|diagnostic| _ = diagnostic.to_string());
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use fastrand::Rng;
+
+    const MUTANTS: u64 = 300;
+
+    /// Runs `target` on each kept finding, then on damaged copies of the seeds.
+    fn check(target: fn(&str), findings: &str, seeds: &[&str]) {
+        let findings = fs::read_dir(Path::new("tests/fuzz/findings").join(findings));
+        for finding in findings.into_iter().flatten() {
+            target(&String::from_utf8_lossy(&fs::read(finding.unwrap().path()).unwrap()));
+        }
+        for seed in 0..MUTANTS {
+            let rng = &mut Rng::with_seed(seed);
+            let mut bytes = fs::read(seeds[rng.usize(..seeds.len())]).unwrap();
+            (0..rng.usize(1..4)).for_each(|_| damage(&mut bytes, rng));
+            let text = String::from_utf8_lossy(&bytes);
+            assert!(std::panic::catch_unwind(|| target(&text)).is_ok(), "mutant {seed}:\n{text}");
+        }
+    }
+
+    fn damage(bytes: &mut Vec<u8>, rng: &mut Rng) {
+        const PIECES: &str =
+            "{ } ( ) [ ] < > \" , - % é \n 0 9 65535 4294967296 9223372036854775807";
+        let start = rng.usize(..=bytes.len());
+        let range = start..bytes.len().min(start + rng.usize(..40));
+        let piece = rng.choice(PIECES.split(' ').collect::<Vec<_>>()).unwrap().bytes();
+        let digit = bytes[start..].iter().position(u8::is_ascii_digit).map(|at| start + at);
+        match (rng.usize(..6), digit) {
+            (0, _) => drop(bytes.drain(range)),
+            (1, _) => drop(bytes.splice(start..start, bytes[range].to_vec())),
+            (2, _) | (_, None) => drop(bytes.splice(start..start, piece)),
+            (3, Some(at)) => drop(bytes.splice(at..=at, piece)),
+            (_, Some(at)) => bytes[at] = rng.digit(10) as u8,
+        }
+    }
+
+    #[test]
+    fn damaged_kernels_cause_no_panic() {
+        let seeds = [
+            "examples/dot/mapped.mlir",
+            "tests/fixtures/forms/generic.mlir",
+            "tests/fixtures/corrected/two_stage.taskflow/mapped.mlir",
+            "tests/fixtures/corrected/dot.latency/mapped.mlir",
+        ];
+        check(super::kernel, "kernel", &seeds);
+    }
+
+    #[test]
+    fn damaged_rules_cause_no_panic() {
+        let seeds = ["refresh", "direct_deposit", "long_holds"];
+        let seeds = seeds.map(|name| format!("examples/rules/{name}.dl"));
+        check(super::rules, "rules", &seeds.each_ref().map(String::as_str));
+    }
+
+    #[test]
+    fn damaged_programs_and_architectures_cause_no_panic() {
+        let seeds = [
+            "tests/fixtures/same/dot.mesh_4x4/expected/tmp-generated-instructions.yaml",
+            "tests/fixtures/same/dot.rewired_3x3/architecture.yaml",
+        ];
+        check(super::program, "program", &seeds);
+    }
+}

@@ -145,6 +145,9 @@ impl<'a> Operands<'_, 'a> {
     }
 
     fn check_value(&mut self, site: Site, wanted: Wanted, place: Place) {
+        if self.proof.faulty.contains(&wanted.producer.id) {
+            return;
+        }
         let read = self.tracer.first_read(site.instruction, place, wanted);
         let origin = self.tracer.steady(read, &mut self.way);
         if self.tracer.is(origin, wanted, 0) {
@@ -152,10 +155,7 @@ impl<'a> Operands<'_, 'a> {
         }
         let is_contested =
             |it: &Passage| self.contested.contains(&(it.write.instruction, it.write.place));
-        if self.proof.faulty.contains(&wanted.producer.id)
-            || self.proof.is_faulty(origin)
-            || self.way.iter().any(is_contested)
-        {
+        if self.proof.is_faulty(origin) || self.way.iter().any(is_contested) {
             return;
         }
         let cause = match origin {

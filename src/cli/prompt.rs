@@ -1,7 +1,6 @@
 //! The prompt of `tilerules query`: queries, `why` and new rules, on a kernel that is read once.
 
 use std::io::{self, IsTerminal};
-use std::sync::Arc;
 
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
@@ -119,7 +118,7 @@ fn answer(
 /// A rule that fails leaves everything as it was.
 fn add_rule(bench: &mut Workbench, rules: &mut Rules, rule: &str) -> Result<(), Diagnostic> {
     let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
-    let extended = Rules { set: Arc::new(RuleSet::clone(&rules.set).with(&[source])?), ..*rules };
+    let extended = rules.with(&[source])?;
     let reopened = Workbench::open(bench.kernel, bench.array, &extended)?;
     let key = |it: &Diagnostic| (it.message.clone(), it.line());
     let known: std::collections::HashSet<_> = bench.diagnostics.iter().map(key).collect();

@@ -28,6 +28,10 @@ impl Depth {
     pub const SHORT: Self = Self(2);
     /// Deeper than any real route, and shallow enough for the stack and the indentation.
     pub const FULL: Self = Self(500);
+
+    pub fn less_one(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
 }
 
 pub struct Explainer<'a> {

@@ -55,7 +55,8 @@ impl Workbench<'_> {
         let rules = Arc::clone(&self.database.rules);
         let origin =
             |relation: &Declaration, row: &[Cell]| origin(kernel, self.array, relation, row);
-        let mut explainer = Explainer::new(&mut self.database, &origin, depth);
+        // A story rests on several rows, so each gets a shallower tree.
+        let mut explainer = Explainer::new(&mut self.database, &origin, depth.less_one());
         for (name, pattern) in facts {
             let Some(relation) = rules.find(name) else { continue };
             for number in explainer.matching(relation, &pattern) {

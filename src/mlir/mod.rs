@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Error};
 use crate::kernel::Kernel;
-use crate::source::Source;
+use crate::source::{Source, Span};
 
 pub use step::field_span;
 
@@ -37,19 +37,7 @@ pub fn find_units(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
         return Ok(Vec::new());
     }
     let outline = regions::outline(source, 0);
-    match outline.errors.into_iter().next() {
-        Some(error) => Err(error.into()),
-        None if outline.units.is_empty() && !outline.loose.is_empty() => {
-            let first = outline.loose[0].name;
-            Err(Diagnostic::error(
-                "no mapped unit: nothing around these operations has `mapping_info`",
-            )
-            .at(source, first)
-            .help("pass the whole module; only `query`, `why` and `view` take an excerpt")
-            .into())
-        }
-        None => Ok(outline.units),
-    }
+    outline.errors.into_iter().next().map_or(Ok(outline.units), |error| Err(error.into()))
 }
 
 /// The mapped units of a file, which must have one.
@@ -84,10 +72,15 @@ pub fn salvage(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
 
 fn no_unit(source: &Arc<Source>) -> Diagnostic {
     let error = Diagnostic::error(format!("no mapped unit in {}", source.name));
-    let error = match source.text.find("func ") {
-        Some(at) => error
-            .at(source, crate::source::Span::new(at, at + "func".len()))
-            .label("this function has no `mapping_info`"),
+    let first = |word: &str| source.text.find(word).map(|at| Span::new(at, at + word.trim().len()));
+    if let Some(span) = first("mapping_locs") {
+        return error
+            .at(source, span)
+            .label("nothing around this operation has `mapping_info`")
+            .help("pass the whole module; only `query`, `why` and `view` take an excerpt");
+    }
+    let error = match first("func ") {
+        Some(span) => error.at(source, span).label("this function has no `mapping_info`"),
         None if source.text.trim().is_empty() => error.note("the input is empty"),
         None => error.note("no function or kernel has `mapping_info`"),
     };

@@ -68,9 +68,9 @@ fn add_placed(
         let sources = op.inputs().map(|input| match input {
             Input::Literal(folded) => OperandKind::Literal(Box::new(folded.literal.clone())).into(),
             // The rules report a missing source; a debugging command still wants the rest.
-            Input::Operand(index, _) => match reads.remove(&(op.id, index as i64)) {
+            Input::Operand(index, operand) => match reads.remove(&(op.id, index as i64)) {
                 Some(place) => place.into(),
-                None => OperandKind::Unknown("UNRESOLVED".into()).into(),
+                None => OperandKind::Unknown(kernel.source.slice(operand.span).into()).into(),
             },
         });
         let &Placement { tile, start, latency, ref annotations, .. } = placement;

@@ -44,6 +44,11 @@ impl Rules {
         Ok(Self { set: Arc::new(RuleSet::built_in(&built_in)?.with(user_files)?), max_rows })
     }
 
+    /// These rules, and those of more files.
+    pub fn with(&self, files: &[Arc<Source>]) -> Result<Self, Diagnostic> {
+        Ok(Self { set: Arc::new(RuleSet::clone(&self.set).with(files)?), ..*self })
+    }
+
     pub fn evaluate(&self, kernel: &Kernel, array: &Array) -> Result<Database, Diagnostic> {
         let facts = facts::load(kernel, array, facts::Links::All);
         let names = kernel.operations.iter().flat_map(|op| {

@@ -7,6 +7,9 @@ const $ = (id) => document.getElementById(id);
 const TILE_WIDTH = 184;
 const GAP = 46;
 const LINE = 19;
+const MOST_LINES = 10;
+const CHIPS_A_LINE = 5;
+const SLOT_WIDTH = 76;
 const SMALLEST_ZOOM = 0.6;
 // With a larger II, the table leaves out the slots that have no instruction.
 const MOST_SLOTS_LISTED = 64;
@@ -49,7 +52,7 @@ const tileName = ([x, y]) => `(${x},${y})`;
 const slotOf = (cycle) => cycle % unit.ii;
 const isLit = (values) => values.some((value) => selection.values.has(value));
 const isOnRoute = (it) => isLit(it.writes) || isLit(it.reads);
-const isLive = (hold) => (slot - slotOf(hold.cycle) + unit.ii) % unit.ii <= hold.until - hold.cycle;
+const isLive = (hold, inSlot = slot) => (inSlot - slotOf(hold.cycle) + unit.ii) % unit.ii <= hold.until - hold.cycle;
 const severity = (findings) => (findings.some((it) => it.isError) ? "error" : findings.length ? "warning" : "");
 
 // Loading a unit
@@ -64,9 +67,6 @@ function openUnit(index) {
   unit.byInstruction = groupBy(unit.findings, (it) => it.instruction ?? `of ${it.operation}`);
   const extreme = (pick, axis) => unit.tiles.reduce((most, it) => pick(most, it.tile[axis]), unit.tiles[0]?.tile[axis] ?? 0);
   unit.box = { west: extreme(Math.min, 0), east: extreme(Math.max, 0), south: extreme(Math.min, 1), north: extreme(Math.max, 1) };
-  const lines = (it) => unit.inCell([it.tile, slotOf(it.cycle)]).reduce((sum, other) => sum + (other.isMove ? 1 : 2), 0);
-  const mostLines = unit.instructions.reduce((most, it) => Math.max(most, lines(it)), 4);
-  unit.tileHeight = (Math.min(mostLines, 8) + 2) * LINE + 12;
 
   document.title = `${unit.name} · tilerules`;
   $("title").textContent = unit.name;
@@ -99,6 +99,7 @@ function mark(findings) {
 
 function select({ instruction, operation, values = [], missing }) {
   selection = { instruction, operation, values: new Set(values), missing };
+  unit.tileHeight = tileHeight();
   drawDetail();
   for (const button of $("schedule").querySelectorAll(".instruction")) paint(button, button.instruction);
   showSlot(slot);
@@ -149,6 +150,18 @@ function brief(instruction) {
 }
 
 // The array
+
+// Tall enough for the fullest tile in any slot, so that stepping moves nothing.
+function tileHeight() {
+  const lines = ({ tile, cycle }) => {
+    const now = unit.inCell([tile, slotOf(cycle)]);
+    const elsewhen = unit.onTile(tile).filter((it) => isOnRoute(it) && !now.includes(it));
+    const chips = unit.holdsOn(tile).reduce((sum, hold) => sum + (isLit([hold.value]) ? 3 : Number(isLive(hold, slotOf(cycle)))), 0);
+    return now.length + now.filter((it) => !it.isMove).length + elsewhen.length + Math.ceil(chips / CHIPS_A_LINE);
+  };
+  const most = unit.instructions.reduce((most, it) => Math.max(most, lines(it)), 4);
+  return (Math.min(most, MOST_LINES) + 1) * LINE + 10;
+}
 
 function corner([x, y]) {
   return [(x - unit.box.west) * (TILE_WIDTH + GAP), (unit.box.north - y) * (unit.tileHeight + GAP)];
@@ -265,6 +278,7 @@ function drawSchedule() {
       row.append(cell("td", inSlot, mark(looseFindings(tile, inSlot)), ...buttons));
     }
   }
+  $("schedule").style.minWidth = `${slots.length * SLOT_WIDTH}px`;
   $("schedule").replaceChildren(element("thead", "", heading), body);
 }
 
@@ -281,10 +295,18 @@ function drawDetail() {
     parts.push(element("p", "hint", hint));
   }
   if (operation) {
-    parts.push(element("h3", "", "Why"), element("pre", "story", operation.story));
+    parts.push(element("h3", "", "Why"), element("pre", "story", ...operation.story.trimEnd().split("\n").map(storyLine)));
     parts.push(element("h3", "", `${data.input}, line ${operation.line}`), element("pre", "mlir", operation.mlir));
   }
   $("detail").replaceChildren(...parts);
+}
+
+// A long line wraps under its event, clear of the cycle and the tile.
+function storyLine(text) {
+  const line = element("div", "", text || " ");
+  const indent = text.match(/^ +cycles? \S+ +\S+ +/)?.[0].length ?? 0;
+  Object.assign(line.style, { paddingLeft: `${indent}ch`, textIndent: `-${indent}ch` });
+  return line;
 }
 
 function findingEntry(finding) {

@@ -7,6 +7,7 @@ mod print;
 mod schedule;
 
 use fastrand::Rng;
+use proptest::test_runner::{Config, RngSeed};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Topology {
@@ -54,7 +55,7 @@ impl Shape {
             link_overrides: 0,
             ii: 16,
             operations,
-            longest_route: 8,
+            longest_route: 7,
         }
     }
 }
@@ -70,4 +71,10 @@ pub fn generate(shape: &Shape, seed: u64) -> Mapping {
     let fabric = fabric::Fabric::random(shape, &mut rng);
     let operations = schedule::random(shape, &fabric, rng);
     Mapping { mlir: print::mlir(shape, &operations), architecture: fabric.yaml }
+}
+
+/// Property tests draw the same seeds on every run, unless `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> Config {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |more| more.parse().unwrap());
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -1,0 +1,66 @@
+//! Where the architecture comes from, and how its file is read.
+
+use crate::workspace::*;
+
+fn with_architecture(yaml: &str) -> Workspace {
+    Workspace::sketch(8, EVERY_MOVE).with("architecture.yaml", yaml)
+}
+
+#[test]
+fn the_flag_wins_over_the_file_beside_the_input_and_that_over_a_plain_mesh() {
+    let workspace = Workspace::sketch(8, EVERY_MOVE);
+    workspace.run("generate k.mlir").succeeds().says("4x4 mesh (no architecture file)");
+    workspace.write("architecture.yaml", "per_cgra_defaults: {base_topology: ring}");
+    workspace.run("generate k.mlir").succeeds().says("4x4 ring (architecture.yaml)");
+    workspace.write("mine.yaml", "");
+    workspace.run("generate k.mlir --architecture-spec mine.yaml").says("4x4 mesh (mine.yaml)");
+    workspace.run("generate k.mlir --architecture-spec gone.yaml").exits(1).says("gone.yaml");
+}
+
+#[test]
+fn the_file_gives_the_grid_only_where_the_kernel_does_not() {
+    let workspace = with_architecture("per_cgra_defaults: {rows: 2, columns: 5}");
+    workspace.run("generate k.mlir").succeeds().says("4x4 mesh");
+    workspace.edit("k.mlir", ", x_tiles = 4 : i32, y_tiles = 4 : i32", "");
+    workspace.run("generate k.mlir").succeeds().says("5x2 mesh");
+}
+
+#[test]
+fn surprising_readings_are_followed_with_a_warning() {
+    for (yaml, warning) in [
+        ("per_cgra_defaults: {base_topology: torus}", "topology `torus` is a mesh"),
+        ("cgra_defaults: {base_topology: king_mesh}", "`cgra_defaults` is ignored"),
+        ("tile_overrides: [{tile_x: 3, tile_y: 3, existence: yes}]", "`existence: yes` removes"),
+        ("tile_overrides: [{tile_x: 3}]", "lacks a coordinate"),
+    ] {
+        let run = with_architecture(yaml).run("generate k.mlir").succeeds();
+        run.says("warning").says(warning).says("architecture.yaml:1:");
+    }
+}
+
+#[test]
+fn sections_may_be_empty() {
+    let workspace = with_architecture("per_cgra_defaults:\ntile_overrides:\nlink_overrides: []\n");
+    assert_eq!(workspace.run("generate k.mlir -q").succeeds().stderr, "");
+}
+
+#[test]
+fn a_faulty_file_is_refused_at_its_line() {
+    with_architecture("per_cgra_defaults:\n  rows: four\n")
+        .refuses(&["`four` is not an integer", "architecture.yaml:2:"]);
+    with_architecture("per_cgra_defaults:\n\trows: 4\n").refuses(&["use spaces"]);
+    with_architecture("tile_overrides: [{tile_x: 2, tile_y: 0, existence: false}]")
+        .refuses(&["tile (2,0) is not in the array"]);
+}
+
+#[test]
+fn exceeding_a_size_is_a_warning() {
+    with_architecture("per_cgra_defaults: {ctrl_mem_items: 7}")
+        .run("generate k.mlir")
+        .succeeds()
+        .says("warning: II 8 is above `ctrl_mem_items`, 7");
+    with_architecture("tile_overrides: [{tile_x: 2, tile_y: 0, num_registers: 2}]")
+        .run("generate k.mlir")
+        .succeeds()
+        .says("uses register $2, beyond the tile's 2 registers");
+}

@@ -1,0 +1,99 @@
+//! `tilerules batch`.
+
+use std::path::PathBuf;
+
+use pretty_assertions::assert_eq;
+use serde_json::json;
+
+use crate::corpus::{entries, roots};
+use crate::sketch;
+use crate::workspace::*;
+
+fn good() -> String {
+    sketch::mlir(8, EVERY_MOVE)
+}
+
+fn programs(workspace: &Workspace) -> Vec<PathBuf> {
+    let written = files(&workspace.path("out")).into_keys().filter(|path| path.ends_with(YAML));
+    written.map(|path| path.parent().unwrap().into()).collect()
+}
+
+#[test]
+fn a_suite_gives_the_expected_files_with_any_number_of_jobs() {
+    for suite in roots().iter().flat_map(|root| [root.join("same"), root.join("corrected")]) {
+        for jobs in [1, 5] {
+            let workspace = Workspace::empty();
+            workspace.run(&format!("batch '{}' -o out -j {jobs}", suite.display())).succeeds();
+            for case in entries(&suite) {
+                let folder = workspace.path("out").join(case.file_name().unwrap()).join("mapped");
+                assert_expected(&folder, &case);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_output_mirrors_the_input() {
+    let workspace = Workspace::empty().with("in/a/b.mlir", good()).with("in/notes.txt", "");
+    workspace.write("elsewhere/c.d.mlir", good());
+    workspace.run("batch in elsewhere/c.d.mlir -o out").succeeds();
+    assert_eq!(programs(&workspace), ["a/b", "c.d"].map(PathBuf::from));
+}
+
+#[test]
+fn one_bad_kernel_does_not_stop_the_rest() {
+    let workspace = Workspace::empty().with("in/a.mlir", good()).with("in/c.mlir", good());
+    workspace.write("in/b.mlir", good().replace("(%m)", "(%x)"));
+    workspace.write("in/d.mlir", "module {}");
+    let run = workspace.run("batch in -o out").exits(1).says("in/b.mlir:4:");
+    assert_eq!(programs(&workspace), ["a", "c"].map(PathBuf::from));
+    assert_lines(
+        &run.stdout,
+        "input      unit    II  tiles  operations  moves  result
+         in/a.mlir  sketch  8   3      2           4      ok
+         in/b.mlir  sketch  8   -      2           -      failed: `%x` is used but not defined
+         in/c.mlir  sketch  8   3      2           4      ok
+         in/d.mlir  -       -   -      -           -      skipped: no mapped unit
+         2 ok, 1 failed, 1 skipped",
+    );
+}
+
+#[test]
+fn a_found_file_without_a_unit_is_skipped_and_a_named_one_fails() {
+    let workspace =
+        Workspace::empty().with("in/a.mlir", good()).with("in/log.mlir", "no mapping {");
+    workspace.write("in/excerpt.mlir", good().lines().nth(1).unwrap());
+    let run = workspace.run("batch in -o out -q").succeeds();
+    run.says("skipped in/log.mlir").says("skipped in/excerpt.mlir");
+    workspace.run("batch in/log.mlir -o out").exits(1).says("no mapped unit");
+    Workspace::empty().run("batch . -o out").exits(1).says("no `*.mlir` file");
+}
+
+#[test]
+fn colliding_inputs_are_refused_before_anything_is_written() {
+    let workspace = Workspace::empty().with("x/k.mlir", good()).with("y/k.mlir", good());
+    workspace.run("batch x y -o out").exits(1).says("x/k.mlir and y/k.mlir would collide");
+    workspace.write("z/a.mlir", good() + &good().replace("@sketch", "@b"));
+    workspace.write("z/a/b.mlir", good());
+    workspace.run("batch z -o out").exits(1).says("would collide");
+    assert!(!workspace.path("out").exists());
+}
+
+#[test]
+fn json_has_a_row_for_each_unit() {
+    let run = Workspace::sketch(8, EVERY_MOVE).run("batch k.mlir -o out --format json").succeeds();
+    let unit = json!({
+        "input": "k.mlir", "unit": "sketch", "ii": 8, "tiles": 3, "operations": 2, "moves": 4,
+        "result": "ok", "reason": null, "output": "out/k", "findings": [],
+    });
+    assert_eq!(run.json(), json!({ "ok": true, "units": [unit] }));
+}
+
+#[test]
+fn a_binding_needs_only_one_kernel_that_uses_it() {
+    let workspace = Workspace::empty().with("in/a.mlir", good());
+    workspace.write("in/b.mlir", good().replace("value = 7", "value = \"%arg0\""));
+    workspace.run("batch in -o out --bind arg0=5 --target zeonica").succeeds();
+    assert_contains(&workspace.read(&format!("out/b/{ASM}")), "CONSTANT, [#5]");
+    workspace.run("batch in -o out --bind arg1=5").exits(1).says("arg1, which no unit uses");
+}

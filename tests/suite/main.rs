@@ -1,0 +1,29 @@
+//! Tests of the product as its users meet it. They are one binary, which links once.
+
+#[path = "../support/corpus.rs"]
+mod corpus;
+#[allow(dead_code, reason = "the benchmarks use the rest")]
+#[path = "../support/mapping/mod.rs"]
+mod mapping;
+#[path = "../support/sketch.rs"]
+mod sketch;
+mod workspace;
+
+mod architectures;
+mod batch;
+mod cases;
+mod check;
+mod command_line;
+mod docs;
+mod files;
+mod limits;
+mod mutation;
+mod properties;
+mod query;
+mod refusals;
+mod routes;
+mod spellings;
+mod targets;
+mod user_rules;
+mod view;
+mod why;

@@ -1,0 +1,49 @@
+//! `tilerules view`, as far as it can be tested without a browser. `tests/browser` does the rest.
+
+use serde_json::Value;
+
+use crate::workspace::*;
+
+fn data(page: &str) -> Value {
+    let start = page.split_once("type=\"application/json\">").unwrap().1;
+    serde_json::from_str(start.split_once("</script>").unwrap().0).unwrap()
+}
+
+#[test]
+fn the_page_is_one_file_that_loads_nothing() {
+    let workspace = Workspace::sketch(8, EVERY_MOVE);
+    workspace.run("view k.mlir").succeeds().says("wrote k.html, with 0 findings");
+    let page = workspace.read("k.html");
+    assert_contains(&page, "default-src 'none'");
+    assert!(!page.contains(" src=") && !page.contains("https:"));
+    assert_eq!(data(&page)["units"][0]["instructions"].as_array().unwrap().len(), 6);
+}
+
+#[test]
+fn the_page_is_written_for_a_broken_kernel_or_a_faulty_program() {
+    let first_finding = |workspace: &Workspace, flags: &str| {
+        workspace.run(&format!("view k.mlir -o out/page.html {flags}")).succeeds().says("warning");
+        data(&workspace.read("out/page.html"))["units"][0]["findings"][0]["message"].to_string()
+    };
+    assert_contains(&first_finding(&Workspace::case("refused/dot.merged"), ""), "has no route");
+    let workspace = Workspace::sketch(8, EVERY_MOVE);
+    workspace.edit_program(|program| program[0].sources[0] = "#8".into());
+    assert_contains(&first_finding(&workspace, "--program p.yaml"), "should get #7, but gets #8");
+}
+
+#[test]
+fn text_from_the_input_cannot_end_the_data() {
+    let markup = "</script><!--<script>/*script*/";
+    let workspace =
+        Workspace::sketch(1, &format!("%a = constant at 0,0 0 {{note = \"{markup}\"}}"));
+    workspace.run("view k.mlir").succeeds();
+    let data = data(&workspace.read("k.html"));
+    assert_contains(data["units"][0]["operations"][0]["mlir"].as_str().unwrap(), markup);
+}
+
+#[test]
+fn the_page_never_replaces_an_input() {
+    let workspace = Workspace::sketch(8, EVERY_MOVE);
+    workspace.run("view k.mlir -o ./k.mlir").exits(2).says("would replace the input");
+    assert_contains(&workspace.read("k.mlir"), "mapping_info");
+}

@@ -1,0 +1,119 @@
+//! `tilerules why`, on whole kernels and on pasted operations.
+
+use pretty_assertions::assert_eq;
+
+use crate::corpus::{read, roots};
+use crate::workspace::*;
+
+fn why(arguments: &str) -> Run {
+    Workspace::sketch(8, EVERY_MOVE).run(&format!("why k.mlir {arguments}"))
+}
+
+fn story(run: &Run) -> &str {
+    run.stdout.split("\n\n").next().unwrap()
+}
+
+#[test]
+fn a_move_is_told_cycle_by_cycle() {
+    assert_lines(
+        story(&why("%m").succeeds()),
+        "DATA_MOV 2 (%m) carries the result of CONSTANT 1 (%a) to operand 0 of NOT 3 (%b):
+         cycle 0     (0,0)  CONSTANT 1 (%a) writes its result to $0
+         cycle 0     (0,0)  $0 holds it
+         cycle 1     (0,0)  egress: sends it from $0 to EAST (instruction 20000)
+         cycle 2     (1,0)  forwards it from WEST to EAST (instruction 20001)
+         cycle 3     (2,0)  deposits it from WEST in $1 (instruction 2)
+         cycles 3-4  (2,0)  $1 holds it
+         cycle 5     (2,0)  transfers it from $1 to $2 (instruction 20002)
+         cycle 5     (2,0)  $2 holds it
+         cycle 6     (2,0)  NOT 3 (%b) reads it from $2",
+    );
+}
+
+#[test]
+fn an_operation_tells_where_operands_come_from_and_results_go() {
+    why("3").prints("Operand 0 is the result of CONSTANT 1 (%a), brought by DATA_MOV 2 (%m)");
+    why("%a")
+        .prints("The literal #7")
+        .prints("Result 0 goes by DATA_MOV 2 (%m) to operand 0 of NOT 3");
+}
+
+#[test]
+fn an_instruction_id_leads_to_its_move_and_its_own_rule() {
+    let run =
+        why("20001").succeeds().prints("is made for DATA_MOV 2 (%m)").prints("rules/forward.dl:");
+    assert!(!run.stdout.contains("rules/egress.dl"));
+    why("777").exits(1).says("no instruction or operation `777`");
+}
+
+#[test]
+fn a_shared_instruction_names_its_owner() {
+    let workspace = Workspace::sketch(
+        4,
+        "%a = constant at 0,0 0
+         %m = data_mov %a via EAST EAST
+         %n = data_mov %a via EAST EAST
+         %b = add %m %n at 2,0 2",
+    );
+    workspace.run("why k.mlir %n").prints("(shares instruction 20000 of DATA_MOV 2 (%m))");
+}
+
+#[test]
+fn a_fact_gets_its_tree_down_to_the_input_lines() {
+    let fact = "'transfer(%m, _, _, _, _)'";
+    let short = why(fact).succeeds().prints("(...)");
+    assert!(short.stdout.starts_with("transfer(mov: 2, tile: (2,0), time: 5, from: $1, to: $2)"));
+    let full = why(&format!("{fact} --full")).prints("rules/transfer.dl:").prints("├─ $1 != $2\n");
+    assert!(!full.stdout.contains("(...)"));
+    let leaf = full.stdout.lines().find(|line| line.contains("reg(mov: 2, step: 4, reg: $1)"));
+    assert!(leaf.unwrap().ends_with(" k.mlir:3"));
+}
+
+#[test]
+fn a_fact_that_does_not_hold_shows_each_rules_failing_premise() {
+    let run = why("'transfer(2, _, _, $1, $1)'").exits(1);
+    run.prints("does not hold").prints("the rule at rules/transfer.dl:").prints("fails: $1 != $1");
+    assert_eq!(why("'delivers(2, 1, _)'").exits(1).stdout.matches("fails: ").count(), 2);
+    why("'tile(2, _)'").exits(1).prints("no such row was loaded");
+}
+
+#[test]
+fn a_recursive_fact_does_not_explain_itself() {
+    let rules = "relation p(n: Int); p(n) <-- p(n); p(n) <-- ii(n);";
+    let run = Workspace::sketch(8, EVERY_MOVE)
+        .with("p.dl", rules)
+        .run("why k.mlir p(8) --rules p.dl --full");
+    assert_lines(&run.stdout, "p(n: 8)       p.dl:1\n└─ ii(ii: 8)  k.mlir:1");
+}
+
+#[test]
+fn pasted_operations_are_explained_with_what_was_assumed() {
+    let workspace = Workspace::case("same/dot.mesh_4x4");
+    let whole = workspace.run("why k.mlir %35").succeeds().prints("egress");
+    let kernel = workspace.read("k.mlir");
+    let move_line = kernel.lines().find(|line| line.contains("%35 = ")).unwrap();
+    let producer = format!("{} = ", move_line.split(['(', ')']).nth(1).unwrap());
+    let lines = kernel.lines().filter(|line| line.contains("%35") || line.contains(&producer));
+    for prefix in ["", "// MAPPING-NEXT: "] {
+        let excerpt: String = lines.clone().map(|line| format!("{prefix}{line}\n")).collect();
+        let run = workspace.pipe(&excerpt, "why - %35").succeeds();
+        assert_eq!(story(&run.says("assuming II = 5").says("assuming a 4x4 mesh")), story(&whole));
+    }
+    workspace.pipe(move_line, "why - %35").succeeds().prints("its producer").prints("egress");
+}
+
+#[test]
+fn the_excerpts_of_the_larger_corpus_are_explained() {
+    let folders = roots().into_iter().map(|root| root.join("neura/excerpts"));
+    for folder in folders.filter(|folder| folder.is_dir()) {
+        let run = Workspace::empty().pipe(&read(folder.join("egress.mlir")), "why - %35");
+        run.prints("cycle 3  (3,2)  $0 holds it")
+            .prints("cycle 4  (3,2)  egress: sends it from $0 to WEST")
+            .prints("cycle 5  (2,2)  forwards it")
+            .prints("cycle 6  (1,2)  deposits it from EAST in $1")
+            .prints("cycle 7  (1,2)  GRANT_PREDICATE 37 (%36) reads it from $1");
+        let query = "query - 'deposit(175, tile, time, port, reg)' --format tsv";
+        let rows = Workspace::empty().pipe(&read(folder.join("chain.mlir")), query).stdout;
+        assert_eq!(rows, "tile\ttime\tport\treg\n(1,2)\t12\tSOUTH\t$0\n(2,2)\t14\tWEST\t$9\n");
+    }
+}
