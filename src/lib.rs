@@ -40,6 +40,7 @@ mod limits;
 mod literal;
 mod mlir;
 mod output;
+mod parallel;
 mod pipeline;
 mod program;
 mod rules;

@@ -7,15 +7,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use tempfile::TempPath;
 
 use crate::diagnostic::Diagnostic;
 use crate::emit::{Format, Printer};
+use crate::parallel;
 use crate::program::Program;
-
-/// Below this many instructions, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 5_000;
 
 /// A complete file that does not have its name yet. Dropping it removes it.
 pub struct Staged {
@@ -26,14 +23,9 @@ pub struct Staged {
 pub fn stage_program(program: &Program, folder: &Path) -> Result<Vec<Staged>, Diagnostic> {
     create_folder(folder)?;
     let printer = Printer::new(program);
-    let stage_one = |format: &Format| {
-        stage(folder.join(format.file_name()), |file| printer.print(*format, file))
-    };
-    if program.instructions.len() < WORTH_THREADS {
-        Format::ALL.iter().map(stage_one).collect()
-    } else {
-        Format::ALL.par_iter().map(stage_one).collect()
-    }
+    let stage_one =
+        |format: Format| stage(folder.join(format.file_name()), |file| printer.print(format, file));
+    parallel::map(program.instructions.len(), Format::ALL, stage_one).into_iter().collect()
 }
 
 pub fn create_folder(folder: &Path) -> Result<(), Diagnostic> {

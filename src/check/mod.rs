@@ -23,10 +23,11 @@ use crate::array::Array;
 use crate::diagnostic::Diagnostic;
 use crate::kernel::{Kernel, OpId, Operation};
 use crate::literal::Literal;
+use crate::parallel;
 use crate::program::{Instruction, Program, Wiring};
 
 /// What a literal of the kernel is to be written as, where that is something else.
-pub type Rewrite<'a> = &'a dyn Fn(&Literal) -> Option<Literal>;
+pub type Rewrite<'a> = &'a (dyn Fn(&Literal) -> Option<Literal> + Sync);
 
 /// A program beside the kernel that it claims to compute.
 pub struct Subject<'a> {
@@ -50,13 +51,22 @@ impl<'a> Subject<'a> {
             return vec![mismatch];
         }
         let mut proof = Proof { subject: self, findings: Vec::new(), faulty: FxHashSet::default() };
-        inventory::check(&mut proof);
-        let wiring = Wiring::new(self.program, |index, _, _| self.latency(index) - 1);
+        let size = self.operations.len();
+        let (wiring, ()) = parallel::join(
+            size,
+            || Wiring::new(self.program, |index, _, _| self.latency(index) - 1),
+            || inventory::check(&mut proof),
+        );
         let tracer = Tracer::new(self, &wiring);
-        wires::check_links_exist(&mut proof);
-        let contested = wires::check_contention(&mut proof, &tracer);
-        let unread = wires::unread_words(self, &wiring);
-        operands::check(&mut proof, &tracer, rewrite, &contested, &unread);
+        let (unread, contested) = parallel::join(
+            size,
+            || wires::unread_words(self, &wiring),
+            || {
+                wires::check_links_exist(&mut proof);
+                wires::check_contention(&mut proof, &tracer)
+            },
+        );
+        proof.findings.extend(operands::check(&proof, &tracer, rewrite, &contested, &unread));
         if !proof.findings.iter().any(Diagnostic::is_error) {
             wires::check_loose_ends(&mut proof, &wiring, &unread);
         }

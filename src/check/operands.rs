@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Mismatch};
 use crate::grid::Place;
 use crate::kernel::{Input, OpId, Operation};
 use crate::literal::Literal;
+use crate::parallel;
 use crate::program::{Operand, Write};
 use crate::wording::counted;
 
@@ -34,10 +35,11 @@ struct Site<'a> {
 }
 
 struct Operands<'p, 'a> {
-    proof: &'p mut Proof<'a>,
+    proof: &'p Proof<'a>,
     tracer: &'p Tracer<'p>,
     contested: &'p FxHashSet<(usize, Place)>,
     unread: &'p [Write],
+    findings: Vec<Diagnostic>,
     /// The index of the finding for each cause.
     reported: FxHashMap<(OpId, Cause), usize>,
     early: FxHashSet<usize>,
@@ -45,28 +47,30 @@ struct Operands<'p, 'a> {
 }
 
 pub fn check(
-    proof: &mut Proof,
+    proof: &Proof,
     tracer: &Tracer,
     rewrite: Rewrite,
     contested: &FxHashSet<(usize, Place)>,
     unread: &[Write],
-) {
+) -> Vec<Diagnostic> {
     let subject = proof.subject;
-    let mut placed: Vec<(usize, &Operation)> = subject
-        .operations
-        .iter()
-        .enumerate()
-        .filter_map(|(index, op)| Some((index, (*op)?)))
-        .collect();
+    let findings = |placed: &[(usize, &Operation)]| {
+        let (findings, reported, early, way) = Default::default();
+        let mut operands =
+            Operands { proof, tracer, contested, unread, findings, reported, early, way };
+        placed.iter().for_each(|&(index, op)| operands.check_instruction(index, op, rewrite));
+        operands.findings
+    };
+    let placed = subject.operations.iter().enumerate();
+    let mut placed: Vec<_> = placed.filter_map(|(index, op)| Some((index, (*op)?))).collect();
     placed.retain(|(_, op)| !proof.faulty.contains(&op.id));
-    // In order of time, so that a cause is reported where it first shows.
-    placed.sort_by_cached_key(|&(index, _)| subject.instruction(index).time);
-    let (reported, early) = Default::default();
-    let mut operands =
-        Operands { proof, tracer, contested, unread, reported, early, way: Vec::new() };
-    for (index, op) in placed {
-        operands.check_instruction(index, op, rewrite);
+    // Tile by tile is the faster order. In order of time, a cause is reported where it first shows.
+    let by_tile = parallel::map(subject.operations.len(), placed.chunks(parallel::CHUNK), findings);
+    if by_tile.iter().all(Vec::is_empty) {
+        return Vec::new();
     }
+    placed.sort_by_key(|&(index, _)| subject.instruction(index).time);
+    findings(&placed)
 }
 
 impl<'a> Operands<'_, 'a> {
@@ -74,7 +78,7 @@ impl<'a> Operands<'_, 'a> {
         let subject = self.proof.subject;
         let sources = &subject.instruction(instruction).sources;
         let count = op.inputs().count();
-        let reported = self.proof.findings.len();
+        let reported = self.findings.len();
         for (position, input) in op.inputs().enumerate() {
             let site = Site { instruction, position, input };
             let source = sources.get(position);
@@ -91,9 +95,9 @@ impl<'a> Operands<'_, 'a> {
                                 subject.meaning.describe(wanted),
                                 spelling(source),
                             );
-                            self.proof.findings.push(finding.help(RESTORE));
+                            self.findings.push(finding.help(RESTORE));
                         }
-                        (None, _) => self.proof.findings.push(
+                        (None, _) => self.findings.push(
                             subject
                                 .kernel
                                 .error_at(
@@ -106,7 +110,7 @@ impl<'a> Operands<'_, 'a> {
                 }
             }
             // Once a source is missing or extra, the later ones are merely shifted.
-            if sources.len() != count && self.proof.findings.len() > reported {
+            if sources.len() != count && self.findings.len() > reported {
                 return;
             }
         }
@@ -115,7 +119,7 @@ impl<'a> Operands<'_, 'a> {
                 "has {}, and the kernel gives it {count}",
                 counted(sources.len(), "source")
             );
-            self.proof.findings.push(subject.finding(instruction, &predicate).help(RESTORE));
+            self.findings.push(subject.finding(instruction, &predicate).help(RESTORE));
         }
     }
 
@@ -141,7 +145,7 @@ impl<'a> Operands<'_, 'a> {
         };
         let expected = rewritten.as_ref().unwrap_or(literal).to_string();
         let finding = self.mismatch(site, expected, spelling(source));
-        self.proof.findings.push(finding.help(help));
+        self.findings.push(finding.help(help));
     }
 
     fn check_value(&mut self, site: Site, wanted: Wanted, place: Place) {
@@ -173,8 +177,7 @@ impl<'a> Operands<'_, 'a> {
             if self.early.insert(write.instruction) {
                 let predicate = format!("starts early: the first value passes at cycle {at}");
                 let note = "until then it moves nothing, and a simulator that waits for its source may stall";
-                self.proof
-                    .findings
+                self.findings
                     .push(subject.finding(write.instruction, &predicate).note(note).into_warning());
             }
         }
@@ -198,15 +201,15 @@ impl<'a> Operands<'_, 'a> {
         finding: impl FnOnce(&Self) -> Diagnostic,
     ) {
         const LISTED: usize = 8;
-        let next = self.proof.findings.len();
+        let next = self.findings.len();
         let index = *self.reported.entry((wanted.producer.id, cause)).or_insert(next);
         if index == next {
             let finding = finding(self);
-            self.proof.findings.push(finding);
-        } else if self.proof.findings[index].details.notes.len() < LISTED {
+            self.findings.push(finding);
+        } else if self.findings[index].details.notes.len() < LISTED {
             let reader = self.proof.subject.instruction(site.instruction).culprit();
             let note = format!("source {} of {reader} fails for the same reason", site.position);
-            self.proof.findings[index].details.notes.push(note);
+            self.findings[index].details.notes.push(note);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::wording::joined;
 pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     let mut texts = Vec::new();
     let mut code =
-        String::from("ascent::ascent! {\n    #![ds(super::index)]\n    pub struct Relations;\n");
+        String::from("ascent::ascent! {\n    #![ds(super::index)]\n    struct Engine;\n");
     for relation in &rules.relations {
         let types = joined(relation.types().map(rust_type), ", ");
         code += &format!("    relation {}({types});\n", relation.name);
@@ -39,30 +39,44 @@ fn rust_type(ty: Type) -> &'static str {
     }
 }
 
+/// `Relations`, the plain rows, which are moved into the engine's storage and back.
 fn row_access(rules: &RuleSet) -> String {
-    let (mut visits, mut pushes) = (String::new(), String::new());
-    let fields = joined(rules.relations.iter().map(|it| format!("{0}: self.{0}", it.name)), ", ");
-    for (id, relation) in rules.relations.iter().enumerate() {
-        let (name, columns) = (&relation.name, 0..relation.columns.len());
-        let cells = joined(columns.clone().map(|column| format!("row.{column}.cell()")), ", ");
-        visits += &format!("        self.{name}.iter().for_each(|row| visit({id}, &[{cells}]));\n");
-        let values =
-            joined(columns.map(|column| format!("Column::from_cell(row[{column}]),")), " ");
-        pushes += &format!("            {id} => self.{name}.push(({values})),\n");
-    }
+    let for_each = |line: &dyn Fn(usize, &str, &Declaration) -> String| -> String {
+        rules.relations.iter().enumerate().map(|(id, it)| line(id, &it.name, it) + "\n").collect()
+    };
+    let columns = |relation: &Declaration, each: &dyn Fn(usize) -> String| {
+        joined((0..relation.columns.len()).map(|column| each(column) + ","), " ")
+    };
+    let fields = for_each(&|_, name, it| {
+        format!("pub {name}: Vec<({})>,", columns(it, &|at| rust_type(it.columns[at].ty).into()))
+    });
+    let loads = for_each(&|_, name, _| format!("engine.__{name}_ind_common = self.{name}.into();"));
+    let unloads = for_each(&|_, name, _| format!("{name}: engine.__{name}_ind_common.into(),"));
+    let visits = for_each(&|id, name, it| {
+        let cells = columns(it, &|at| format!("row.{at}.cell()"));
+        format!("self.{name}.iter().for_each(|row| visit({id}, &[{cells}]));")
+    });
+    let pushes = for_each(&|id, name, it| {
+        let values = columns(it, &|at| format!("Column::from_cell(row[{at}])"));
+        format!("{id} => self.{name}.push(({values})),")
+    });
     format!(
-        "impl Relations {{
-    pub fn for_each_row(&self, mut visit: impl FnMut(RelationId, &[Cell])) {{\n{visits}    }}
+        "#[derive(Default)]
+pub struct Relations {{\n{fields}}}
 
-    /// The rows alone: the indices are freed.
-    pub fn without_indices(self) -> Self {{
-        Self {{ {fields}, ..Self::default() }}
+impl Relations {{
+    fn saturated(self) -> Self {{
+        let mut engine = Engine::default();
+        {loads}
+        engine.run();
+        Self {{\n{unloads}}}
     }}
+
+    pub fn for_each_row(&self, mut visit: impl FnMut(RelationId, &[Cell])) {{\n{visits}}}
 
     /// Ignores the rows of a relation that is not built in.
     pub fn push_row(&mut self, relation: RelationId, row: &[Cell]) {{
-        match relation {{\n{pushes}            _ => {{}}
-        }}
+        match relation {{\n{pushes} _ => {{}} }}
     }}
 }}\n"
     )

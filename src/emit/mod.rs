@@ -53,7 +53,7 @@ impl<'a> Printer<'a> {
     }
 
     pub fn print(&self, format: Format, sink: &mut dyn Write) -> io::Result<()> {
-        let out = &mut Out { buffer: Vec::with_capacity(2 * Out::CHUNK), sink };
+        let out = &mut Out { buffer: Vec::with_capacity(Out::CHUNK + Out::CHUNK / 8), sink };
         let graph = || self.graph.get_or_init(|| graph::Graph::of(self.program));
         match format {
             Format::Yaml => yaml::print(self.program, out)?,

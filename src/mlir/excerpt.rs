@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::attribute::{Attributes, dictionary};
 use super::statement::Statement;
-use super::unit;
+use super::{names, unit};
 use crate::diagnostic::Diagnostic;
 use crate::grid::Cycle;
 use crate::kernel::{Kernel, OpId, Operation, ResultGroup, Role, Step};
@@ -21,7 +21,7 @@ pub fn kernel(source: &Arc<Source>, body: Vec<Statement>) -> Kernel {
     let name = "excerpt".into();
     let mut kernel = Kernel { name, span, ii, is_excerpt: true, ..unit::lower(source, body) };
     supply_reserves(&mut kernel);
-    unit::resolve_names(&mut kernel);
+    names::resolve_names(&mut kernel);
     let assumption = format!("the input is an excerpt: assuming II = {ii}, {reason}");
     kernel.diagnostics.insert(0, Diagnostic::warning(assumption));
     kernel

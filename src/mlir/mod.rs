@@ -7,6 +7,7 @@ mod attribute;
 mod excerpt;
 mod folded;
 mod literal;
+mod names;
 mod operation;
 mod regions;
 mod statement;
@@ -33,7 +34,7 @@ const TOLERATED_SYNTAX_ERRORS: usize = 20;
 /// The mapped units of a file, if it has any. A unit's own faults are in its `diagnostics`.
 pub fn find_units(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
     // The mapper's log without a module is not MLIR, and its syntax is not what is wrong.
-    if !source.text.contains("mapping_info") && !source.text.contains("mapping_locs") {
+    if !source.text.contains("mapping_locs") && !source.text.contains("mapping_info") {
         return Ok(Vec::new());
     }
     let outline = regions::outline(source, 0);

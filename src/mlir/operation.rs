@@ -42,14 +42,14 @@ impl<'a> Lowering<'a> {
         Self { source, opcodes: FxHashMap::default(), diagnostics: Vec::new() }
     }
 
-    pub fn operation(&mut self, mut statement: Statement) -> Operation {
+    pub fn operation(&mut self, statement: &mut Statement) -> Operation {
         let repeats = statement.attributes(self.source).refuse_repeats();
         self.report(repeats);
-        let role = self.role(&mut statement);
+        let role = self.role(statement);
         let attributes = statement.attributes(self.source);
         let id = attributes.require("dfg_id", statement.head());
         let id = id.and_then(|id| id.integer(self.source, 0..=limits::NUMBER));
-        let opcode = self.opcode(&statement);
+        let opcode = self.opcode(statement);
         Operation {
             id: self.report(id).map_or(Self::NO_ID, OpId),
             opcode: self.report(opcode).unwrap_or_else(|| "?".into()),

@@ -1,19 +1,19 @@
 //! Builds a [`Kernel`] from the statements of a unit: its ids and SSA names must be consistent.
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribute::{Attribute, Attributes, dictionary};
+use super::names::resolve_names;
 use super::operation::Lowering;
 use super::regions::Frame;
 use super::statement::Statement;
 use crate::diagnostic::Diagnostic;
-use crate::kernel::{Kernel, OpId, Operation, Value};
-use crate::limits;
+use crate::kernel::{Kernel, OpId, Operation};
 use crate::source::{Source, Span};
-use crate::wording::{counted, shortened};
+use crate::wording::shortened;
+use crate::{limits, parallel};
 
 /// `frames` are the regions around the body, whose arguments and results it may name.
 pub fn kernel(
@@ -44,9 +44,20 @@ pub fn kernel(
 }
 
 /// A kernel with the body's operations, and nothing yet that `mapping_info` would state.
-pub fn lower(source: &Arc<Source>, body: Vec<Statement>) -> Kernel {
-    let mut lowering = Lowering::new(source);
-    let operations: Vec<Operation> = body.into_iter().map(|op| lowering.operation(op)).collect();
+pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
+    let size = body.len();
+    let lowered = parallel::map(size, body.chunks_mut(parallel::CHUNK), |statements| {
+        let mut lowering = Lowering::new(source);
+        let operations: Vec<_> = statements.iter_mut().map(|op| lowering.operation(op)).collect();
+        (operations, lowering.diagnostics)
+    });
+    drop(body);
+    let mut lowered = lowered.into_iter();
+    let (mut operations, mut diagnostics) = lowered.next().unwrap_or_default();
+    for (more_operations, more_diagnostics) in lowered {
+        operations.extend(more_operations);
+        diagnostics.extend(more_diagnostics);
+    }
     let mut kernel = Kernel {
         source: Arc::clone(source),
         name: String::new(),
@@ -56,7 +67,7 @@ pub fn lower(source: &Arc<Source>, body: Vec<Statement>) -> Kernel {
         rows: None,
         positions: FxHashMap::with_capacity_and_hasher(operations.len(), Default::default()),
         operations,
-        diagnostics: lowering.diagnostics,
+        diagnostics,
         is_excerpt: false,
     };
     index_ids(&mut kernel);
@@ -84,70 +95,6 @@ fn index_ids(kernel: &mut Kernel) {
         }
         kernel.positions.insert(id, position);
     }
-}
-
-struct Definition {
-    first: Value,
-    count: u32,
-    name: Span,
-}
-
-/// Points every use at its definition, and returns the uses that have none in the unit.
-pub fn resolve_names(kernel: &mut Kernel) -> Vec<Span> {
-    let source = Arc::clone(&kernel.source);
-    let definitions = definitions(&source, &kernel.operations, &mut kernel.diagnostics);
-    let mut undefined = Vec::new();
-    for operand in kernel.operations.iter_mut().flat_map(|op| &mut op.operands) {
-        let text = source.slice(operand.span);
-        let (name, index) = text.split_once('#').unwrap_or((text, "0"));
-        let Some(definition) = definitions.get(name) else {
-            undefined.push(operand.span);
-            continue;
-        };
-        match index.parse::<u32>().ok().filter(|&index| index < definition.count) {
-            Some(index) => {
-                let result = definition.first.result.saturating_add(index);
-                operand.value = Some(Value { result, ..definition.first });
-            }
-            None => kernel.diagnostics.push(
-                Diagnostic::error(format!("`{}` is used but not defined", shortened(text)))
-                    .at(&source, operand.span)
-                    .label(format!("it has {}", counted(definition.count as usize, "result")))
-                    .help("results count from `#0`"),
-            ),
-        }
-    }
-    undefined
-}
-
-fn definitions<'a>(
-    source: &'a Arc<Source>,
-    operations: &[Operation],
-    diagnostics: &mut Vec<Diagnostic>,
-) -> FxHashMap<&'a str, Definition> {
-    let mut definitions = FxHashMap::with_capacity_and_hasher(operations.len(), Default::default());
-    for op in operations {
-        let mut result = 0_u32;
-        for group in &op.results {
-            let first = Value { op: op.id, result };
-            result = result.saturating_add(group.count);
-            match definitions.entry(source.slice(group.name)) {
-                Entry::Vacant(free) => {
-                    free.insert(Definition { first, count: group.count, name: group.name });
-                }
-                Entry::Occupied(taken) => {
-                    let line = source.line_number(taken.get().name.start());
-                    diagnostics.push(
-                        Diagnostic::error(format!("`{}` is defined twice", shortened(taken.key())))
-                            .at(source, group.name)
-                            .note(format!("the first definition is on line {line}"))
-                            .help("rename one of them, with its uses"),
-                    );
-                }
-            }
-        }
-    }
-    definitions
 }
 
 /// A custom form lists its region's arguments among its uses.

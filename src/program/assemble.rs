@@ -9,14 +9,21 @@ use crate::array::Array;
 use crate::diagnostic::Diagnostic;
 use crate::grid::{Cycle, Place, Tile};
 use crate::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
+use crate::parallel;
 use crate::rules::Relations;
 
 /// Also returns an error for each row of a user's rule that fits no instruction.
 pub fn assemble(kernel: &Kernel, array: &Array, rows: &Relations) -> (Program, Vec<Diagnostic>) {
-    let mut errors = Vec::new();
-    let mut instructions = Vec::with_capacity(rows.tile.len() + rows.emitted_move.len());
-    add_placed(kernel, rows, &mut instructions, &mut errors);
-    moves::add(kernel, array, rows, &mut instructions, &mut errors);
+    let size = rows.tile.len() + rows.emitted_move.len();
+    let (mut instructions, mut errors, mut stray_moves) =
+        (Vec::with_capacity(size), vec![], vec![]);
+    let ((), numbered) = parallel::join(
+        size,
+        || add_placed(kernel, rows, &mut instructions, &mut errors),
+        || moves::numbered(kernel, array, rows, &mut stray_moves),
+    );
+    errors.append(&mut stray_moves);
+    moves::add(kernel, numbered, &mut instructions);
     // The sort is stable, so creation order breaks ties.
     instructions.sort_by_cached_key(|it| (it.tile.row_major(), it.slot, it.time));
     let (columns, rows) = (array.columns.into(), array.rows.into());

@@ -8,52 +8,59 @@ use super::assemble::{blank, creation_rank, stray_row};
 use crate::array::Array;
 use crate::diagnostic::Diagnostic;
 use crate::grid::{Cycle, Place, Tile};
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Operation};
 use crate::limits;
 use crate::rules::Relations;
 
 /// A move's k-th instruction has the id `dfg_id × ID_STRIDE + k`.
 const ID_STRIDE: i64 = 10_000;
 
-struct Row {
+pub struct Row {
     rank: usize,
+    id: i64,
     time: Cycle,
     from: Place,
     to: Place,
     tile: Tile,
 }
 
-/// Appends the move instructions, in creation order, to those of the placed operations.
-pub fn add(
+impl Row {
+    fn mov<'k>(&self, kernel: &'k Kernel) -> &'k Operation {
+        &kernel.operations[self.rank % kernel.operations.len()]
+    }
+}
+
+/// The rows that become instructions, in creation order.
+pub fn numbered(
     kernel: &Kernel,
     array: &Array,
     relations: &Relations,
-    instructions: &mut Vec<Instruction>,
     errors: &mut Vec<Diagnostic>,
-) {
-    let rows = sorted_rows(kernel, array, relations, errors);
+) -> Vec<Row> {
+    let mut rows = sorted_rows(kernel, array, relations, errors);
     let marked: FxHashSet<_> = relations.keeps_id.iter().copied().collect();
-    let mut emitted = FxHashSet::with_capacity_and_hasher(rows.len(), Default::default());
-    for route in rows.chunk_by(|first, second| first.rank == second.rank) {
-        let mov = &kernel.operations[route[0].rank % kernel.operations.len()];
+    for route in rows.chunk_by_mut(|first, second| first.rank == second.rank) {
+        let mov = route[0].mov(kernel).id;
         let keeper =
-            route.iter().position(|row| marked.contains(&(mov.id, row.time, row.from, row.to)));
-        for (index, &Row { time, from, to, tile, .. }) in route.iter().enumerate() {
+            route.iter().position(|row| marked.contains(&(mov, row.time, row.from, row.to)));
+        for (index, row) in route.iter_mut().enumerate() {
             let k = index - usize::from(keeper.is_some_and(|keeper| keeper < index));
-            if emitted.insert((tile, time, from, to)) {
-                instructions.push(Instruction {
-                    id: if keeper == Some(index) {
-                        mov.id.0
-                    } else {
-                        mov.id.0 * ID_STRIDE + k as i64
-                    },
-                    sources: smallvec![from.into()],
-                    destinations: smallvec![to.into()],
-                    ..blank(mov, tile, time, kernel.ii)
-                });
-            }
+            row.id = if keeper == Some(index) { mov.0 } else { mov.0 * ID_STRIDE + k as i64 };
         }
     }
+    let mut emitted = FxHashSet::with_capacity_and_hasher(rows.len(), Default::default());
+    rows.retain(|row| emitted.insert((row.tile, row.time, row.from, row.to)));
+    rows
+}
+
+/// Appends the move instructions to those of the placed operations.
+pub fn add(kernel: &Kernel, rows: Vec<Row>, instructions: &mut Vec<Instruction>) {
+    instructions.extend(rows.into_iter().map(|row| Instruction {
+        id: row.id,
+        sources: smallvec![row.from.into()],
+        destinations: smallvec![row.to.into()],
+        ..blank(row.mov(kernel), row.tile, row.time, kernel.ii)
+    }));
     renumber_if_ids_repeat(kernel, instructions);
 }
 
@@ -70,7 +77,7 @@ fn sorted_rows(
             Some(_) if !array.has_tile(tile) => "the array has no such tile",
             Some(_) if !(0..=limits::NUMBER).contains(&time) => "that cycle is out of range",
             Some(rank) => {
-                rows.push(Row { rank, time, from, to, tile });
+                rows.push(Row { rank, id: mov.0, time, from, to, tile });
                 continue;
             }
         };

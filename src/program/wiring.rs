@@ -25,7 +25,7 @@ pub struct Wiring {
     ii: Cycle,
     /// By tile, place, slot and time.
     writes: Vec<Write>,
-    by_place: FxHashMap<(Tile, Place), Range<usize>>,
+    by_tile: FxHashMap<Tile, Range<usize>>,
 }
 
 impl Wiring {
@@ -46,12 +46,21 @@ impl Wiring {
                 writes.push(Write { instruction: index, tile, place, result, time, slot });
             }
         }
-        writes.sort_by_key(|write| (write.tile.row_major(), write.place, write.slot, write.time));
-        let mut by_place = FxHashMap::default();
-        for (index, write) in writes.iter().enumerate() {
-            by_place.entry((write.tile, write.place)).or_insert(index..index).end = index + 1;
+        let mut by_tile = FxHashMap::default();
+        // The instructions are already in order of their tiles.
+        let mut start = 0;
+        for on_tile in writes.chunk_by_mut(|a, b| a.tile == b.tile) {
+            on_tile.sort_by_key(|write| (write.place, write.slot, write.time));
+            by_tile.insert(on_tile[0].tile, start..start + on_tile.len());
+            start += on_tile.len();
         }
-        Self { ii: program.ii, writes, by_place }
+        Self { ii: program.ii, writes, by_tile }
+    }
+
+    fn writes_to(&self, tile: Tile, place: Place) -> &[Write] {
+        let on_tile = &self.writes[self.by_tile.get(&tile).cloned().unwrap_or_default()];
+        let from = &on_tile[on_tile.partition_point(|write| write.place < place)..];
+        &from[..from.partition_point(|write| write.place == place)]
     }
 
     /// The writes, grouped by place and slot, each group's earliest first.
@@ -73,8 +82,7 @@ impl Wiring {
                 tile.towards(port).map(|from| (from, Place::Port(port.opposite())))
             }
         };
-        let range = written.and_then(|key| self.by_place.get(&key)).cloned();
-        let writes = &self.writes[range.unwrap_or_default()];
+        let writes = written.map_or(&[][..], |(tile, place)| self.writes_to(tile, place));
         let slot = (time - 1).rem_euclid(self.ii);
         let (earlier, later) = writes.split_at(writes.partition_point(|write| write.slot <= slot));
         let latest_first =

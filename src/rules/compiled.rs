@@ -21,9 +21,9 @@ thread_local! {
     static HAS_FAILED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
 
-pub fn run(mut relations: Relations) -> Result<Relations, ArithmeticFailed> {
-    relations.run();
-    if HAS_FAILED.take() { Err(ArithmeticFailed) } else { Ok(relations.without_indices()) }
+pub fn run(facts: Relations) -> Result<Relations, ArithmeticFailed> {
+    let relations = facts.saturated();
+    if HAS_FAILED.take() { Err(ArithmeticFailed) } else { Ok(relations) }
 }
 
 #[inline(always)]

@@ -5,15 +5,21 @@
 //! only a table of row numbers, built when a rule first looks a key up.
 
 use std::cell::OnceCell;
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::marker::PhantomData;
 
 use ascent::internal::{
     RelFullIndexRead, RelFullIndexWrite, RelIndexMerge, RelIndexRead, RelIndexWrite, ToRelIndex,
 };
-use rustc_hash::FxBuildHasher;
+
+use super::near_hash::near_hash;
 
 // ascent asks a provider for its types through these macros.
+macro_rules! rel {
+    ($name:ident, $row:ty, $indices:expr, ser, ()) => {
+        $crate::rules::index::NoCopy<$row>
+    };
+}
 macro_rules! rel_ind_common {
     ($name:ident, $row:ty, $indices:expr, ser, ()) => {
         $crate::rules::index::Rows<$row>
@@ -29,8 +35,8 @@ macro_rules! rel_full_ind {
         $crate::rules::index::Whole
     };
 }
-pub(super) use ascent::rel::{rel, rel_codegen};
-pub(super) use {rel_full_ind, rel_ind, rel_ind_common};
+pub(super) use ascent::rel::rel_codegen;
+pub(super) use {rel, rel_full_ind, rel_ind, rel_ind_common};
 
 /// A set of columns, one bit each.
 pub type Mask = u64;
@@ -90,7 +96,19 @@ impl<R> Index<R> {
 
 impl<R> Default for Rows<R> {
     fn default() -> Self {
-        Self { rows: Vec::new(), indices: OnceCell::new() }
+        Vec::new().into()
+    }
+}
+
+impl<R> From<Vec<R>> for Rows<R> {
+    fn from(rows: Vec<R>) -> Self {
+        Self { rows, indices: OnceCell::new() }
+    }
+}
+
+impl<R> From<Rows<R>> for Vec<R> {
+    fn from(stored: Rows<R>) -> Self {
+        stored.rows
     }
 }
 
@@ -126,8 +144,8 @@ impl<R> Rows<R> {
         if KEY == 0 || self.rows.is_empty() {
             return Matches { rows: &self.rows, next: None, at: 0, key };
         }
-        let Index { heads, next, .. } = self.index(KEY, |row| FxBuildHasher.hash_one(row.key()));
-        let at = heads[FxBuildHasher.hash_one(key) as usize & (heads.len() - 1)];
+        let Index { heads, next, .. } = self.index(KEY, |row| near_hash(row.key()));
+        let at = heads[near_hash(key) as usize & (heads.len() - 1)];
         Matches { rows: &self.rows, next: Some(next), at, key }
     }
 }
@@ -279,4 +297,25 @@ impl<const KEY: Mask, K, V> RelIndexWrite for Partial<KEY, K, V> {
 
 impl<const KEY: Mask, K, V> RelIndexMerge for Partial<KEY, K, V> {
     fn move_index_contents(_: &mut Self, _: &mut Self) {}
+}
+
+/// Stands in for the list in which ascent would keep each row a second time.
+pub struct NoCopy<R>([R; 0]);
+
+impl<R> Default for NoCopy<R> {
+    fn default() -> Self {
+        Self([])
+    }
+}
+
+impl<R> NoCopy<R> {
+    pub fn push(&mut self, _: R) {}
+}
+
+impl<R> std::ops::Deref for NoCopy<R> {
+    type Target = [R];
+
+    fn deref(&self) -> &[R] {
+        &self.0
+    }
 }

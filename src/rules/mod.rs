@@ -7,6 +7,7 @@ mod compiled;
 mod facts;
 mod faults;
 mod index;
+mod near_hash;
 #[cfg(test)]
 mod tests;
 
