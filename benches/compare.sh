@@ -13,42 +13,44 @@ release="${CARGO_TARGET_DIR:-target}/release"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# The median of one command, in milliseconds. Each run starts without an output folder.
-milliseconds() {
-  hyperfine --shell none --style none --warmup 1 --runs "$1" --prepare "rm -rf $work/out" \
-    --export-json "$work/times.json" "$2" 2> /dev/null
-  jq '.results[0].median * 1000' "$work/times.json"
-}
-
-megabytes() {
-  # shellcheck disable=SC2086
-  env time --format %M --output "$work/memory" $1 > /dev/null
-  jq '. * 1024 / 1e6' "$work/memory"
-}
-
-# One row: its name, how many runs, our arguments, the baseline's input, and how often that runs.
-row() {
-  local ours="$release/tilerules $3 --quiet --out-dir $work/out" time theirs
-  time=$(milliseconds "$2" "$ours")
-  theirs=$(jq -n "$(milliseconds "$2" "$baseline $4") * ${5:-1}")
-  printf '| %s | %.1f ms | %.0f ms | %.1f× | %.0f MB |\n' \
-    "$1" "$time" "$theirs" "$(jq -n "$theirs / $time")" "$(megabytes "$ours")"
-}
-
-single() { row "$1, $(($(wc -c < "$3") / 1000)) KB" "$2" "generate $3" "$3"; }
+rows=()
+# A row: its name, its runs in each round, our arguments, the baseline's input and how often that runs.
+row() { rows+=("$1;$2;$release/tilerules $3 --quiet --out-dir $work/out;$baseline $4;${5:-1}"); }
 random() { "$release/examples/random_kernel" "$work/$1" "${@:2}"; }
+kilobytes() { echo $(($(cat "$@" | wc -c) / $# / 1000)); }
+single() { row "$1, $(kilobytes "$3") KB" "$2" "generate $3" "$3"; }
+
+random small 4 100
+random large 48 10000
+random huge 152 100000
+single 'dot product' 30 tests/fixtures/forms/generic.mlir
+single '100 operations on 4×4' 30 "$work/small/0.mlir"
+single '10,000 operations on 48×48' 4 "$work/large/0.mlir"
+single '100,000 operations on 152×152' 1 "$work/huge/0.mlir"
+for count in 100 1000; do
+  suite=$work/suite$count
+  random "suite$count" 4 50 "$count"
+  row "\`batch\`, $count kernels of $(kilobytes "$suite"/*.mlir) KB" 3 "batch $suite" "$suite/0.mlir" "$count"
+done
+
+# Every round runs every command, so that a machine whose speed drifts favours none of them.
+for round in $(seq "${ROUNDS:-7}"); do
+  for index in "${!rows[@]}"; do
+    IFS=';' read -r _ runs ours theirs _ <<< "${rows[index]}"
+    hyperfine --shell none --style none --runs "$runs" --prepare "rm -rf $work/out" \
+      --export-json "$work/times-$index-$round.json" "$ours" "$theirs" 2> /dev/null
+  done
+done
 
 echo '| Work | tilerules | Baseline | Ratio | Peak memory |'
 echo '|---|---|---|---|---|'
-single 'dot product' 60 tests/fixtures/forms/generic.mlir
-random small 4 100
-single '100 operations on 4×4' 60 "$work/small/0.mlir"
-random large 48 10000
-single '10,000 operations on 48×48' 15 "$work/large/0.mlir"
-random huge 152 100000
-single '100,000 operations on 152×152' 5 "$work/huge/0.mlir"
-for count in 100 1000; do
-  random "suite$count" 4 50 "$count"
-  size=$(($(cat "$work/suite$count"/*.mlir | wc -c) / count / 1000))
-  row "\`batch\`, $count kernels of $size KB" 10 "batch $work/suite$count" "$work/suite$count/0.mlir" "$count"
+for index in "${!rows[@]}"; do
+  IFS=';' read -r name _ ours _ repeats <<< "${rows[index]}"
+  # shellcheck disable=SC2086
+  env time --format %M --output "$work/memory" $ours
+  # shellcheck disable=SC2046
+  printf '| %s | %.1f ms | %.0f ms | %.1f× | %.0f MB |\n' "$name" $(jq --slurp "
+    def median(command): [.[].results[command].times[]] | sort | .[length / 2 | floor] * 1000;
+    median(0), median(1) * $repeats, median(1) * $repeats / median(0), $(cat "$work/memory") * 1024 / 1e6
+  " "$work/times-$index"-*.json)
 done

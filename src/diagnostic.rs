@@ -111,6 +111,23 @@ impl Diagnostic {
         self
     }
 
+    /// For a syntax error: names a character on its line that may look right and is not.
+    pub(crate) fn noting_odd_character(self) -> Self {
+        let is_odd = |c: &char| !c.is_ascii_graphic() && !matches!(c, ' ' | '\t');
+        let odd = self.details.location.as_ref().and_then(|Location { source, span }| {
+            source.slice(source.line_around(span.start())).chars().find(is_odd)
+        });
+        let Some(odd) = odd else { return self };
+        let kind = match odd {
+            '\0' => "a NUL; save the file as UTF-8",
+            '\u{1b}' => "a terminal's colour code",
+            '\u{a0}' => "a non-breaking space",
+            '‘' | '’' | '“' | '”' => "a curly quote",
+            _ => "which is not ASCII text",
+        };
+        self.note(format!("the line has the character U+{:04X}, {kind}", u32::from(odd)))
+    }
+
     pub(crate) fn render(&self, renderer: Renderer) -> String {
         let Details { limit, location, label, notes, help, .. } = &*self.details;
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };

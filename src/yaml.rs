@@ -35,6 +35,7 @@ pub fn read<T: DeserializeOwned + Default>(
         };
         Diagnostic::error(format!("cannot read {} as {what}: {cause}", source.name))
             .at(source, Span::at(offset))
+            .noting_odd_character()
             .help(help)
     })
 }

@@ -94,10 +94,10 @@ pub fn check(proof: &mut Proof) {
         if let Some(stray) = instruction.destinations.iter().find(|it| it.place().is_none()) {
             report(format!("writes to {stray}, which is no register or port"), REGENERATE);
         }
-        if subject.operations[index].is_none() {
-            if let Some(predicate) = not_a_move(subject, instruction) {
-                report(predicate, REGENERATE);
-            }
+        if subject.operations[index].is_none()
+            && let Some(predicate) = not_a_move(subject, instruction)
+        {
+            report(predicate, REGENERATE);
         }
     }
 }

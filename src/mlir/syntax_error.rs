@@ -46,6 +46,7 @@ pub fn explain(source: &Arc<Source>, offset: usize, error: &Error<Rule>) -> Diag
     let expected = expected.map_or("an operation", |(_, words)| words);
     let mut error = Diagnostic::error(format!("syntax error: expected {expected}"))
         .at(source, Span::at(failure))
+        .noting_odd_character()
         .help("compare the line with the mapper's output: is a bracket, quote or comma missing?");
     let start = failure - source.text[offset..failure].trim_start().len();
     if source.line_number(start) != source.line_number(failure) {

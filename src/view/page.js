@@ -99,7 +99,7 @@ function mark(findings) {
 
 function select({ instruction, operation, values = [], missing }) {
   selection = { instruction, operation, values: new Set(values), missing };
-  unit.tileHeight = tileHeight();
+  unit.rows = layOutRows();
   drawDetail();
   for (const button of $("schedule").querySelectorAll(".instruction")) paint(button, button.instruction);
   showSlot(slot);
@@ -151,25 +151,30 @@ function brief(instruction) {
 
 // The array
 
-// Tall enough for the fullest tile in any slot, so that stepping moves nothing.
-function tileHeight() {
+// Each row is tall enough for its fullest tile in any slot, so that stepping moves nothing.
+function layOutRows() {
   const lines = ({ tile, cycle }) => {
     const now = unit.inCell([tile, slotOf(cycle)]);
     const elsewhen = unit.onTile(tile).filter((it) => isOnRoute(it) && !now.includes(it));
     const chips = unit.holdsOn(tile).reduce((sum, hold) => sum + (isLit([hold.value]) ? 3 : Number(isLive(hold, slotOf(cycle)))), 0);
     return now.length + now.filter((it) => !it.isMove).length + elsewhen.length + Math.ceil(chips / CHIPS_A_LINE);
   };
-  const most = unit.instructions.reduce((most, it) => Math.max(most, lines(it)), 4);
-  return (Math.min(most, MOST_LINES) + 1) * LINE + 10;
+  const inRow = groupBy(unit.instructions, (it) => it.tile[1]);
+  const rows = [];
+  for (let y = unit.box.north, top = 0; y >= unit.box.south; top += rows[y--].height + GAP) {
+    const most = inRow(y).reduce((most, it) => Math.max(most, lines(it)), 3);
+    rows[y] = { top, height: (Math.min(most, MOST_LINES) + 1) * LINE + 10 };
+  }
+  return rows;
 }
 
 function corner([x, y]) {
-  return [(x - unit.box.west) * (TILE_WIDTH + GAP), (unit.box.north - y) * (unit.tileHeight + GAP)];
+  return [(x - unit.box.west) * (TILE_WIDTH + GAP), unit.rows[y].top];
 }
 
 function drawArray() {
   const [right, bottom] = corner([unit.box.east, unit.box.south]);
-  const [width, height] = [right + TILE_WIDTH + 2, bottom + unit.tileHeight + 2];
+  const [width, height] = [right + TILE_WIDTH + 2, bottom + unit.rows[unit.box.south].height + 2];
   const wires = shape("svg", { width, height });
   for (const { tile, links } of unit.tiles) {
     for (const port of links) wires.append(shape("line", { class: "link", ...linkEnds(tile, port) }));
@@ -183,7 +188,7 @@ function drawArray() {
   const tiles = document.createDocumentFragment();
   for (const tile of unit.tiles) tiles.append(tileBox(tile));
   $("array").replaceChildren(tiles, wires);
-  const zoom = Math.max(SMALLEST_ZOOM, Math.min(1.15, ($("viewport").clientWidth - 2) / width));
+  const zoom = Math.max(SMALLEST_ZOOM, Math.min(1.15, ($("viewport").clientWidth - 2) / width, (0.87 * innerHeight) / height));
   Object.assign($("array").style, { width: `${width}px`, height: `${height}px`, zoom });
 }
 
@@ -191,7 +196,7 @@ function tileBox({ tile, exists }) {
   const name = exists ? tileName(tile) : `${tileName(tile)} removed`;
   const box = element("div", `tile ${exists ? "" : "removed"}`, element("span", "tile-name", mark(looseFindings(tile, slot)), name));
   const [left, top] = corner(tile);
-  Object.assign(box.style, { left: `${left}px`, top: `${top}px`, width: `${TILE_WIDTH}px`, height: `${unit.tileHeight}px` });
+  Object.assign(box.style, { left: `${left}px`, top: `${top}px`, width: `${TILE_WIDTH}px`, height: `${unit.rows[tile[1]].height}px` });
   box.dataset.tile = tile;
 
   const now = unit.inCell([tile, slot]);
@@ -233,7 +238,7 @@ function linkEnds(tile, port) {
   const [left, top] = corner(tile);
   const aside = east && north ? 4 : 9;
   const x1 = left + (TILE_WIDTH / 2) * (1 + east) + north * aside;
-  const y1 = top + (unit.tileHeight / 2) * (1 - north) + east * aside;
+  const y1 = top + (unit.rows[tile[1]].height / 2) * (1 - north) + east * aside;
   return { x1, y1, x2: x1 + east * GAP, y2: y1 - north * GAP };
 }
 
@@ -321,7 +326,7 @@ function drawFindings() {
   $("verdict").className = severity(unit.findings);
   $("verdict").textContent = counts.join(", ") || "✓ the check holds";
   $("findings").replaceChildren(...(unit.findings.length ? [element("h2", "", "Findings")] : []));
-  for (const finding of unit.findings) {
+  for (const finding of unit.findings.toSorted((a, b) => b.isError - a.isError)) {
     $("findings").appendChild(findingEntry(finding)).firstChild.onclick = () => {
       const instruction = unit.instructions.find((it) => it.id === finding.instruction);
       const operation = unit.operationById.get(finding.operation);

@@ -101,3 +101,14 @@ fn a_large_kernel_wrapped_over_many_lines() {
     workspace.run("generate wrapped.mlir -o wrapped").succeeds();
     assert!(files(&workspace.path("clean")) == files(&workspace.path("wrapped")));
 }
+
+#[test]
+fn a_character_that_only_looks_right_is_named() {
+    let workspace = || Workspace::sketch(8, EVERY_MOVE);
+    workspace().edit("k.mlir", "%b", "\x1b[1m%b").refuses(&["U+001B, a terminal's colour code"]);
+    workspace().edit("k.mlir", "\"link\"", "“link”").refuses(&["U+201C, a curly quote"]);
+    let yaml = "per_cgra_defaults:\n  rows: 4\n  columns:\u{a0}4\n  base_topology: mesh\n";
+    workspace().with("architecture.yaml", yaml).refuses(&["U+00A0, a non-breaking space"]);
+    let run = workspace().run("query k.mlir 'opcode(op, “NOT”)'");
+    run.exits(1).says("U+201C, a curly quote");
+}

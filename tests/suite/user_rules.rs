@@ -114,6 +114,27 @@ fn a_rewiring_can_be_replaced() {
 }
 
 #[test]
+fn a_new_kind_of_resource_can_be_covered() {
+    let sketch = "%a = constant at 0,0 0 {value = 7}
+                  %m = data_mov %a via $0 latch EAST
+                  %b = not %m at 1,0 3";
+    let rules = "
+        relation latched(mov: Op, step: Step, tile: Tile, time: Time);
+        latched(m, s, tile, t) <-- other_step(m, s, \"latch\"), at(m, s, tile), time(m, s, t);
+        at(m, s + 1, tile) <-- latched(m, s, tile, _);
+        transfer(m, tile, t, from, $31) <-- latched(m, s, tile, t), reg(m, s - 1, from);
+        egress(m, tile, t + 1, $31, port) <--
+            latched(m, s, tile, t), hop(m, s + 1, l), link(l, _, _, port, _);";
+    assert_lines(
+        &Workspace::sketch(4, sketch).with("r.dl", rules).listing("--rules r.dl"),
+        "1 (0,0)@0 CONSTANT #7 -> $0
+         20000 (0,0)@1 DATA_MOV $0 -> $31
+         20001 (0,0)@2 DATA_MOV $31 -> EAST
+         3 (1,0)@3 NOT WEST",
+    );
+}
+
+#[test]
 fn rules_that_would_give_a_wrong_program_stop_it() {
     for (rules, words) in [
         (

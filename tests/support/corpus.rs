@@ -25,8 +25,9 @@ pub fn roots() -> Vec<PathBuf> {
         return vec![fixtures(), larger];
     }
     // Written directly, because the test harness hides what a passing test prints.
-    let note = "note: the larger corpus is absent, so only the fixtures run (see TILERULES_CASES)";
-    TOLD.call_once(|| writeln!(std::io::stderr(), "{note}").unwrap());
+    let note =
+        "note: the larger corpus is absent, so only the fixtures run (see TILERULES_CASES)\n";
+    TOLD.call_once(|| std::io::stderr().write_all(note.as_bytes()).unwrap());
     vec![fixtures()]
 }
 

@@ -68,6 +68,7 @@ fn syntax_error(source: &Arc<Source>, at: usize, tried: &[Rule]) -> Diagnostic {
     let expected = if expected.is_empty() { "the end".into() } else { joined(expected, " or ") };
     Diagnostic::error(format!("syntax error: expected {expected}"))
         .at(source, Span::at(at))
+        .noting_odd_character()
         .help(help)
 }
 

@@ -1,0 +1,77 @@
+//! Times each stage on kernels of three sizes, and the commands that answer questions.
+//!
+//! `generate` includes `check`; `check` alone is the proof of a finished program.
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../tests/support/mapping/mod.rs"]
+mod mapping;
+
+use std::process::Command;
+
+use divan::Bencher;
+use divan::counter::BytesCount;
+use mapping::{Mapping, Shape};
+use tilerules::{Architecture, Format, Kernel, Program};
+
+/// Placed operations. The first is as large as the largest real kernels.
+const SIZES: [usize; 3] = [100, 1_000, 10_000];
+
+fn main() {
+    divan::main();
+}
+
+fn random(operations: usize) -> Mapping {
+    let side = (operations as f64 / 4.3).sqrt() as i32;
+    mapping::generate(&Shape::mesh(side, operations), 0)
+}
+
+fn prepared(operations: usize) -> (Kernel, Architecture, Program) {
+    let mapping = random(operations);
+    let kernel = tilerules::parse("random.mlir", &mapping.mlir).unwrap().remove(0);
+    let architecture = Architecture::parse("architecture.yaml", &mapping.architecture).unwrap();
+    let program = tilerules::generate(&kernel, &architecture).unwrap().program;
+    (kernel, architecture, program)
+}
+
+#[divan::bench(args = SIZES, max_time = 3)]
+fn parse(bencher: Bencher, operations: usize) {
+    let mlir = random(operations).mlir;
+    bencher.counter(BytesCount::of_str(&mlir)).bench(|| tilerules::parse("k.mlir", &mlir).unwrap());
+}
+
+#[divan::bench(args = SIZES, max_time = 3)]
+fn generate(bencher: Bencher, operations: usize) {
+    let (kernel, architecture, _) = prepared(operations);
+    bencher.bench(|| tilerules::generate(&kernel, &architecture).unwrap());
+}
+
+#[divan::bench(args = SIZES, max_time = 3)]
+fn check(bencher: Bencher, operations: usize) {
+    let (kernel, architecture, program) = prepared(operations);
+    bencher.bench(|| tilerules::check(&kernel, &architecture, &program).unwrap());
+}
+
+#[divan::bench(args = SIZES, max_time = 3)]
+fn write(bencher: Bencher, operations: usize) {
+    let (_, _, program) = prepared(operations);
+    let new_folder = || tempfile::tempdir().unwrap();
+    bencher.with_inputs(new_folder).bench_refs(|folder| program.write(folder).unwrap());
+}
+
+#[divan::bench(args = SIZES, max_time = 3)]
+fn read_program(bencher: Bencher, operations: usize) {
+    let yaml = prepared(operations).2.render(Format::Yaml);
+    bencher.counter(BytesCount::of_str(&yaml)).bench(|| Program::parse("p.yaml", &yaml).unwrap());
+}
+
+/// Whole runs of the binary, on the kernel that `KERNEL` names or else on the smallest size.
+#[divan::bench(args = ["query deposit", "why 175"])]
+fn answer(bencher: Bencher, question: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let own = folder.path().join("random.mlir");
+    std::fs::write(&own, random(SIZES[0]).mlir).unwrap();
+    let (verb, subject) = question.split_once(' ').unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tilerules"));
+    command.arg(verb).arg(std::env::var_os("KERNEL").unwrap_or(own.into())).arg(subject);
+    bencher.bench_local(|| assert!(command.output().unwrap().status.success()));
+}

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Fuzzes one reader, starting from the project's own files. Needs cargo-fuzz.
+#
+#     tests/fuzz/run.sh kernel|rules|program [SECONDS]
+#
+# Copy a crash from tests/fuzz/artifacts/TARGET to tests/fuzz/findings/TARGET: `cargo test` replays those.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+target=$1
+corpus=tests/fuzz/corpus/$target
+mkdir -p "$corpus"
+case $target in
+  kernel) seeds=(tests/fixtures/*/*/mapped.mlir tests/fixtures/forms/*) ;;
+  rules) seeds=(examples/rules/*.dl rules/*.dl tests/fuzz/queries/*) ;;
+  program) seeds=(tests/fixtures/*/dot.*/{*.yaml,expected/*instructions.yaml}) ;;
+esac
+for seed in "${seeds[@]}"; do
+  [ ! -f "$seed" ] || cp "$seed" "$corpus/${seed//\//_}"
+done
+
+# The crate has no unsafe code, so no sanitizer is needed, and the stable toolchain will do.
+cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none "$target" -- \
+  -max_total_time="${2:-600}" -timeout=10 -max_len=24000 -print_final_stats=1
