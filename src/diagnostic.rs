@@ -111,11 +111,14 @@ impl Diagnostic {
         self
     }
 
-    /// For a syntax error: names a character on its line that may look right and is not.
+    /// For a syntax error: names a character that may look right and is not. A parser may
+    /// stumble over one only on the next line, so this looks at the line before too.
     pub(crate) fn noting_odd_character(self) -> Self {
         let is_odd = |c: &char| !c.is_ascii_graphic() && !matches!(c, ' ' | '\t');
         let odd = self.details.location.as_ref().and_then(|Location { source, span }| {
-            source.slice(source.line_around(span.start())).chars().find(is_odd)
+            let line = source.line_around(span.start());
+            let lines = [line, source.line_around(line.start().saturating_sub(1))];
+            lines.into_iter().flat_map(|line| source.slice(line).chars()).find(is_odd)
         });
         let Some(odd) = odd else { return self };
         let kind = match odd {
@@ -125,7 +128,7 @@ impl Diagnostic {
             '‘' | '’' | '“' | '”' => "a curly quote",
             _ => "which is not ASCII text",
         };
-        self.note(format!("the line has the character U+{:04X}, {kind}", u32::from(odd)))
+        self.note(format!("near this is the character U+{:04X}, {kind}", u32::from(odd)))
     }
 
     pub(crate) fn render(&self, renderer: Renderer) -> String {

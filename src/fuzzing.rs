@@ -120,15 +120,14 @@ mod tests {
 
     use fastrand::Rng;
 
-    const MUTANTS: u64 = 300;
-
     /// Runs `target` on each kept finding, then on damaged copies of the seeds.
     fn check(target: fn(&str), findings: &str, seeds: &[&str]) {
         let findings = fs::read_dir(Path::new("tests/fuzz/findings").join(findings));
         for finding in findings.into_iter().flatten() {
             target(&String::from_utf8_lossy(&fs::read(finding.unwrap().path()).unwrap()));
         }
-        for seed in 0..MUTANTS {
+        let count = std::env::var("PROPTEST_CASES").map_or(300, |more| more.parse().unwrap());
+        for seed in 0..count {
             let rng = &mut Rng::with_seed(seed);
             let mut bytes = fs::read(seeds[rng.usize(..seeds.len())]).unwrap();
             (0..rng.usize(1..4)).for_each(|_| damage(&mut bytes, rng));

@@ -37,12 +37,19 @@ impl Pipeline {
         Ok(Outcome { program, diagnostics })
     }
 
-    /// Checks a program from elsewhere. The kernel's routes play no part in that.
+    /// Checks a program from elsewhere. Of the rules, only a user's lints play a part in that.
     pub fn check(&self, kernel: &Kernel, array: &Array, program: &Program) -> Vec<Diagnostic> {
-        match Error::unless_clean(input_faults(kernel, array)) {
-            Ok(warnings) => [warnings, self.judge(kernel, array, program)].concat(),
-            Err(Error(diagnostics)) => diagnostics,
-        }
+        let warnings = match Error::unless_clean(input_faults(kernel, array)) {
+            Ok(warnings) => warnings,
+            Err(Error(diagnostics)) => return diagnostics,
+        };
+        let lints = match self.rules.as_ref().map(|rules| rules::derive(kernel, array, Some(rules)))
+        {
+            Some(Ok(derived)) => rules::stated_by_rules(kernel, &derived),
+            Some(Err(error)) => vec![error],
+            None => Vec::new(),
+        };
+        [warnings, lints, self.judge(kernel, array, program)].concat()
     }
 
     pub fn judge(&self, kernel: &Kernel, array: &Array, program: &Program) -> Vec<Diagnostic> {

@@ -59,7 +59,8 @@ pub fn check_contention(proof: &mut Proof, tracer: &Tracer) -> FxHashSet<(usize,
 
 /// Two moves that both find nothing do not disagree: their own readers report it.
 fn is_same(first: Origin, second: Origin) -> bool {
-    first == second || matches!((first, second), (Origin::Nothing(_), Origin::Nothing(_)))
+    let is_value = |origin| matches!(origin, Origin::Result { .. });
+    first == second || !is_value(first) && !is_value(second)
 }
 
 /// The writes to a port that the neighbour does not read in the next slot.
@@ -84,7 +85,7 @@ pub fn unread_words(subject: &Subject, wiring: &Wiring) -> Vec<Write> {
     wiring.groups().map(|group| group[0]).filter(is_unread).collect()
 }
 
-/// Faults that no operand depends on, but that would still stall a real array.
+/// Faults that no operand depends on, but that may still stall a real array.
 pub fn check_loose_ends(proof: &mut Proof, wiring: &Wiring, unread: &[Write]) {
     let subject = proof.subject;
     for write in unread {
@@ -100,7 +101,13 @@ pub fn check_loose_ends(proof: &mut Proof, wiring: &Wiring, unread: &[Write]) {
             |&place: &Place| wiring.reaching(reader.tile, place, reader.time).next().is_none();
         if let Some(place) = reader.reads().find(is_unwritten) {
             let predicate = format!("reads {place}, where nothing is written for it");
-            proof.findings.push(subject.finding(index, &predicate).help("remove the move"));
+            let finding = subject.finding(index, &predicate).help("remove the move");
+            // An empty port makes its reader wait. An empty register only passes on nothing.
+            proof.findings.push(if place.port().is_some() {
+                finding
+            } else {
+                finding.into_warning()
+            });
         }
     }
 }

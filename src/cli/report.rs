@@ -1,10 +1,13 @@
 //! The shapes in which results are printed: findings as JSON, and rows as tables, TSV or JSON.
 
-use comfy_table::{Table, presets};
+use std::io::Write;
+
 use serde_json::{Value, json};
+use tabwriter::TabWriter;
 
 use super::args::RowFormat;
-use crate::datalog::{Answer, Database};
+use crate::datalog::language::Type;
+use crate::datalog::{Answer, Cell, Database};
 use crate::diagnostic::{Details, Diagnostic};
 use crate::wording::{counted, joined};
 
@@ -35,48 +38,36 @@ pub fn finding(unit: Option<&str>, finding: &Diagnostic) -> Value {
 
 /// Aligned columns under a header.
 pub fn table(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    table.trim_fmt() + "\n"
+    let mut aligned = Vec::new();
+    let mut writer = TabWriter::new(&mut aligned).minwidth(0).padding(2);
+    let written = writer.write_all(tsv(header, rows).as_bytes()).and_then(|()| writer.flush());
+    written.expect("writing to memory does not fail");
+    String::from_utf8_lossy(&aligned).into_owned()
+}
+
+fn tsv(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let line = |cells: Vec<String>| joined(cells.iter().map(|cell| one_line(cell)), "\t") + "\n";
+    std::iter::once(header).chain(rows).map(line).collect()
 }
 
 pub fn rows(database: &Database, answer: &Answer, format: RowFormat) -> String {
-    let names = || answer.columns.iter().map(|(name, _)| name.clone());
-    let cells = |row: &'_ Vec<i64>| -> Vec<String> {
-        answer
-            .columns
-            .iter()
-            .zip(row)
-            .map(|(&(_, ty), &cell)| one_line(&database.show(ty, cell)))
-            .collect()
-    };
+    let header = answer.columns.iter().map(|(name, _)| name.clone()).collect();
+    let cells = answer.rows.iter().map(|row| {
+        answer.columns.iter().zip(row).map(|(&(_, ty), &cell)| database.show(ty, cell)).collect()
+    });
     match format {
         RowFormat::Table if answer.columns.is_empty() => format!("{}\n", !answer.rows.is_empty()),
         RowFormat::Table => {
-            let count = counted(answer.rows.len(), "row");
-            format!("{}({count})\n", table(names().collect(), answer.rows.iter().map(cells)))
+            format!("{}({})\n", table(header, cells), counted(answer.rows.len(), "row"))
         }
-        RowFormat::Tsv => {
-            let lines = answer.rows.iter().map(|row| cells(row).join("\t") + "\n");
-            format!("{}\n{}", joined(names(), "\t"), lines.collect::<String>())
-        }
+        RowFormat::Tsv => tsv(header, cells),
         RowFormat::Json => {
-            let object = |row: &Vec<i64>| -> Value {
-                let value = |ty, cell| {
-                    if crate::datalog::language::Type::is_number(ty) {
-                        json!(cell)
-                    } else {
-                        json!(database.show(ty, cell))
-                    }
-                };
-                answer
-                    .columns
-                    .iter()
-                    .zip(row)
-                    .map(|((name, ty), &cell)| (name.clone(), value(*ty, cell)))
-                    .collect()
+            let entry = |((name, ty), &cell): (&(String, Type), &Cell)| {
+                let value =
+                    if ty.is_number() { json!(cell) } else { json!(database.show(*ty, cell)) };
+                (name.clone(), value)
             };
+            let object = |row| -> Value { answer.columns.iter().zip(row).map(entry).collect() };
             let lines = joined(answer.rows.iter().map(|row| format!("\n  {}", object(row))), ",");
             format!("[{lines}{}]\n", if lines.is_empty() { "" } else { "\n" })
         }
@@ -85,5 +76,8 @@ pub fn rows(database: &Database, answer: &Answer, format: RowFormat) -> String {
 
 /// A tab or a line break in a value would shift the columns.
 fn one_line(text: &str) -> String {
+    if !text.contains(['\\', '\t', '\n', '\r']) {
+        return text.into();
+    }
     text.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
 }

@@ -14,7 +14,7 @@ pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
         String::from("ascent::ascent! {\n    #![ds(super::index)]\n    struct Engine;\n");
     for relation in &rules.relations {
         let types = joined(relation.types().map(rust_type), ", ");
-        code += &format!("    relation {}({types});\n", relation.name);
+        code += &format!("    relation rel_{}({types});\n", relation.name);
     }
     for clause in &rules.clauses {
         let bound = vec![false; clause.body.variables.len()];
@@ -48,17 +48,19 @@ fn row_access(rules: &RuleSet) -> String {
         joined((0..relation.columns.len()).map(|column| each(column) + ","), " ")
     };
     let fields = for_each(&|_, name, it| {
-        format!("pub {name}: Vec<({})>,", columns(it, &|at| rust_type(it.columns[at].ty).into()))
+        format!("pub r#{name}: Vec<({})>,", columns(it, &|at| rust_type(it.columns[at].ty).into()))
     });
-    let loads = for_each(&|_, name, _| format!("engine.__{name}_ind_common = self.{name}.into();"));
-    let unloads = for_each(&|_, name, _| format!("{name}: engine.__{name}_ind_common.into(),"));
+    let loads =
+        for_each(&|_, name, _| format!("engine.__rel_{name}_ind_common = self.r#{name}.into();"));
+    let unloads =
+        for_each(&|_, name, _| format!("r#{name}: engine.__rel_{name}_ind_common.into(),"));
     let visits = for_each(&|id, name, it| {
         let cells = columns(it, &|at| format!("row.{at}.cell()"));
-        format!("self.{name}.iter().for_each(|row| visit({id}, &[{cells}]));")
+        format!("self.r#{name}.iter().for_each(|row| visit({id}, &[{cells}]));")
     });
     let pushes = for_each(&|id, name, it| {
         let values = columns(it, &|at| format!("Column::from_cell(row[{at}])"));
-        format!("{id} => self.{name}.push(({values})),")
+        format!("{id} => self.r#{name}.push(({values})),")
     });
     format!(
         "#[derive(Default)]
@@ -171,11 +173,11 @@ impl Writer<'_> {
         }
     }
 
-    fn name(&self, atom: &Atom) -> &str {
-        &self.rules.relations[atom.relation].name
+    /// The prefixes let a rule use a Rust keyword as a name.
+    fn name(&self, atom: &Atom) -> String {
+        format!("rel_{}", self.rules.relations[atom.relation].name)
     }
 
-    /// The prefix lets a rule use a Rust keyword as a variable.
     fn variable(&self, slot: Slot) -> String {
         format!("_v_{}", self.body.variables[slot].name)
     }

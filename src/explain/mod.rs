@@ -1,5 +1,6 @@
 //! Answers `query` and `why` on one kernel, however broken it is.
 
+mod journey;
 mod story;
 mod why;
 

@@ -4,46 +4,20 @@ use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::journey::{Delivery, Journey, MoveRow, journeys};
 use crate::grid::{Cycle, Place, Tile};
 use crate::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
 use crate::program::{Instruction, Program};
 use crate::rules::Relations;
 use crate::wording::joined;
 
-/// A row of one of the four move relations.
-#[derive(Clone, Copy)]
-pub struct MoveRow {
-    pub relation: &'static str,
-    pub tile: Tile,
-    pub time: Cycle,
-    pub from: Place,
-    pub to: Place,
-}
-
-#[derive(Clone, Copy)]
-pub struct Delivery {
-    pub consumer: OpId,
-    pub operand: i64,
-    pub is_back_edge: bool,
-}
-
-/// Everything derived about one move.
-#[derive(Default)]
-pub struct Journey {
-    /// The producer, and which of its results.
-    pub source: Option<(OpId, i64)>,
-    pub first_tile: Option<Tile>,
-    pub first_place: Option<Place>,
-    /// By cycle.
-    pub rows: Vec<MoveRow>,
-    pub deliveries: Vec<Delivery>,
-}
-
 pub struct Narrator<'a> {
     kernel: &'a Kernel,
     journeys: FxHashMap<OpId, Journey>,
     /// For each operation that is no move, the moves that start or end at it, in file order.
     moves_at: FxHashMap<OpId, Vec<OpId>>,
+    /// The moves that deliver each operand.
+    deliverers: FxHashMap<(OpId, i64), Vec<OpId>>,
     sources: FxHashMap<(OpId, i64), Place>,
     dropped: FxHashSet<(OpId, Tile, Cycle, Place, Place)>,
     placed: FxHashMap<OpId, &'a Instruction>,
@@ -61,6 +35,10 @@ impl<'a> Narrator<'a> {
             moves.sort_by_key(|mov| kernel.positions.get(mov));
             moves.dedup();
         }
+        let mut deliverers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for &(mov, op, operand) in &rows.delivers {
+            deliverers.entry((op, operand)).or_default().push(mov);
+        }
         let (moves, placed): (Vec<_>, Vec<_>) =
             program.instructions.iter().partition(|it| it.is_move());
         let key =
@@ -69,6 +47,7 @@ impl<'a> Narrator<'a> {
             kernel,
             journeys,
             moves_at,
+            deliverers,
             sources: rows
                 .emitted_read
                 .iter()
@@ -86,7 +65,14 @@ impl<'a> Narrator<'a> {
 
     /// The moves that start or end at an operation, or fill a `reserve`.
     pub fn moves_at(&self, op: OpId) -> impl Iterator<Item = (&'a Operation, &Journey)> {
-        let moves = self.moves_at.get(&op).into_iter().flatten();
+        self.with_journeys(self.moves_at.get(&op))
+    }
+
+    fn with_journeys<'s>(
+        &'s self,
+        moves: Option<&'s Vec<OpId>>,
+    ) -> impl Iterator<Item = (&'a Operation, &'s Journey)> {
+        let moves = moves.into_iter().flatten();
         moves.filter_map(|&mov| Some((self.kernel.operation(mov)?, self.journey(mov)?)))
     }
 
@@ -138,17 +124,15 @@ impl<'a> Narrator<'a> {
     }
 
     fn of_operand(&self, op: &Operation, index: usize, name: &str) -> String {
-        let delivers = |journey: &Journey| {
-            journey.deliveries.iter().any(|it| (it.consumer, it.operand) == (op.id, index as i64))
-        };
-        let stories =
-            self.moves_at(op.id).filter(|(_, journey)| delivers(journey)).map(|(mov, journey)| {
+        let stories = self.with_journeys(self.deliverers.get(&(op.id, index as i64))).map(
+            |(mov, journey)| {
                 let (value, by) = (self.cargo(mov, journey), self.kernel.describe(mov));
                 format!(
                     "\nOperand {index} is {value}, brought by {by}:\n{}",
                     self.timeline(mov, journey)
                 )
-            });
+            },
+        );
         match joined(stories, "") {
             none if none.is_empty() => {
                 format!("\nOperand {index}, {name}, has no route in this input.\n")
@@ -265,39 +249,6 @@ impl MoveRow {
             _ => format!("transfers it from {from} to {to}"),
         }
     }
-}
-
-fn journeys(rows: &Relations) -> FxHashMap<OpId, Journey> {
-    let mut journeys: FxHashMap<OpId, Journey> = FxHashMap::default();
-    for &(mov, op, result) in &rows.carries {
-        journeys.entry(mov).or_default().source = Some((op, result));
-    }
-    for &(mov, _, tile) in rows.at.iter().filter(|&&(_, step, _)| step == 0) {
-        journeys.entry(mov).or_default().first_tile = Some(tile);
-    }
-    for &(mov, place) in &rows.departs {
-        journeys.entry(mov).or_default().first_place = Some(place);
-    }
-    let back_edges: FxHashSet<_> = rows.back_edge.iter().collect();
-    for row @ &(mov, consumer, operand) in &rows.delivers {
-        let delivery = Delivery { consumer, operand, is_back_edge: back_edges.contains(row) };
-        journeys.entry(mov).or_default().deliveries.push(delivery);
-    }
-    let cases = [
-        ("forward", &rows.forward),
-        ("deposit", &rows.deposit),
-        ("egress", &rows.egress),
-        ("transfer", &rows.transfer),
-    ];
-    for (relation, rows) in cases {
-        for &(mov, tile, time, from, to) in rows {
-            journeys.entry(mov).or_default().rows.push(MoveRow { relation, tile, time, from, to });
-        }
-    }
-    for journey in journeys.values_mut() {
-        journey.rows.sort_by_key(|row| (row.time, row.from, row.to));
-    }
-    journeys
 }
 
 /// Lines of when, where and what.

@@ -31,7 +31,7 @@ pub fn report(kernel: &Kernel, array: &Array, derived: &Derived) -> Vec<Diagnost
 }
 
 /// The `error` and `warning` rows.
-fn stated_by_rules(kernel: &Kernel, Derived { relations, texts }: &Derived) -> Vec<Diagnostic> {
+pub fn stated_by_rules(kernel: &Kernel, Derived { relations, texts }: &Derived) -> Vec<Diagnostic> {
     let errors = relations.error.iter().map(|row| (false, row));
     let warnings = relations.warning.iter().map(|row| (true, row));
     let mut rows: Vec<_> = errors

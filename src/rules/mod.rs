@@ -16,7 +16,7 @@ use std::sync::Arc;
 use lasso::Rodeo;
 
 pub use compiled::Relations;
-pub use faults::report;
+pub use faults::{report, stated_by_rules};
 
 use crate::array::Array;
 use crate::datalog::Database;

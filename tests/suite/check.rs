@@ -91,6 +91,19 @@ fn stray_words_and_instructions_are_errors() {
 }
 
 #[test]
+fn a_spare_move_may_read_an_empty_register_but_not_an_empty_port() {
+    let spare = |source: &str| {
+        let (sources, destinations) = (vec![source.into()], vec![("$20".into(), 0)]);
+        changed(|it| it.push(Instruction { id: 9, sources, destinations, ..it[4].clone() }))
+    };
+    assert_eq!(spare("$21").succeeds().findings("warning").len(), 1);
+    spare("$20").succeeds();
+    let message =
+        "DATA_MOV 9 on tile (2,0) at cycle 5 reads NORTH, where nothing is written for it";
+    assert_only_error(spare("NORTH"), message);
+}
+
+#[test]
 fn slots_and_iterations_must_agree_with_cycles() {
     for (old, new, words) in [
         ("index_per_ii: 6", "index_per_ii: 7", "listed under `index_per_ii` 7, not 6"),

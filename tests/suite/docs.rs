@@ -22,12 +22,9 @@ fn assert_current(page: PathBuf, text: String) {
     assert_eq!(read(page), text);
 }
 
-/// Changes what each `console` block ends with.
-fn with_block_ends(page: &str, end: &str) -> String {
-    let pieces = page.split("```").map(|piece| match piece.starts_with("console") {
-        true => piece.trim_end().to_owned() + end,
-        false => piece.into(),
-    });
+fn with_console_blocks(page: &str, change: fn(&str) -> String) -> String {
+    let pieces = page.split("```");
+    let pieces = pieces.map(|it| if it.starts_with("console") { change(it) } else { it.into() });
     pieces.collect::<Vec<_>>().join("```")
 }
 
@@ -35,12 +32,14 @@ fn with_block_ends(page: &str, end: &str) -> String {
 fn the_commands_print_what_the_pages_show() {
     for page in pages().into_iter().filter(|page| read(page).contains("```console")) {
         // trycmd wants a blank line after the last output, and runs `x.md` in the folder `x.in`.
-        let workspace = Workspace::empty().with("page.md", with_block_ends(&read(&page), "\n\n"));
+        let padded = with_console_blocks(&read(&page), |block| format!("{block}\n"));
+        let workspace = Workspace::empty().with("page.md", padded);
         for (path, text) in files(&project().join("examples")) {
             workspace.write(&format!("page.in/examples/{}", path.display()), text);
         }
         trycmd::TestCases::new().case(workspace.path("page.md")).run();
-        assert_current(page, with_block_ends(&workspace.read("page.md"), "\n"));
+        let unpad = |block: &str| block.strip_suffix('\n').unwrap().into();
+        assert_current(page, with_console_blocks(&workspace.read("page.md"), unpad));
     }
 }
 

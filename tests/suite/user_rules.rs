@@ -159,6 +159,13 @@ fn rules_that_would_give_a_wrong_program_stop_it() {
 }
 
 #[test]
+fn a_lint_applies_to_a_foreign_program_too() {
+    let workspace = with_rules("error(op, \"no NOT here\") <-- opcode(op, \"NOT\");");
+    workspace.edit_program(|_| {});
+    workspace.run("check k.mlir --program p.yaml --rules r.dl").exits(1).says("no NOT here");
+}
+
+#[test]
 fn a_faulty_rule_is_reported_at_its_line() {
     for (rule, words) in [
         ("p(x) :- ii(x);", "a rule's arrow is `<--`"),

@@ -89,17 +89,17 @@ fn a_recursive_fact_does_not_explain_itself() {
 #[test]
 fn pasted_operations_are_explained_with_what_was_assumed() {
     let workspace = Workspace::case("same/dot.mesh_4x4");
-    let whole = workspace.run("why k.mlir %35").succeeds().prints("egress");
+    let whole = workspace.run("why k.mlir %32").succeeds().prints("egress");
     let kernel = workspace.read("k.mlir");
-    let move_line = kernel.lines().find(|line| line.contains("%35 = ")).unwrap();
+    let move_line = kernel.lines().find(|line| line.contains("%32 = ")).unwrap();
     let producer = format!("{} = ", move_line.split(['(', ')']).nth(1).unwrap());
-    let lines = kernel.lines().filter(|line| line.contains("%35") || line.contains(&producer));
+    let lines = kernel.lines().filter(|line| line.contains("%32") || line.contains(&producer));
     for prefix in ["", "// MAPPING-NEXT: "] {
         let excerpt: String = lines.clone().map(|line| format!("{prefix}{line}\n")).collect();
-        let run = workspace.pipe(&excerpt, "why - %35").succeeds();
+        let run = workspace.pipe(&excerpt, "why - %32").succeeds();
         assert_eq!(story(&run.says("assuming II = 5").says("assuming a 4x4 mesh")), story(&whole));
     }
-    workspace.pipe(move_line, "why - %35").succeeds().prints("its producer").prints("egress");
+    workspace.pipe(move_line, "why - %32").succeeds().prints("its producer").prints("egress");
 }
 
 #[test]

@@ -38,7 +38,7 @@ type Identity<'a> = (i64, &'a str, Tile, i64);
 struct Trace<'a> {
     /// What each operation read, iteration by iteration.
     reads: BTreeMap<Identity<'a>, Vec<Vec<Word<'a>>>>,
-    /// Once everything fires, two values met in a place, a word was lost or a move found none.
+    /// Once everything fires, two values met in a place, a word was lost or a port was empty.
     has_fault: bool,
 }
 
@@ -98,6 +98,7 @@ fn replay(program: &Program, settled: i64) -> Trace<'_> {
             let read = it.sources.iter().map(|name| match place(it.tile, name, true) {
                 Some(place) => {
                     was_read.insert(place);
+                    has_fault |= matches!(place, Place::Link { .. }) && !state.contains_key(&place);
                     state.get(&place).copied().unwrap_or(Word::Nothing)
                 }
                 None => Word::Literal(name),
@@ -105,7 +106,6 @@ fn replay(program: &Program, settled: i64) -> Trace<'_> {
             let words: Vec<_> = read.collect();
             let (id, iteration) = (it.id, (cycle - it.time) / program.ii);
             let passed = words.first().copied().filter(|_| it.is_move());
-            has_fault |= passed == Some(Word::Nothing);
             for &(ref name, result) in &it.destinations {
                 let word = passed.unwrap_or(Word::Result { id, result, iteration });
                 let write = (place(it.tile, name, false).unwrap(), word);
