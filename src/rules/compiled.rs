@@ -1,7 +1,7 @@
 //! The ascent program that `build.rs` makes of `rules/*.dl`.
 
-// ascent clones and converts every column, whatever its type.
-#![allow(clippy::all)]
+// The generated code treats every relation alike, whatever its columns are.
+#![allow(clippy::all, unused_variables)]
 
 use std::hash::Hash;
 
