@@ -10,6 +10,7 @@ cd "$(dirname "$0")/../.."
 target=$1
 corpus=tests/fuzz/corpus/$target
 mkdir -p "$corpus"
+cp tests/fuzz/manifest.toml tests/fuzz/Cargo.toml
 case $target in
   kernel) seeds=(tests/fixtures/*/*/mapped.mlir tests/fixtures/forms/*) ;;
   rules) seeds=(examples/rules/*.dl rules/*.dl tests/fuzz/queries/*) ;;
