@@ -20,6 +20,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Derive each tile's program, prove it, and write it as YAML, ASM and a graph
     #[command(after_help = "Examples:

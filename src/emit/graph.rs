@@ -3,12 +3,22 @@
 use std::io;
 
 use super::Out;
+use crate::grid::{Cycle, Tile};
 use crate::program::{Instruction, Program, Wiring};
 
 pub struct Graph<'a> {
     /// By id.
-    nodes: Vec<&'a Instruction>,
+    nodes: Vec<Node<'a>>,
     edges: Vec<(i64, i64)>,
+}
+
+/// A copy, because visiting the instructions themselves in order of id misses the cache.
+struct Node<'a> {
+    id: i64,
+    opcode: &'a str,
+    tile: Tile,
+    time: Cycle,
+    is_move: bool,
 }
 
 impl<'a> Graph<'a> {
@@ -24,15 +34,22 @@ impl<'a> Graph<'a> {
         }
         edges.sort_unstable();
         edges.dedup();
-        let mut nodes: Vec<_> = program.instructions.iter().collect();
-        nodes.sort_by_cached_key(|node| node.id);
+        let node = |it: &'a Instruction| Node {
+            id: it.id,
+            opcode: &it.opcode,
+            tile: it.tile,
+            time: it.time,
+            is_move: it.is_move(),
+        };
+        let mut nodes: Vec<_> = program.instructions.iter().map(node).collect();
+        nodes.sort_unstable_by_key(|node| node.id);
         Self { nodes, edges }
     }
 
     pub(super) fn print_yaml(&self, out: &mut Out) -> io::Result<()> {
         out.text("nodes:\n");
         for node in &self.nodes {
-            out.text("  - id: ").number(node.id).text("\n    opcode: \"").escaped(&node.opcode);
+            out.text("  - id: ").number(node.id).text("\n    opcode: \"").escaped(node.opcode);
             out.text("\"\n    tile_x: ")
                 .number(node.tile.x)
                 .text("\n    tile_y: ")
@@ -54,11 +71,11 @@ impl<'a> Graph<'a> {
     pub(super) fn print_dot(&self, out: &mut Out) -> io::Result<()> {
         out.text("digraph DFG {\n  node [shape=box];\n");
         for node in &self.nodes {
-            out.text("  n").number(node.id).text(" [label=\"").escaped(&node.opcode);
+            out.text("  n").number(node.id).text(" [label=\"").escaped(node.opcode);
             out.text("\\nid ").number(node.id);
             out.text("\\n(").number(node.tile.x).text(",").number(node.tile.y);
             out.text(") t=").number(node.time);
-            out.text(if node.is_move() { "\", color=gray];\n" } else { "\"];\n" }).end_record()?;
+            out.text(if node.is_move { "\", color=gray];\n" } else { "\"];\n" }).end_record()?;
         }
         for &(from, to) in &self.edges {
             out.text("  n").number(from).text(" -> n").number(to).text(";\n").end_record()?;
