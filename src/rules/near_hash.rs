@@ -7,10 +7,12 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-/// Runs of this many ids stay together. Runs are scattered, so no pattern of ids collides.
+/// Runs of this many numbers stay together. Runs are scattered, so no pattern of numbers collides.
 const RUN: u64 = 1 << 12;
-/// How many buckets one operation's rows spread over: they fit the cache, and a long route.
-const WINDOW: u64 = 1 << 13;
+/// The buckets from one id to the next: room for the steps of a usual route.
+const STRIDE: u64 = 5;
+/// How many buckets the other columns spread over.
+const WINDOW: u64 = 1 << 8;
 
 #[inline]
 pub fn near_hash(key: impl Hash) -> u64 {
@@ -21,8 +23,9 @@ pub fn near_hash(key: impl Hash) -> u64 {
 
 #[derive(Default)]
 struct NearHasher {
-    /// The key's first 64-bit column.
+    /// The key's first two 64-bit columns: usually an operation, and a step or an operand.
     lead: Option<u64>,
+    second: Option<u64>,
     rest: FxHasher,
 }
 
@@ -38,15 +41,18 @@ impl Hasher for NearHasher {
 
     #[inline]
     fn write_u64(&mut self, word: u64) {
-        match self.lead {
-            None => self.lead = Some(word),
-            Some(_) => self.rest.write_u64(word),
+        match (self.lead, self.second) {
+            (None, _) => self.lead = Some(word),
+            (_, None) => self.second = Some(word),
+            _ => self.rest.write_u64(word),
         }
     }
 
     #[inline]
     fn finish(&self) -> u64 {
         let Some(lead) = self.lead else { return self.rest.finish() };
-        FxBuildHasher.hash_one(lead / RUN).wrapping_add(lead % RUN + self.rest.finish() % WINDOW)
+        let second = self.second.unwrap_or(0);
+        let near = lead % RUN * STRIDE + second % RUN + self.rest.finish() % WINDOW;
+        FxBuildHasher.hash_one((lead / RUN, second / RUN)).wrapping_add(near)
     }
 }
