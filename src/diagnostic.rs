@@ -7,6 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::grid::{Cycle, Tile};
 use crate::source::{Source, Span};
+use crate::wording::{counted, joined};
 
 /// The width of the window shown on a long line.
 const WINDOW: usize = 120;
@@ -104,6 +105,14 @@ impl Diagnostic {
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
         self.details.notes.push(note.into());
         self
+    }
+
+    /// For one finding that stands for several.
+    pub(crate) fn and_more(self, instructions: usize) -> Self {
+        match instructions {
+            0 => self,
+            more => self.note(format!("the same goes for {}", counted(more, "more instruction"))),
+        }
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
@@ -209,7 +218,7 @@ impl From<Diagnostic> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&crate::wording::joined(&self.0, "\n\n"))
+        f.write_str(&joined(&self.0, "\n\n"))
     }
 }
 

@@ -4,7 +4,6 @@ use super::Subject;
 use crate::array::Array;
 use crate::diagnostic::Diagnostic;
 use crate::kernel::Kernel;
-use crate::wording::counted;
 
 /// An error for each operation that is placed on a tile that the array lacks.
 pub fn tiles_outside(kernel: &Kernel, array: &Array) -> Vec<Diagnostic> {
@@ -40,12 +39,7 @@ pub fn capacity_warnings(subject: &Subject) -> Vec<Diagnostic> {
         let predicate = format!("uses register ${register}, beyond the tile's {count} registers");
         let help = "raise `num_registers` if the hardware has them, or map the kernel again";
         let warning = subject.finding(index, &predicate).help(help).into_warning();
-        warnings.push(match beyond.count() {
-            0 => warning,
-            more => {
-                warning.note(format!("the same goes for {}", counted(more, "more instruction")))
-            }
-        });
+        warnings.push(warning.and_more(beyond.count()));
     }
     warnings
 }

@@ -4,14 +4,11 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Proof, Subject};
+use super::{Proof, REGENERATE, Subject};
 use crate::diagnostic::{Culprit, Diagnostic};
 use crate::kernel::{Kernel, OpId, Operation};
 use crate::program::{Instruction, Program, Quirk};
 use crate::wording::counted;
-
-const REGENERATE: &str =
-    "restore the instruction, or write the program again with `tilerules generate`";
 
 /// An instruction stands for the operation with its id or, failing that, with its tile and cycle.
 pub fn match_operations<'a>(kernel: &'a Kernel, program: &Program) -> Vec<Option<&'a Operation>> {
@@ -66,11 +63,10 @@ pub fn check(proof: &mut Proof) {
         let mut report = |predicate: String, help| {
             proof.findings.push(subject.finding(index, &predicate).help(help))
         };
+        // An operation that is there twice has been reported as such.
+        let operation = |index: usize| subject.operations[index].map(|op| op.id);
         if let Some(other) = ids.insert(instruction.id, index)
-            && (subject.operations[index].is_none()
-                || subject.operations[other].is_none()
-                || subject.operations[index].map(|op| op.id)
-                    != subject.operations[other].map(|op| op.id))
+            && (operation(index).is_none() || operation(index) != operation(other))
         {
             let other = subject.instruction(other).culprit();
             report(format!("has the same id as {other}"), "give each instruction its own id");

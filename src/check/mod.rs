@@ -6,6 +6,7 @@
 //! It shares only the `Kernel`'s operations and the array's tiles and links with the rules. It
 //! looks at no route, link id or derived row: borrowing those would hide their mistakes.
 
+mod blame;
 mod capacity;
 mod inventory;
 mod meaning;
@@ -25,6 +26,9 @@ use crate::kernel::{Kernel, OpId, Operation};
 use crate::literal::Literal;
 use crate::parallel;
 use crate::program::{Instruction, Program, Wiring};
+
+const REGENERATE: &str =
+    "correct the instruction, or write the program again with `tilerules generate`";
 
 /// What a literal of the kernel is to be written as, where that is something else.
 pub type Rewrite<'a> = &'a (dyn Fn(&Literal) -> Option<Literal> + Sync);

@@ -4,19 +4,19 @@ use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::meaning::iteration_in_words;
+use super::blame::Blame;
 use super::trace::{Origin, Passage, Read};
-use super::{Proof, Rewrite, Tracer, Wanted};
+use super::{Proof, REGENERATE, Rewrite, Subject, Tracer, Wanted};
 use crate::diagnostic::{Diagnostic, Mismatch};
 use crate::grid::Place;
-use crate::kernel::{Input, OpId, Operation};
+use crate::kernel::{Input, OpId, Operation, Use};
 use crate::literal::Literal;
 use crate::parallel;
 use crate::program::{Operand, Write};
 use crate::wording::counted;
 
-const RESTORE: &str =
-    "correct the instruction, or write the program again with `tilerules generate`";
+const FOLLOW: &str =
+    "follow the value with `tilerules why`; if the program is generated, map the kernel again";
 
 /// What went wrong on a value's way. Operands with the same cause share one finding.
 #[derive(PartialEq, Eq, Hash)]
@@ -82,32 +82,11 @@ impl<'a> Operands<'_, 'a> {
         for (position, input) in op.inputs().enumerate() {
             let site = Site { instruction, position, input };
             let source = sources.get(position);
-            match (input, source.and_then(Operand::place)) {
-                (Input::Literal(folded), _) => {
+            match input {
+                Input::Literal(folded) => {
                     self.check_literal(site, &folded.literal, source, rewrite)
                 }
-                (Input::Operand(_, operand), place) => {
-                    match (subject.meaning.wanted(operand), place) {
-                        (Some(wanted), Some(place)) => self.check_value(site, wanted, place),
-                        (Some(wanted), None) => {
-                            let finding = self.mismatch(
-                                site,
-                                subject.meaning.describe(wanted),
-                                spelling(source),
-                            );
-                            self.findings.push(finding.help(RESTORE));
-                        }
-                        (None, _) => self.findings.push(
-                            subject
-                                .kernel
-                                .error_at(
-                                    operand.span,
-                                    "no one placed operation produces this operand",
-                                )
-                                .help("map the kernel again"),
-                        ),
-                    }
-                }
+                Input::Operand(_, operand) => self.check_operand(site, operand, source),
             }
             // Once a source is missing or extra, the later ones are merely shifted.
             if sources.len() != count && self.findings.len() > reported {
@@ -119,7 +98,7 @@ impl<'a> Operands<'_, 'a> {
                 "has {}, and the kernel gives it {count}",
                 counted(sources.len(), "source")
             );
-            self.findings.push(subject.finding(instruction, &predicate).help(RESTORE));
+            self.findings.push(subject.finding(instruction, &predicate).help(REGENERATE));
         }
     }
 
@@ -141,11 +120,25 @@ impl<'a> Operands<'_, 'a> {
             (Literal::Name(name), None) => {
                 format!("if that is its value, say so with `--bind {name}=…`")
             }
-            _ => RESTORE.into(),
+            _ => REGENERATE.into(),
         };
         let expected = rewritten.as_ref().unwrap_or(literal).to_string();
         let finding = self.mismatch(site, expected, spelling(source));
         self.findings.push(finding.help(help));
+    }
+
+    fn check_operand(&mut self, site: Site, operand: &'a Use, source: Option<&Operand>) {
+        let Subject { kernel, meaning, .. } = self.proof.subject;
+        let finding = match (meaning.wanted(operand), source.and_then(Operand::place)) {
+            (Some(wanted), Some(place)) => return self.check_value(site, wanted, place),
+            (Some(wanted), None) => {
+                self.mismatch(site, meaning.describe(wanted), spelling(source)).help(REGENERATE)
+            }
+            (None, _) => kernel
+                .error_at(operand.span, "no one placed operation produces this operand")
+                .help("map the kernel again"),
+        };
+        self.findings.push(finding);
     }
 
     fn check_value(&mut self, site: Site, wanted: Wanted, place: Place) {
@@ -167,7 +160,15 @@ impl<'a> Operands<'_, 'a> {
             Origin::Nothing(read) => Cause::Gap(read.instruction, read.place),
             Origin::Circle => Cause::Gets(None),
         };
-        self.report(site, wanted, cause, |this| this.wrong_value(site, wanted, read, origin));
+        self.report(site, wanted, cause, |this| {
+            let blame = Blame { proof: this.proof, tracer: this.tracer, wanted };
+            let mut finding = this
+                .mismatch(site, this.proof.subject.meaning.describe(wanted), blame.received(origin))
+                .label(format!("read from {} at cycle {}", read.place, read.time));
+            let clue = blame.overwrite(read, &this.way).or_else(|| blame.last_seen(this.unread));
+            finding.details.notes.extend(clue);
+            finding.help(FOLLOW)
+        });
     }
 
     /// Right modulo II is not enough: each move must be firing when the first value passes.
@@ -213,54 +214,6 @@ impl<'a> Operands<'_, 'a> {
         }
     }
 
-    fn wrong_value(&self, site: Site, wanted: Wanted, read: Read, origin: Origin) -> Diagnostic {
-        let subject = self.proof.subject;
-        let mut actual = self.proof.describe(origin, None);
-        if let Origin::Result { instruction, fired, .. } = origin {
-            let iteration = (fired - subject.instruction(instruction).time) / subject.kernel.ii;
-            actual += &iteration_in_words(wanted.distance - iteration);
-        }
-        let mut finding = self
-            .mismatch(site, subject.meaning.describe(wanted), actual)
-            .label(format!("read from {} at cycle {}", read.place, read.time));
-        if let Some(note) = self.overwrite(wanted, read).or_else(|| self.last_seen(wanted)) {
-            finding = finding.note(note);
-        }
-        finding.help("follow the value with `tilerules why`; if the program is generated, map the kernel again")
-    }
-
-    /// Looks for a register on the way that held `wanted` until another write came.
-    fn overwrite(&self, wanted: Wanted, read: Read) -> Option<String> {
-        const LOOK_BACK: usize = 64;
-        let (subject, ii) = (self.proof.subject, self.proof.subject.kernel.ii);
-        let read_times =
-            std::iter::once(read.time).chain(self.way.iter().map(|passage| passage.at));
-        self.way.iter().zip(read_times).take(LOOK_BACK).find_map(|(&Passage { write, at }, read_at)| {
-            write.place.register()?;
-            let earlier = self.tracer.wiring.reaching(write.tile, write.place, at).take(LOOK_BACK);
-            let mut candidates = earlier.map(|(group, at)| (group[0], at)).chain([(write, write.time)]);
-            let (_, stored) = candidates.find(|&(store, stored)| {
-                stored < at && self.tracer.is(self.tracer.written(store, stored), wanted, 0)
-            })?;
-            let by = if read_at - stored > ii { "the next iteration of " } else { "" };
-            let writer = subject.instruction(write.instruction).culprit();
-            Some(format!(
-                "the value is in {} of tile {} from cycle {stored}, but {by}{writer} overwrites it \
-                 before it is read at cycle {read_at}",
-                write.place, write.tile
-            ))
-        })
-    }
-
-    fn last_seen(&self, wanted: Wanted) -> Option<String> {
-        const LOOK_AT: usize = 64;
-        let mut unread = self.unread.iter().take(LOOK_AT);
-        let write = unread
-            .find(|write| self.tracer.is(self.tracer.written(**write, write.time), wanted, 0))?;
-        let sender = self.proof.subject.instruction(write.instruction).culprit();
-        Some(format!("{sender} sends the value {}, and nothing reads it there", write.place))
-    }
-
     fn mismatch(&self, site: Site, expected: String, actual: String) -> Diagnostic {
         let subject = self.proof.subject;
         let reader = subject.instruction(site.instruction).culprit();
@@ -276,42 +229,6 @@ impl<'a> Operands<'_, 'a> {
             subject.finding_in_words(site.instruction, message).at(&subject.kernel.source, span);
         finding.details.mismatch = Some(Mismatch { operand: site.position, expected, actual });
         finding
-    }
-}
-
-impl Proof<'_> {
-    /// Whether it comes from an instruction that the inventory has already reported.
-    pub(super) fn is_faulty(&self, origin: Origin) -> bool {
-        matches!(origin, Origin::Result { instruction, .. }
-            if self.subject.operations[instruction].is_none_or(|op| self.faulty.contains(&op.id)))
-    }
-
-    /// `beside` is another origin, from which this one may differ only by its iteration.
-    pub(super) fn describe(&self, origin: Origin, beside: Option<Origin>) -> String {
-        let subject = self.subject;
-        match origin {
-            Origin::Result { instruction, result, fired } => {
-                let name = match subject.operations[instruction] {
-                    Some(op) => subject.kernel.describe_result(op, result),
-                    None => format!("the result of {}", subject.instruction(instruction).culprit()),
-                };
-                let is_twin = matches!(beside, Some(Origin::Result { instruction: other, fired: then, .. })
-                    if other == instruction && then != fired);
-                if is_twin { name + " from another iteration" } else { name }
-            }
-            Origin::Nothing(Read { instruction, place, time }) => {
-                let tile = subject.instruction(instruction).tile;
-                match place {
-                    Place::Port(_) => {
-                        format!("nothing: no word reaches {place} of tile {tile} for cycle {time}")
-                    }
-                    Place::Register(_) => {
-                        format!("nothing: {place} of tile {tile} is never written")
-                    }
-                }
-            }
-            Origin::Circle => "nothing: moves pass an unwritten value round in a circle".into(),
-        }
     }
 }
 

@@ -9,7 +9,6 @@ use crate::array::Array;
 use crate::diagnostic::{Diagnostic, Error};
 use crate::mlir;
 use crate::pipeline::Outcome;
-use crate::program::Program;
 use crate::wording::counted;
 
 /// The findings on one unit or, without a name, on the input as a whole.
@@ -38,13 +37,8 @@ pub fn run(arguments: &Check) -> Result<(), Failure> {
 fn verdicts(Check { input, program, consumer, .. }: &Check) -> Result<Vec<Verdict>, Failure> {
     let setup = Setup::new(&input.loading)?;
     let kernels = mlir::read(&input::read(&input.path)?)?;
-    let selected = if program.is_some() {
-        vec![setup.select_one(&kernels)?]
-    } else {
-        setup.select(&kernels)?
-    };
+    let (selected, foreign) = setup.select_with_program(&kernels, program.as_deref())?;
     input::refuse_unused_bindings(consumer, input::names_in(&selected))?;
-    let foreign = program.as_deref().map(|path| Program::read(&input::read(path)?)).transpose()?;
     let architecture = setup.architecture(&input.path)?;
     let pipeline = setup.pipeline(&input.path, consumer)?;
     let warnings = architecture.warnings().to_vec();

@@ -14,6 +14,7 @@ use crate::kernel::Kernel;
 use crate::limits;
 use crate::literal::Literal;
 use crate::pipeline::Pipeline;
+use crate::program::Program;
 use crate::rules::Rules;
 use crate::source::{self, Source};
 use crate::target::{Bindings, Consumer};
@@ -138,6 +139,18 @@ impl<'a> Setup<'a> {
             .unwrap_or_default();
         let help = format!("{guess}the units are: {}", joined(names, ", "));
         Err(Failure::Usage(Diagnostic::error(format!("no unit is named `{name}`")).help(help)))
+    }
+
+    /// A `--program` is that of one unit.
+    pub fn select_with_program<'k>(
+        &self,
+        kernels: &'k [Kernel],
+        program: Option<&Path>,
+    ) -> Result<(Vec<&'k Kernel>, Option<Program>), Failure> {
+        Ok(match program {
+            Some(path) => (vec![self.select_one(kernels)?], Some(Program::read(&read(path)?)?)),
+            None => (self.select(kernels)?, None),
+        })
     }
 
     pub fn select_one<'k>(&self, kernels: &'k [Kernel]) -> Result<&'k Kernel, Failure> {

@@ -13,7 +13,6 @@ use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
 use crate::diagnostic::Diagnostic;
 use crate::explain::Workbench;
-use crate::program::Program;
 use crate::rules::Rules;
 use crate::wording::{counted, joined};
 use crate::{limits, mlir, output, view};
@@ -62,13 +61,8 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
     let setup = Setup::new(&input.loading)?;
     let source = input::read(&input.path)?;
     let kernels = mlir::salvage(&source)?;
-    let selected = if program.is_some() {
-        vec![setup.select_one(&kernels)?]
-    } else {
-        setup.select(&kernels)?
-    };
+    let (selected, foreign) = setup.select_with_program(&kernels, program.as_deref())?;
     input::refuse_unused_bindings(consumer, input::names_in(&selected))?;
-    let foreign = program.as_deref().map(|path| Program::read(&input::read(path)?)).transpose()?;
     let (architecture, rules) = (setup.architecture(&input.path)?, setup.all_rules()?);
     let pipeline = setup.pipeline(&input.path, consumer)?;
     let (mut units, mut count) = (Vec::new(), 0);

@@ -17,7 +17,7 @@ use crate::diagnostic::Diagnostic;
 use crate::kernel::Input;
 use crate::literal::Literal;
 use crate::program::{Instruction, Operand, OperandKind, Program, Quirk};
-use crate::wording::{counted, joined};
+use crate::wording::joined;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
@@ -148,13 +148,7 @@ impl<'a> Limits<'a> {
             self.subject.instructions().filter_map(|(index, it)| Some((index, risk(index, it)?)));
         let Some((index, predicate)) = risks.next() else { return };
         let warning = self.subject.finding(index, &predicate).help(way_out).into_warning();
-        let warning = match risks.count() {
-            0 => warning,
-            more => {
-                warning.note(format!("the same goes for {}", counted(more, "more instruction")))
-            }
-        };
-        self.add(limit, warning);
+        self.add(limit, warning.and_more(risks.count()));
     }
 
     fn refuse_quirks(&mut self, limit: Limit, quirks: &[Quirk]) {
