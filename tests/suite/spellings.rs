@@ -112,3 +112,12 @@ fn a_character_that_only_looks_right_is_named() {
     let run = workspace().run("query k.mlir 'opcode(op, “NOT”)'");
     run.exits(1).says("U+201C, a curly quote");
 }
+
+#[test]
+fn other_dialects_around_a_unit_are_skipped() {
+    let workspace = Workspace::sketch(8, EVERY_MOVE);
+    let alone = workspace.listing("");
+    let others = crate::corpus::read(fixtures().join("other_dialects.mlir"));
+    workspace.write("k.mlir", others.replace("// UNIT", &workspace.read("k.mlir")));
+    assert_eq!(workspace.listing(""), alone);
+}
