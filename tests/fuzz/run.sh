@@ -12,7 +12,8 @@ corpus=tests/fuzz/corpus/$target
 mkdir -p "$corpus"
 cp tests/fuzz/manifest.toml tests/fuzz/Cargo.toml
 case $target in
-  kernel) seeds=(tests/fixtures/*/*/mapped.mlir tests/fixtures/forms/*) ;;
+  # Small seeds, because each input goes through every command.
+  kernel) seeds=(examples/dot/excerpt.mlir $(find tests/fixtures -name "*.mlir" -size -10k)) ;;
   rules) seeds=(examples/rules/*.dl rules/*.dl tests/fuzz/queries/*) ;;
   program) seeds=(tests/fixtures/*/dot.*/{*.yaml,expected/*instructions.yaml}) ;;
 esac
