@@ -33,6 +33,8 @@ pub struct Journey {
     /// By cycle.
     pub rows: Vec<MoveRow>,
     pub deliveries: Vec<Delivery>,
+    /// The rules found a fault on the route.
+    pub is_broken: bool,
 }
 
 pub fn journeys(rows: &Relations) -> FxHashMap<OpId, Journey> {
@@ -62,6 +64,13 @@ pub fn journeys(rows: &Relations) -> FxHashMap<OpId, Journey> {
             journeys.entry(mov).or_default().rows.push(MoveRow { relation, tile, time, from, to });
         }
     }
+    let broken = (rows.unknown_link.iter().map(|row| row.0))
+        .chain(rows.portless.iter().map(|row| row.0))
+        .chain(rows.astray.iter().map(|row| row.0))
+        .chain(rows.mistimed.iter().map(|row| row.0))
+        .chain(rows.misdelivered.iter().map(|row| row.0))
+        .chain(rows.uncovered.iter().map(|row| row.0));
+    broken.for_each(|mov| journeys.entry(mov).or_default().is_broken = true);
     for journey in journeys.values_mut() {
         journey.rows.sort_by_key(|row| (row.time, row.from, row.to));
     }

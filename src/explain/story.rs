@@ -224,7 +224,8 @@ impl<'a> Narrator<'a> {
                 format!("{} {reading}", self.name(consumer)),
             );
         }
-        timeline.render()
+        let caveat = "  This route is broken, so the value does not get through as told here.\n";
+        timeline.render() + if journey.is_broken { caveat } else { "" }
     }
 
     /// Which instruction carries out a row.

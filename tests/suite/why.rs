@@ -59,6 +59,12 @@ fn a_shared_instruction_names_its_owner() {
 }
 
 #[test]
+fn the_story_of_a_broken_route_says_so() {
+    let run = Workspace::case("refused/dot.wrong_architecture").run("why k.mlir %6").succeeds();
+    run.says("does not start where the value is").prints("This route is broken");
+}
+
+#[test]
 fn a_fact_gets_its_tree_down_to_the_input_lines() {
     let fact = "'transfer(%m, _, _, _, _)'";
     let short = why(fact).succeeds().prints("(...)");
