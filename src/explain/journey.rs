@@ -64,13 +64,9 @@ pub fn journeys(rows: &Relations) -> FxHashMap<OpId, Journey> {
             journeys.entry(mov).or_default().rows.push(MoveRow { relation, tile, time, from, to });
         }
     }
-    let broken = (rows.unknown_link.iter().map(|row| row.0))
-        .chain(rows.portless.iter().map(|row| row.0))
-        .chain(rows.astray.iter().map(|row| row.0))
-        .chain(rows.mistimed.iter().map(|row| row.0))
-        .chain(rows.misdelivered.iter().map(|row| row.0))
-        .chain(rows.uncovered.iter().map(|row| row.0));
-    broken.for_each(|mov| journeys.entry(mov).or_default().is_broken = true);
+    for &(mov,) in &rows.broken_route {
+        journeys.entry(mov).or_default().is_broken = true;
+    }
     for journey in journeys.values_mut() {
         journey.rows.sort_by_key(|row| (row.time, row.from, row.to));
     }
