@@ -56,11 +56,7 @@ impl<'a> Subject<'a> {
         }
         let mut proof = Proof { subject: self, findings: Vec::new(), faulty: FxHashSet::default() };
         let size = self.operations.len();
-        let (wiring, ()) = parallel::join(
-            size,
-            || Wiring::new(self.program, |index, _, _| self.latency(index) - 1),
-            || inventory::check(&mut proof),
-        );
+        let (wiring, ()) = parallel::join(size, || self.wiring(), || inventory::check(&mut proof));
         let tracer = Tracer::new(self, &wiring);
         let (unread, contested) = parallel::join(
             size,
@@ -82,6 +78,11 @@ impl<'a> Subject<'a> {
     /// The kernel's latency, whatever the program states.
     pub fn latency(&self, index: usize) -> i64 {
         self.operations[index].and_then(Operation::placement).map_or(1, |placed| placed.latency)
+    }
+
+    /// With each instruction writing in the last cycle of the kernel's latency.
+    pub fn wiring(&self) -> Wiring {
+        Wiring::new(self.program, |index, _, _| self.latency(index) - 1)
     }
 
     pub fn instruction(&self, index: usize) -> &'a Instruction {

@@ -271,7 +271,7 @@ fn check_ignored_latency(limits: &mut Limits) {
         return;
     }
     let delay = |index| subject.latency(index) - 1;
-    let true_wiring = Wiring::new(subject.program, |index, _, _| delay(index));
+    let true_wiring = subject.wiring();
     let hasty_wiring =
         Wiring::new(subject.program, |index, _, place| place.port().map_or(0, |_| delay(index)));
     let (truly, hastily) =

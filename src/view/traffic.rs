@@ -23,7 +23,7 @@ pub struct Traffic {
 
 impl Traffic {
     pub fn of(subject: &Subject) -> Self {
-        let wiring = Wiring::new(subject.program, |index, _, _| subject.latency(index) - 1);
+        let wiring = subject.wiring();
         let count = subject.program.instructions.len();
         let carried = carried_values(subject, &wiring);
         let value = |index: usize, result| {
