@@ -30,7 +30,25 @@ proptest! {
     }
 }
 
-/// Otherwise the property above would prove little.
+/// From 5,000 operations or instructions, the stages split their work between threads.
+#[test]
+fn a_large_kernel_is_proved_in_every_part() {
+    let mapping = mapping::generate(&Shape::mesh(26, 2_600), 0);
+    assert!(mapping.mlir.lines().count() > 5_000);
+    let (kernel, plain) =
+        (&tilerules::parse("k.mlir", &mapping.mlir).unwrap()[0], Architecture::default());
+    let yaml = tilerules::generate(kernel, &plain).unwrap().program.render(Format::Yaml);
+    for literal in [yaml.find("\"#").unwrap(), yaml.rfind("\"#").unwrap()] {
+        let mut wrong = yaml.clone();
+        wrong.insert_str(literal + 2, "99999");
+        let error = tilerules::check(kernel, &plain, &Program::parse("p.yaml", &wrong).unwrap());
+        let error = error.unwrap_err();
+        assert_eq!(error.diagnostics().len(), 1, "{error}");
+        assert!(error.to_string().contains("but gets #99999"), "{error}");
+    }
+}
+
+/// Otherwise the property of legal mappings would prove little.
 #[test]
 fn the_random_mappings_have_every_shape() {
     let mut seen = BTreeSet::new();
