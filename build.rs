@@ -1,30 +1,29 @@
-//! Compiles `rules/*.dl` into the ascent program that `src/rules/compiled.rs` includes.
+//! Compiles `rules/route/*.dl` into the ascent program that `src/derive/compiled.rs` includes.
 
 // These are the crate's own modules, of which the build needs only a part.
 #![allow(dead_code)]
 
-#[path = "src/diagnostic.rs"]
-mod diagnostic;
-#[path = "src/grid.rs"]
-mod grid;
+#[path = "src/base"]
+mod base {
+    pub mod bounds;
+    pub mod diagnostic;
+    pub mod grid;
+    pub mod source;
+    pub mod wording;
+}
 #[path = "src/datalog/language/mod.rs"]
 mod language;
-#[path = "src/limits.rs"]
-mod limits;
-#[path = "src/source.rs"]
-mod source;
 #[path = "src/datalog/to_ascent.rs"]
 mod to_ascent;
-#[path = "src/wording.rs"]
-mod wording;
 
 use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
+use base::diagnostic;
+use base::source::Source;
 use language::{Premise, RuleSet};
-use source::Source;
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=rules");
@@ -39,10 +38,10 @@ fn main() -> ExitCode {
 
 fn compile_rules() -> Result<(), Box<dyn Error>> {
     let mut files = Vec::new();
-    for entry in fs::read_dir("rules")? {
+    for entry in fs::read_dir("rules/route")? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "dl") {
-            let name = format!("rules/{}", path.file_name().unwrap_or_default().display());
+            let name = format!("rules/route/{}", path.file_name().unwrap_or_default().display());
             files.push(Source::new(name, fs::read_to_string(&path)?));
         }
     }

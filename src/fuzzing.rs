@@ -1,17 +1,19 @@
 //! What the fuzzers and the seeded mutation tests run. Any text may be refused, and none may panic.
 
-use crate::array::{Architecture, Array};
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::Source;
+use crate::consumers::{Consumer, Target};
 use crate::datalog::Depth;
-use crate::diagnostic::{Diagnostic, Error};
-use crate::emit::Format;
-use crate::explain::Workbench;
-use crate::kernel::Kernel;
-use crate::pipeline::Pipeline;
-use crate::program::Program;
-use crate::rules::Rules;
-use crate::source::Source;
-use crate::target::{Consumer, Target};
-use crate::{mlir, view};
+use crate::derive::Rules;
+use crate::driver::Pipeline;
+use crate::inspect::Workbench;
+use crate::inspect::view;
+use crate::model::architecture::Architecture;
+use crate::model::array::Array;
+use crate::model::kernel::Kernel;
+use crate::model::program::Program;
+use crate::read::mlir;
+use crate::write::Format;
 
 /// Low, so that runaway rules end quickly.
 const MAX_ROWS: usize = 5_000;
@@ -79,7 +81,7 @@ pub fn rules(text: &str) {
 /// Reads the text as each kind of YAML: a program, an architecture and bindings.
 pub fn program(text: &str) {
     let source = Source::new("fuzz.yaml", text);
-    render(crate::target::Bindings::read(&source).err().as_slice());
+    render(crate::read::bindings::Bindings::read(&source).err().as_slice());
     KERNEL.with(|kernel| {
         match Architecture::read(&source) {
             Ok(architecture) if !text.contains("array_config") => {

@@ -24,45 +24,37 @@
 
 #![warn(missing_docs)]
 
-mod array;
-mod check;
+mod base;
 mod cli;
+mod consumers;
 mod datalog;
-mod diagnostic;
-mod emit;
-mod explain;
+mod derive;
+mod driver;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod grid;
-mod kernel;
-mod limits;
-mod literal;
-mod mlir;
-mod output;
-mod parallel;
-mod pipeline;
-mod program;
-mod rules;
-mod source;
-mod target;
-mod view;
-mod wording;
-mod yaml;
+mod inspect;
+mod model;
+mod prove;
+mod read;
+mod write;
 
 use std::path::Path;
 
-pub use array::Architecture;
+pub use base::diagnostic::{Diagnostic, Error};
 #[doc(hidden)]
 pub use cli::run as run_command_line;
-pub use diagnostic::{Diagnostic, Error};
-pub use emit::Format;
-pub use kernel::Kernel;
-pub use program::Program;
+pub use model::architecture::Architecture;
+pub use model::kernel::Kernel;
+pub use model::program::Program;
+pub use write::Format;
 
-use array::Array;
-use pipeline::Pipeline;
-use source::Source;
+use base::bounds;
+use base::source::{self, Source};
+use driver::Pipeline;
+use model::array::Array;
+use read::mlir;
+use write::files;
 
 /// A proved program.
 #[derive(Debug)]
@@ -79,7 +71,7 @@ pub struct Generated {
 /// # Errors
 /// If the text is not MLIR, has no mapped unit, or has an operation that no program can express.
 pub fn parse(name: &str, mlir: &str) -> Result<Vec<Kernel>, Error> {
-    if mlir.len() as u64 > limits::INPUT_BYTES {
+    if mlir.len() as u64 > bounds::INPUT_BYTES {
         return Err(source::too_large(name).into());
     }
     let kernels = mlir::read(&Source::new(name, mlir))?;
@@ -116,7 +108,7 @@ impl Program {
     /// The text of one of the program's files.
     pub fn render(&self, format: Format) -> String {
         let mut bytes = Vec::new();
-        emit::Printer::new(self)
+        write::Printer::new(self)
             .print(format, &mut bytes)
             .expect("writing to memory does not fail");
         String::from_utf8(bytes).expect("the writers append only text")
@@ -127,6 +119,6 @@ impl Program {
     /// # Errors
     /// If a file cannot be written. The earlier files are then left whole.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(output::commit(output::stage_program(self, folder.as_ref())?)?)
+        Ok(files::commit(files::stage_program(self, folder.as_ref())?)?)
     }
 }

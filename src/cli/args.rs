@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::limits;
-use crate::target::{Binding, Limit, Target};
+use crate::base::bounds;
+use crate::consumers::{Limit, Target};
+use crate::read::bindings::Binding;
 
 /// Turns a loop that Neura has mapped onto a CGRA into each tile's program, and proves it right
 #[derive(Parser)]
@@ -185,7 +186,7 @@ pub struct Loading {
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
     /// Stop a rule or query that makes more rows than this
-    #[arg(long, value_name = "N", default_value_t = limits::DEFAULT_MAX_ROWS)]
+    #[arg(long, value_name = "N", default_value_t = bounds::DEFAULT_MAX_ROWS)]
     pub max_rows: usize,
 }
 

@@ -15,8 +15,8 @@ use super::generate::{Job, Unit};
 use super::input::{self, Setup};
 use super::sweep::{self, Item};
 use super::{Failure, console, report};
-use crate::diagnostic::{Diagnostic, Error};
-use crate::mlir;
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::read::mlir;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,7 +55,7 @@ struct Run<'a> {
 pub fn run(arguments: &Batch) -> Result<(), Failure> {
     let run = Run { arguments, setup: Setup::new(&arguments.loading)?, names: Mutex::default() };
     let items = sweep::find(&arguments.paths)?;
-    crate::output::create_folder(&arguments.out_dir)?;
+    crate::write::files::create_folder(&arguments.out_dir)?;
     let rows = run.all(&items)?;
     let mut errors = Vec::new();
     let names = run.names.into_inner().unwrap_or_default();
@@ -188,7 +188,7 @@ fn table(rows: &[Row]) -> String {
         let reason = row.reason.as_deref().unwrap_or_default();
         let result = match row.result {
             Verdict::Ok => "ok".into(),
-            Verdict::Failed => format!("failed: {}", crate::wording::shortened(reason)),
+            Verdict::Failed => format!("failed: {}", crate::base::wording::shortened(reason)),
             Verdict::Skipped => format!("skipped: {reason}"),
         };
         let sizes = [row.tiles, row.operations, row.moves].map(or_dash);

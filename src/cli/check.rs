@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use super::args::{Check, ReportFormat};
 use super::input::{self, Setup};
 use super::{Failure, console, generate, report};
-use crate::array::Array;
-use crate::diagnostic::{Diagnostic, Error};
-use crate::mlir;
-use crate::pipeline::Outcome;
-use crate::wording::counted;
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::wording::counted;
+use crate::driver::Outcome;
+use crate::model::array::Array;
+use crate::read::mlir;
 
 /// The findings on one unit or, without a name, on the input as a whole.
 struct Verdict {

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use annotate_snippets::Renderer;
 
 use super::Failure;
-use crate::diagnostic::Diagnostic;
-use crate::wording::counted;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::counted;
 
 /// Of one limit, or of none. The first few errors say what the rest would.
 const MOST_ERRORS: usize = 10;

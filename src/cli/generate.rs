@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use super::args::{Generate, Writing};
 use super::input::{self, Setup};
 use super::{Failure, console};
-use crate::array::Array;
-use crate::diagnostic::{Diagnostic, Error};
-use crate::kernel::Kernel;
-use crate::mlir;
-use crate::output;
-use crate::pipeline::{Outcome, Pipeline};
-use crate::program::Program;
-use crate::wording::counted;
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::wording::counted;
+use crate::driver::{Outcome, Pipeline};
+use crate::model::array::Array;
+use crate::model::kernel::Kernel;
+use crate::model::program::Program;
+use crate::read::mlir;
+use crate::write::files;
 
 pub fn run(arguments: &Generate) -> Result<(), Failure> {
     let Generate { input, out_dir, writing } = arguments;
@@ -74,8 +74,8 @@ impl Job<'_> {
         if !units.iter().any(Unit::has_failed) {
             let programs =
                 units.iter().filter_map(|unit| Some((unit.program.as_ref()?, &unit.folder)));
-            let staged = programs.map(|(program, folder)| output::stage_program(program, folder));
-            output::commit(staged.collect::<Result<Vec<_>, _>>()?.into_iter().flatten())?;
+            let staged = programs.map(|(program, folder)| files::stage_program(program, folder));
+            files::commit(staged.collect::<Result<Vec<_>, _>>()?.into_iter().flatten())?;
         }
         Ok(units)
     }

@@ -8,17 +8,18 @@ use std::sync::Arc;
 
 use super::Failure;
 use super::args::{ConsumerFlags, Loading};
-use crate::array::Architecture;
-use crate::diagnostic::Diagnostic;
-use crate::kernel::Kernel;
-use crate::limits;
-use crate::literal::Literal;
-use crate::pipeline::Pipeline;
-use crate::program::Program;
-use crate::rules::Rules;
-use crate::source::{self, Source};
-use crate::target::{Bindings, Consumer};
-use crate::wording::{closest, joined};
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{self, Source};
+use crate::base::wording::{closest, joined};
+use crate::consumers::Consumer;
+use crate::derive::Rules;
+use crate::driver::Pipeline;
+use crate::model::architecture::Architecture;
+use crate::model::kernel::Kernel;
+use crate::model::literal::Literal;
+use crate::model::program::Program;
+use crate::read::bindings::Bindings;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
@@ -62,9 +63,9 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
         (Box::new(file), size)
     };
     let within_limit =
-        |size| if size > limits::INPUT_BYTES { Err(io::ErrorKind::FileTooLarge) } else { Ok(size) };
+        |size| if size > bounds::INPUT_BYTES { Err(io::ErrorKind::FileTooLarge) } else { Ok(size) };
     let mut bytes = Vec::with_capacity(within_limit(size)? as usize + 1);
-    within_limit(reader.take(limits::INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
+    within_limit(reader.take(bounds::INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
     Ok(bytes)
 }
 

@@ -8,14 +8,17 @@ use serde_json::{Value, json};
 use super::args::{Input, Query, Relations, ReportFormat, View, Why};
 use super::input::{self, Setup};
 use super::{Failure, console, prompt, report};
-use crate::array::Array;
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::{counted, joined};
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
-use crate::diagnostic::Diagnostic;
-use crate::explain::Workbench;
-use crate::rules::Rules;
-use crate::wording::{counted, joined};
-use crate::{limits, mlir, output, view};
+use crate::derive::Rules;
+use crate::inspect::Workbench;
+use crate::inspect::view;
+use crate::model::array::Array;
+use crate::read::mlir;
+use crate::write::files;
 
 pub fn query(Query { input, body, format }: &Query) -> Result<(), Failure> {
     if body.is_none() && input::is_stdin(&input.path) {
@@ -85,9 +88,9 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
         units.push(view::unit(&bench, foreign.as_ref().unwrap_or(&bench.program), &findings));
     }
     let path = page_path(arguments)?;
-    output::create_folder(path.parent().unwrap_or(Path::new("")))?;
+    files::create_folder(path.parent().unwrap_or(Path::new("")))?;
     let page = view::page(&source.name, units);
-    output::commit([output::stage(path.clone(), |file| file.write_all(page.as_bytes()))?])?;
+    files::commit([files::stage(path.clone(), |file| file.write_all(page.as_bytes()))?])?;
     if !arguments.quiet {
         console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
     }
@@ -115,7 +118,7 @@ fn page_path(View { input, out, program, .. }: &View) -> Result<PathBuf, Failure
 }
 
 pub fn relations(Relations { rules, format }: &Relations) -> Result<(), Failure> {
-    let rules = input::rules(rules, limits::DEFAULT_MAX_ROWS)?;
+    let rules = input::rules(rules, bounds::DEFAULT_MAX_ROWS)?;
     console::print(&list_relations(&rules.set, *format))
 }
 

@@ -9,13 +9,13 @@ use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hi
 
 use super::args::{ReportFormat, RowFormat};
 use super::{Failure, console, inspect, report};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::Direction;
+use crate::base::source::Source;
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
-use crate::diagnostic::Diagnostic;
-use crate::explain::Workbench;
-use crate::grid::Direction;
-use crate::rules::Rules;
-use crate::source::Source;
+use crate::derive::Rules;
+use crate::inspect::Workbench;
 
 const HELP: &str = "\
 deposit(mov, tile, _, _, $0)    a query: any rule body, or a relation's name

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use tabwriter::TabWriter;
 
 use super::args::RowFormat;
+use crate::base::diagnostic::{Details, Diagnostic};
+use crate::base::wording::{counted, joined};
 use crate::datalog::language::Type;
 use crate::datalog::{Answer, Cell, Database};
-use crate::diagnostic::{Details, Diagnostic};
-use crate::wording::{counted, joined};
 
 pub fn finding(unit: Option<&str>, finding: &Diagnostic) -> Value {
     let Details { limit, location, label, notes, help, instruction, mismatch } = &*finding.details;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::input;
-use crate::diagnostic::Diagnostic;
-use crate::mlir;
+use crate::base::diagnostic::Diagnostic;
+use crate::read::mlir;
 
 pub struct Item {
     pub input: PathBuf,

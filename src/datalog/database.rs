@@ -11,7 +11,7 @@ use super::language::{Body, Clause, Premise, RelationId, RuleSet, Type};
 use super::plan::{Expression, Plan, Planner};
 use super::table::Table;
 use super::{Cell, value};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 /// A join may look at this many rows for each that the row limit lets it keep.
 const EXAMINED_PER_ROW: usize = 25;
@@ -160,9 +160,10 @@ impl Database {
 
     pub fn query(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
         let named = body.variables.iter().enumerate();
-        let named = named.filter_map(|(slot, it)| Some((slot, (it.name.clone(), it.ty?))));
+        let named =
+            named.filter_map(|(variable_id, it)| Some((variable_id, (it.name.clone(), it.ty?))));
         let (output, columns): (Vec<_>, Vec<_>) =
-            named.map(|(slot, column)| (Expression::Variable(slot), column)).unzip();
+            named.map(|(variable_id, column)| (Expression::Variable(variable_id), column)).unzip();
         let plan = Planner::new(self, body).plan(body.premises.len(), None)?;
         let solutions =
             self.solve(&mut Task { body, plan, output, budget: self.budget() }, 0..0)?;

@@ -62,7 +62,9 @@ impl<'a> Join<'a> {
                 'rows: for number in self.matches(lookup, range)? {
                     self.spend()?;
                     let row = table.row(number);
-                    binds.iter().for_each(|&(column, slot)| self.values[slot] = row[column]);
+                    binds
+                        .iter()
+                        .for_each(|&(column, variable_id)| self.values[variable_id] = row[column]);
                     for (column, expected) in checks {
                         if row[*column] != evaluate(expected, &self.values)? {
                             continue 'rows;
@@ -76,8 +78,8 @@ impl<'a> Join<'a> {
             }
             Action::Absent(lookup) => self.matches(lookup, 0..usize::MAX)?.next().is_none(),
             Action::Test(test) => evaluate(test, &self.values)? != 0,
-            Action::Assign(slot, value) => {
-                self.values[*slot] = evaluate(value, &self.values)?;
+            Action::Assign(variable_id, value) => {
+                self.values[*variable_id] = evaluate(value, &self.values)?;
                 true
             }
             Action::Fold { lookup, function, column, result, is_bound } => {
@@ -139,7 +141,7 @@ impl<'a> Join<'a> {
 pub fn evaluate(expression: &Expression, values: &[Cell]) -> Result<Cell, Halt> {
     match expression {
         Expression::Cell(cell) => Ok(*cell),
-        Expression::Variable(slot) => Ok(values[*slot]),
+        Expression::Variable(variable_id) => Ok(values[*variable_id]),
         Expression::Binary(operator, left, right) => match (operator, evaluate(left, values)?) {
             (Operator::And, 0) => Ok(0),
             (Operator::Or, 1) => Ok(1),

@@ -3,13 +3,13 @@
 //! `build.rs` shares `language`, and compiles `to_ascent.rs`, which is no part of this crate.
 
 mod database;
-mod explain;
 mod join;
 pub mod language;
 mod plan;
+mod provenance;
 mod table;
 mod value;
 
 pub use database::{Answer, Database};
-pub use explain::{Depth, Explainer};
+pub use provenance::{Depth, Explainer};
 pub use value::{Cell, Column, Text};

@@ -2,14 +2,14 @@
 
 use super::language::*;
 use super::{Cell, Column, Database};
-use crate::diagnostic::Diagnostic;
-use crate::wording::shortened;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::shortened;
 
 /// A term whose constants are cells.
 #[derive(Clone)]
 pub enum Expression {
     Cell(Cell),
-    Variable(Slot),
+    Variable(VariableId),
     Binary(Operator, Box<Expression>, Box<Expression>),
 }
 
@@ -24,7 +24,7 @@ pub enum Action {
     Scan {
         lookup: Lookup,
         /// Columns that give a variable its value.
-        binds: Vec<(usize, Slot)>,
+        binds: Vec<(usize, VariableId)>,
         /// Columns that can be compared only once those are bound, as in `link(_, t, t, _, _)`.
         checks: Vec<(usize, Expression)>,
         /// Reads only the rows that the last round added.
@@ -32,12 +32,12 @@ pub enum Action {
     },
     Absent(Lookup),
     Test(Expression),
-    Assign(Slot, Expression),
+    Assign(VariableId, Expression),
     Fold {
         lookup: Lookup,
         function: Function,
         column: Option<usize>,
-        result: Slot,
+        result: VariableId,
         is_bound: bool,
     },
 }
@@ -98,7 +98,7 @@ impl<'a> Planner<'a> {
 
     /// Higher runs sooner: what cannot multiply rows, then new rows, then the best-keyed scan.
     fn rank(&self, premise: &Premise, is_new: bool) -> Option<usize> {
-        if premise.missing_input(|slot| self.plan.bound[slot]).is_some() {
+        if premise.missing_input(|variable_id| self.plan.bound[variable_id]).is_some() {
             return None;
         }
         let Premise::Holds(atom) = premise else { return Some(usize::MAX) };
@@ -109,13 +109,13 @@ impl<'a> Planner<'a> {
     }
 
     fn is_known(&self, term: &Term) -> bool {
-        !term.is_wildcard() && term.unbound(&|slot| self.plan.bound[slot]).is_none()
+        !term.is_wildcard() && term.unbound(&|variable_id| self.plan.bound[variable_id]).is_none()
     }
 
     fn is_ready(&self, expression: &Expression) -> bool {
         match expression {
             Expression::Cell(_) => true,
-            Expression::Variable(slot) => self.plan.bound[*slot],
+            Expression::Variable(variable_id) => self.plan.bound[*variable_id],
             Expression::Binary(_, left, right) => self.is_ready(left) && self.is_ready(right),
         }
     }
@@ -136,8 +136,8 @@ impl<'a> Planner<'a> {
             .find_map(|(index, test)| Some((index, action(self, test)?)))
         {
             self.tests.remove(index);
-            if let Action::Assign(slot, _) = action {
-                self.plan.bound[slot] = true;
+            if let Action::Assign(variable_id, _) = action {
+                self.plan.bound[variable_id] = true;
             }
             self.plan.actions.push(action);
         }
@@ -147,7 +147,7 @@ impl<'a> Planner<'a> {
     fn solve(&self, unknown: &Expression, known: &Expression) -> Option<Action> {
         match unknown {
             _ if !self.is_ready(known) => None,
-            Expression::Variable(slot) => Some(Action::Assign(*slot, known.clone())),
+            Expression::Variable(variable_id) => Some(Action::Assign(*variable_id, known.clone())),
             Expression::Binary(operator, rest, offset) => {
                 let inverse = match operator {
                     Operator::Add => Operator::Subtract,
@@ -165,8 +165,9 @@ impl<'a> Planner<'a> {
             Premise::Holds(atom) => self.scan(atom, only_new)?,
             Premise::Absent(atom) => Action::Absent(self.lookup(atom)?),
             Premise::Condition(term) => Action::Test(self.expression(term)?),
-            Premise::Let(slot, term) => {
-                let (variable, value) = (Expression::Variable(*slot), self.expression(term)?);
+            Premise::Let(variable_id, term) => {
+                let (variable, value) =
+                    (Expression::Variable(*variable_id), self.expression(term)?);
                 self.tests
                     .insert(0, Expression::Binary(Operator::Equal, variable.into(), value.into()));
                 return Ok(());
@@ -188,10 +189,10 @@ impl<'a> Planner<'a> {
             if term.is_wildcard() || lookup.key.iter().any(|(known, _)| *known == column) {
                 continue;
             }
-            match term.as_variable().filter(|&slot| !self.plan.bound[slot]) {
-                Some(slot) => {
-                    self.plan.bound[slot] = true;
-                    binds.push((column, slot));
+            match term.as_variable().filter(|&variable_id| !self.plan.bound[variable_id]) {
+                Some(variable_id) => {
+                    self.plan.bound[variable_id] = true;
+                    binds.push((column, variable_id));
                 }
                 None => checks.push((column, self.expression(term)?)),
             }
@@ -213,7 +214,7 @@ impl<'a> Planner<'a> {
 
     pub fn expression(&mut self, term: &Term) -> Result<Expression, Diagnostic> {
         let cell = match &term.kind {
-            TermKind::Variable(slot) => return Ok(Expression::Variable(*slot)),
+            TermKind::Variable(variable_id) => return Ok(Expression::Variable(*variable_id)),
             TermKind::Binary(operator, left, right) => {
                 let (left, right) = (self.expression(left)?, self.expression(right)?);
                 return Ok(Expression::Binary(*operator, left.into(), right.into()));

@@ -1,12 +1,12 @@
 //! Writes a rule set as Rust: an ascent program, and the glue that addresses its relations by
-//! number. `build.rs` compiles this file, and `rules/compiled.rs` includes what it writes.
+//! number. `build.rs` compiles this file, and `derive/compiled.rs` includes what it writes.
 
 use std::collections::BTreeSet;
 
-use crate::diagnostic::Diagnostic;
-use crate::grid::Place;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::Place;
+use crate::base::wording::joined;
 use crate::language::*;
-use crate::wording::joined;
 
 pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     let mut texts = Vec::new();
@@ -126,10 +126,10 @@ impl Writer<'_> {
         let mut premises = Vec::new();
         for (index, premise) in self.body.premises.iter().enumerate() {
             premises.push(self.premise(index, premise)?);
-            premise.outputs().into_iter().for_each(|slot| self.bound[slot] = true);
+            premise.outputs().into_iter().for_each(|variable_id| self.bound[variable_id] = true);
         }
         // ascent indexes both of two leading atoms, to choose their order at run time. A
-        // condition between them keeps the written order, which is all that `rules/index.rs` serves.
+        // condition between them keeps the written order, which is all that `derive/index.rs` serves.
         if premises.len() > 1 {
             premises.insert(1, "if true".into());
         }
@@ -142,9 +142,9 @@ impl Writer<'_> {
             Premise::Holds(atom) => self.atom(atom)?,
             Premise::Absent(atom) => format!("!{}", self.atom(atom)?),
             Premise::Condition(term) => format!("if {} != 0", self.cell(term)?),
-            Premise::Let(slot, term) => {
+            Premise::Let(variable_id, term) => {
                 let cell = self.cell(term)?;
-                self.assign(*slot, &cell)
+                self.assign(*variable_id, &cell)
             }
             Premise::Aggregate(Aggregate { result, function, column, atom }) => {
                 let (mut arguments, name) = (self.arguments(atom)?, function.name());
@@ -163,10 +163,10 @@ impl Writer<'_> {
         })
     }
 
-    fn assign(&self, slot: Slot, cell: &str) -> String {
-        let name = self.variable(slot);
-        match self.body.variables[slot].ty {
-            Some(ty) if !self.bound[slot] => {
+    fn assign(&self, variable_id: VariableId, cell: &str) -> String {
+        let name = self.variable(variable_id);
+        match self.body.variables[variable_id].ty {
+            Some(ty) if !self.bound[variable_id] => {
                 format!("let {name} = {}::from_cell({cell})", rust_type(ty))
             }
             _ => format!("if {name}.cell() == {cell}"),
@@ -178,8 +178,8 @@ impl Writer<'_> {
         format!("rel_{}", self.rules.relations[atom.relation].name)
     }
 
-    fn variable(&self, slot: Slot) -> String {
-        format!("_v_{}", self.body.variables[slot].name)
+    fn variable(&self, variable_id: VariableId) -> String {
+        format!("_v_{}", self.body.variables[variable_id].name)
     }
 
     fn atom(&mut self, atom: &Atom) -> Result<String, Diagnostic> {
@@ -192,7 +192,7 @@ impl Writer<'_> {
         columns
             .map(|(term, ty)| match term.kind {
                 TermKind::Wildcard => Ok("_".into()),
-                TermKind::Variable(slot) => Ok(self.variable(slot)),
+                TermKind::Variable(variable_id) => Ok(self.variable(variable_id)),
                 _ => Ok(format!("{}::from_cell({})", rust_type(ty), self.cell(term)?)),
             })
             .collect()
@@ -201,11 +201,11 @@ impl Writer<'_> {
     /// An expression for the term's value as a cell, the form in which both engines compute.
     fn cell(&mut self, term: &Term) -> Result<String, Diagnostic> {
         Ok(match &term.kind {
-            TermKind::Variable(slot) => format!("{}.cell()", self.variable(*slot)),
+            TermKind::Variable(variable_id) => format!("{}.cell()", self.variable(*variable_id)),
             TermKind::Constant(Constant::Number(number)) => format!("{number}_i64"),
             TermKind::Constant(Constant::Tile(tile)) => format!("({tile:?}).cell()"),
             TermKind::Constant(Constant::Place(Place::Port(port))) => {
-                format!("Place::Port(crate::grid::Direction::{port:?}).cell()")
+                format!("Place::Port(crate::base::grid::Direction::{port:?}).cell()")
             }
             TermKind::Constant(Constant::Place(register)) => format!("Place::{register:?}.cell()"),
             TermKind::Constant(Constant::Text(text)) => {

@@ -3,8 +3,8 @@
 use lasso::{Key, Rodeo, Spur};
 
 use super::language::Type;
-use crate::grid::{Direction, Place, Tile};
-use crate::kernel::{LinkId, OpId};
+use crate::base::grid::{Direction, Place, Tile};
+use crate::model::kernel::{LinkId, OpId};
 
 /// A value whose type is known from its column. Cells order as their values do, except text.
 pub type Cell = i64;

@@ -137,5 +137,5 @@ fn relations_lists_columns_meaning_and_place() {
     let run = workspace.run("relations --rules mine.dl").succeeds();
     run.prints("slow(op: Op)\n    Too slow.\n    mine.dl:2\n")
         .prints("deposit(mov: Op, tile: Tile, time: Time, port: Place, reg: Place)\n")
-        .prints("rules/deposit.dl:5, public");
+        .prints("rules/route/deposit.dl:5, public");
 }

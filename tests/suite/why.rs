@@ -40,9 +40,11 @@ fn an_operation_tells_where_operands_come_from_and_results_go() {
 
 #[test]
 fn an_instruction_id_leads_to_its_move_and_its_own_rule() {
-    let run =
-        why("20001").succeeds().prints("is made for DATA_MOV 2 (%m)").prints("rules/forward.dl:");
-    assert!(!run.stdout.contains("rules/egress.dl"));
+    let run = why("20001")
+        .succeeds()
+        .prints("is made for DATA_MOV 2 (%m)")
+        .prints("rules/route/forward.dl:");
+    assert!(!run.stdout.contains("rules/route/egress.dl"));
     why("777").exits(1).says("no instruction or operation `777`");
 }
 
@@ -69,7 +71,8 @@ fn a_fact_gets_its_tree_down_to_the_input_lines() {
     let fact = "'transfer(%m, _, _, _, _)'";
     let short = why(fact).succeeds().prints("(...)");
     assert!(short.stdout.starts_with("transfer(mov: 2, tile: (2,0), time: 5, from: $1, to: $2)"));
-    let full = why(&format!("{fact} --full")).prints("rules/transfer.dl:").prints("├─ $1 != $2\n");
+    let full =
+        why(&format!("{fact} --full")).prints("rules/route/transfer.dl:").prints("├─ $1 != $2\n");
     assert!(!full.stdout.contains("(...)"));
     let leaf = full.stdout.lines().find(|line| line.contains("reg(mov: 2, step: 4, reg: $1)"));
     assert!(leaf.unwrap().ends_with(" k.mlir:3"));
@@ -78,7 +81,9 @@ fn a_fact_gets_its_tree_down_to_the_input_lines() {
 #[test]
 fn a_fact_that_does_not_hold_shows_each_rules_failing_premise() {
     let run = why("'transfer(2, _, _, $1, $1)'").exits(1);
-    run.prints("does not hold").prints("the rule at rules/transfer.dl:").prints("fails: $1 != $1");
+    run.prints("does not hold")
+        .prints("the rule at rules/route/transfer.dl:")
+        .prints("fails: $1 != $1");
     assert_eq!(why("'delivers(2, 1, _)'").exits(1).stdout.matches("fails: ").count(), 2);
     why("'tile(2, _)'").exits(1).prints("no such row was loaded");
 }

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::grid::{Place, Tile};
-use crate::source::{Source, Span};
-use crate::wording::joined;
+use crate::base::grid::{Place, Tile};
+use crate::base::source::{Source, Span};
+use crate::base::wording::joined;
 
 /// An index into a rule set's relations.
 pub type RelationId = usize;
 /// An index into a body's variables.
-pub type Slot = usize;
+pub type VariableId = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
@@ -120,7 +120,7 @@ pub enum Premise {
     Holds(Atom),
     Absent(Atom),
     Condition(Term),
-    Let(Slot, Term),
+    Let(VariableId, Term),
     Aggregate(Aggregate),
 }
 
@@ -135,16 +135,21 @@ impl Premise {
     }
 
     /// The variables that it gives a value.
-    pub fn outputs(&self) -> Vec<Slot> {
+    pub fn outputs(&self) -> Vec<VariableId> {
         match self {
             Self::Holds(atom) => atom.terms.iter().filter_map(Term::as_variable).collect(),
-            Self::Let(slot, _) | Self::Aggregate(Aggregate { result: slot, .. }) => vec![*slot],
+            Self::Let(variable_id, _) | Self::Aggregate(Aggregate { result: variable_id, .. }) => {
+                vec![*variable_id]
+            }
             Self::Absent(_) | Self::Condition(_) => Vec::new(),
         }
     }
 
     /// The first variable that it needs and that has no value yet.
-    pub fn missing_input(&self, is_bound: impl Fn(Slot) -> bool) -> Option<(Slot, Span)> {
+    pub fn missing_input(
+        &self,
+        is_bound: impl Fn(VariableId) -> bool,
+    ) -> Option<(VariableId, Span)> {
         let (terms, own) = match self {
             Self::Holds(atom) => (atom.terms.as_slice(), self.outputs()),
             Self::Absent(atom) | Self::Aggregate(Aggregate { atom, .. }) => {
@@ -152,13 +157,15 @@ impl Premise {
             }
             Self::Condition(term) | Self::Let(_, term) => (std::slice::from_ref(term), Vec::new()),
         };
-        terms.iter().find_map(|term| term.unbound(&|slot| is_bound(slot) || own.contains(&slot)))
+        terms.iter().find_map(|term| {
+            term.unbound(&|variable_id| is_bound(variable_id) || own.contains(&variable_id))
+        })
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Aggregate {
-    pub result: Slot,
+    pub result: VariableId,
     pub function: Function,
     /// The column that is folded. `count` has none.
     pub column: Option<usize>,
@@ -202,7 +209,7 @@ pub struct Term {
 #[derive(Clone, Debug)]
 pub enum TermKind {
     Wildcard,
-    Variable(Slot),
+    Variable(VariableId),
     Constant(Constant),
     Binary(Operator, Box<Term>, Box<Term>),
 }
@@ -213,9 +220,9 @@ impl Term {
         Self { kind: TermKind::Binary(operator, Box::new(left), Box::new(right)), span }
     }
 
-    pub fn as_variable(&self) -> Option<Slot> {
+    pub fn as_variable(&self) -> Option<VariableId> {
         match self.kind {
-            TermKind::Variable(slot) => Some(slot),
+            TermKind::Variable(variable_id) => Some(variable_id),
             _ => None,
         }
     }
@@ -225,9 +232,11 @@ impl Term {
     }
 
     /// The first variable in it that has no value.
-    pub fn unbound(&self, is_bound: &dyn Fn(Slot) -> bool) -> Option<(Slot, Span)> {
+    pub fn unbound(&self, is_bound: &dyn Fn(VariableId) -> bool) -> Option<(VariableId, Span)> {
         match &self.kind {
-            TermKind::Variable(slot) if !is_bound(*slot) => Some((*slot, self.span)),
+            TermKind::Variable(variable_id) if !is_bound(*variable_id) => {
+                Some((*variable_id, self.span))
+            }
             TermKind::Binary(_, left, right) => {
                 left.unbound(is_bound).or_else(|| right.unbound(is_bound))
             }

@@ -7,10 +7,10 @@ use pest::iterators::Pair;
 
 use super::syntax::{self, Rule, children, span_of};
 use super::*;
-use crate::diagnostic::Diagnostic;
-use crate::grid::{Direction, Place, Tile};
-use crate::source::{Source, Span};
-use crate::wording::{closest, counted, shortened};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::{Direction, Place, Tile};
+use crate::base::source::{Source, Span};
+use crate::base::wording::{closest, counted, shortened};
 
 type Token<'a> = Pair<'a, Rule>;
 
@@ -44,7 +44,8 @@ pub fn query(rules: &RuleSet, source: &Arc<Source>) -> Result<Body, Diagnostic> 
     }
     let relation = builder.relation(word, span)?;
     let columns = &rules.relations[relation].columns;
-    let terms = (0..columns.len()).map(|slot| Term { kind: TermKind::Variable(slot), span });
+    let terms =
+        (0..columns.len()).map(|variable_id| Term { kind: TermKind::Variable(variable_id), span });
     Ok(Body {
         premises: vec![Premise::Holds(Atom { relation, terms: terms.collect(), span })],
         variables: columns
@@ -83,7 +84,7 @@ impl Builder<'_> {
             (Rule::negation, [atom]) => Premise::Absent(self.atom(atom.clone())?),
             (Rule::condition, [term]) => Premise::Condition(self.term(term.clone())?),
             (Rule::assignment, [name, term]) => {
-                Premise::Let(self.slot(name.as_str()), self.term(term.clone())?)
+                Premise::Let(self.variable_id(name.as_str()), self.term(term.clone())?)
             }
             (Rule::aggregate, [name, function, over @ .., atom]) => {
                 Premise::Aggregate(self.aggregate(name, function, over.first(), atom)?)
@@ -99,7 +100,7 @@ impl Builder<'_> {
         over: Option<&Token>,
         atom: &Token,
     ) -> Result<Aggregate, Diagnostic> {
-        let result = self.slot(result.as_str());
+        let result = self.variable_id(result.as_str());
         let function = Function::ALL.into_iter().find(|it| it.name() == name.as_str());
         let function = function.filter(|&it| (it == Function::Count) == over.is_none());
         let function = function.ok_or_else(|| {
@@ -110,8 +111,9 @@ impl Builder<'_> {
         let Some(over) = over else {
             return Ok(Aggregate { result, function, column: None, atom });
         };
-        let slot = Some(self.slot(over.as_str()));
-        let mut columns = (0..atom.terms.len()).filter(|&at| atom.terms[at].as_variable() == slot);
+        let variable_id = Some(self.variable_id(over.as_str()));
+        let mut columns =
+            (0..atom.terms.len()).filter(|&at| atom.terms[at].as_variable() == variable_id);
         let (Some(column), None) = (columns.next(), columns.next()) else {
             let message =
                 format!("`{}` must be exactly one column of this relation", over.as_str());
@@ -219,11 +221,11 @@ impl Builder<'_> {
                 };
                 Err(self.error(span, format!("unknown constant `{word}`")).help(help))
             }
-            None => Ok(TermKind::Variable(self.slot(word))),
+            None => Ok(TermKind::Variable(self.variable_id(word))),
         }
     }
 
-    fn slot(&mut self, name: &str) -> Slot {
+    fn variable_id(&mut self, name: &str) -> VariableId {
         self.variables.iter().position(|variable| variable.name == name).unwrap_or_else(|| {
             self.variables.push(Variable { name: name.into(), ty: None });
             self.variables.len() - 1

@@ -17,10 +17,10 @@ use pest::iterators::Pair;
 pub use ast::*;
 use syntax::{Rule, children, span_of};
 
-use crate::diagnostic::Diagnostic;
-use crate::limits;
-use crate::source::Source;
-use crate::wording::{closest, joined};
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Source;
+use crate::base::wording::{closest, joined};
 
 #[derive(Clone, Default)]
 pub struct RuleSet {
@@ -127,8 +127,8 @@ fn declaration(source: &Arc<Source>, item: Pair<'_, Rule>) -> Result<Declaration
             }
         }
     }
-    if declaration.columns.len() > limits::COLUMNS {
-        let message = format!("a relation has at most {} columns", limits::COLUMNS);
+    if declaration.columns.len() > bounds::COLUMNS {
+        let message = format!("a relation has at most {} columns", bounds::COLUMNS);
         return Err(Diagnostic::error(message)
             .at(source, declaration.span)
             .help("split it in two"));

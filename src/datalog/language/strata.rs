@@ -4,7 +4,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Clause, Premise, RelationId, RuleSet};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 
 pub fn stratify(rules: &RuleSet) -> Result<Vec<Vec<RelationId>>, Diagnostic> {
     let mut needs: DiGraph<(), ()> = DiGraph::new();

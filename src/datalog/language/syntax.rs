@@ -6,10 +6,10 @@ use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::{Pair, Pairs};
 
-use crate::diagnostic::Diagnostic;
-use crate::limits;
-use crate::source::{Source, Span};
-use crate::wording::joined;
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{Source, Span};
+use crate::base::wording::joined;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "grammar/rules.pest"]
@@ -21,7 +21,7 @@ pub fn parse(entry: Rule, source: &Arc<Source>) -> Result<Pairs<'_, Rule>, Diagn
             .at(source, span)
             .help("split it, with a relation of its own for each part")
     };
-    if let Some(at) = limits::excess_nesting(&source.text, b"(", b")") {
+    if let Some(at) = bounds::excess_nesting(&source.text, b"(", b")") {
         return Err(too_large(Span::at(at)));
     }
     let items = Grammar::parse(entry, &source.text).map_err(|error| {
@@ -36,7 +36,7 @@ pub fn parse(entry: Rule, source: &Arc<Source>) -> Result<Pairs<'_, Rule>, Diagn
             |rule| matches!(rule, Rule::term | Rule::atom | Rule::operator | Rule::minus);
         item.clone().into_inner().flatten().filter(|pair| is_counted(pair.as_rule())).count()
     };
-    match items.clone().find(|item| size(item) > limits::RULE_SIZE) {
+    match items.clone().find(|item| size(item) > bounds::RULE_SIZE) {
         Some(item) => Err(too_large(span_of(&item))),
         None => Ok(items),
     }

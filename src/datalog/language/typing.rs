@@ -1,18 +1,19 @@
 //! Orders a body so that every variable is bound before it is needed, and checks its types.
 
 use super::*;
-use crate::diagnostic::Diagnostic;
-use crate::source::Span;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 
 pub fn check_body(rules: &RuleSet, mut body: Body) -> Result<Body, Diagnostic> {
     let mut waiting = std::mem::take(&mut body.premises);
     blank_local_variables(&mut waiting);
     while !waiting.is_empty() {
-        let missing =
-            |premise: &Premise| premise.missing_input(|slot| body.variables[slot].ty.is_some());
+        let missing = |premise: &Premise| {
+            premise.missing_input(|variable_id| body.variables[variable_id].ty.is_some())
+        };
         let Some(ready) = waiting.iter().position(|premise| missing(premise).is_none()) else {
-            let (slot, span) = missing(&waiting[0]).unwrap_or_default();
-            return Err(unbound(&body, slot, span));
+            let (variable_id, span) = missing(&waiting[0]).unwrap_or_default();
+            return Err(unbound(&body, variable_id, span));
         };
         let premise = waiting.remove(ready);
         bind(rules, &mut body, &premise)?;
@@ -23,8 +24,10 @@ pub fn check_body(rules: &RuleSet, mut body: Body) -> Result<Body, Diagnostic> {
 
 pub fn check_head(rules: &RuleSet, head: &Atom, body: &Body) -> Result<(), Diagnostic> {
     for term in &head.terms {
-        if let Some((slot, span)) = term.unbound(&|slot| body.variables[slot].ty.is_some()) {
-            return Err(unbound(body, slot, span));
+        if let Some((variable_id, span)) =
+            term.unbound(&|variable_id| body.variables[variable_id].ty.is_some())
+        {
+            return Err(unbound(body, variable_id, span));
         }
         type_of(body, term)?;
     }
@@ -33,21 +36,21 @@ pub fn check_head(rules: &RuleSet, head: &Atom, body: &Body) -> Result<(), Diagn
 
 /// A name that only an aggregate's relation mentions, once, is a `_` with a helpful spelling.
 fn blank_local_variables(premises: &mut [Premise]) {
-    let outer: Vec<Slot> = premises.iter().flat_map(Premise::outputs).collect();
+    let outer: Vec<VariableId> = premises.iter().flat_map(Premise::outputs).collect();
     for premise in premises {
         let Premise::Aggregate(Aggregate { atom, .. }) = premise else { continue };
         let named: Vec<_> = atom.terms.iter().map(Term::as_variable).collect();
-        for (term, slot) in atom.terms.iter_mut().zip(&named) {
-            let is_alone = named.iter().filter(|other| *other == slot).count() == 1;
-            if is_alone && slot.is_some_and(|slot| !outer.contains(&slot)) {
+        for (term, variable_id) in atom.terms.iter_mut().zip(&named) {
+            let is_alone = named.iter().filter(|other| *other == variable_id).count() == 1;
+            if is_alone && variable_id.is_some_and(|variable_id| !outer.contains(&variable_id)) {
                 term.kind = TermKind::Wildcard;
             }
         }
     }
 }
 
-fn unbound(body: &Body, slot: Slot, span: Span) -> Diagnostic {
-    Diagnostic::error(format!("unbound variable `{}`", body.variables[slot].name))
+fn unbound(body: &Body, variable_id: VariableId, span: Span) -> Diagnostic {
+    Diagnostic::error(format!("unbound variable `{}`", body.variables[variable_id].name))
         .at(&body.source, span)
         .help("name it as a whole column of a relation that is not negated, or write `_` for any")
 }
@@ -57,8 +60,8 @@ fn bind(rules: &RuleSet, body: &mut Body, premise: &Premise) -> Result<(), Diagn
     let assigned = match premise {
         Premise::Holds(atom) => {
             for (term, ty) in atom.terms.iter().zip(rules.relations[atom.relation].types()) {
-                if let Some(slot) = term.as_variable() {
-                    body.variables[slot].ty.get_or_insert(ty);
+                if let Some(variable_id) = term.as_variable() {
+                    body.variables[variable_id].ty.get_or_insert(ty);
                 }
             }
             None
@@ -67,16 +70,16 @@ fn bind(rules: &RuleSet, body: &mut Body, premise: &Premise) -> Result<(), Diagn
         Premise::Condition(term) => {
             return expect(body, term, |ty| ty == Type::Truth, "a comparison");
         }
-        Premise::Let(slot, term) => {
+        Premise::Let(variable_id, term) => {
             expect(body, term, |ty| ty != Type::Truth, "a value")?;
-            Some((*slot, type_of(body, term)?, term.span))
+            Some((*variable_id, type_of(body, term)?, term.span))
         }
         Premise::Aggregate(aggregate) => {
             Some((aggregate.result, aggregate_type(rules, body, aggregate)?, aggregate.atom.span))
         }
     };
-    if let Some((slot, ty, span)) = assigned {
-        let earlier = *body.variables[slot].ty.get_or_insert(ty);
+    if let Some((variable_id, ty, span)) = assigned {
+        let earlier = *body.variables[variable_id].ty.get_or_insert(ty);
         if earlier != ty {
             return Err(mismatch(body, span, earlier.in_words(), ty));
         }
@@ -123,8 +126,8 @@ fn type_of(body: &Body, term: &Term) -> Result<Type, Diagnostic> {
                     "`_` may only be a whole column of a premise; write a variable or a constant",
                 ));
         }
-        TermKind::Variable(slot) => {
-            body.variables[*slot].ty.ok_or_else(|| unbound(body, *slot, term.span))?
+        TermKind::Variable(variable_id) => {
+            body.variables[*variable_id].ty.ok_or_else(|| unbound(body, *variable_id, term.span))?
         }
         TermKind::Constant(Constant::Number(_)) => Type::Int,
         TermKind::Constant(Constant::Text(_)) => Type::Text,

@@ -1,0 +1,8 @@
+//! What every stage shares: source text, diagnostics, size bounds and grid geometry.
+
+pub mod bounds;
+pub mod diagnostic;
+pub mod grid;
+pub mod parallel;
+pub mod source;
+pub mod wording;

@@ -1,0 +1,97 @@
+//! A named text, and positions in it.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+
+/// A range of bytes in a [`Source`]. The limit on input size keeps offsets within 32 bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    pub fn at(offset: usize) -> Self {
+        Self::new(offset, offset)
+    }
+
+    pub fn start(self) -> usize {
+        self.start as usize
+    }
+
+    pub fn end(self) -> usize {
+        self.end as usize
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start()..self.end()
+    }
+
+    /// From the start of this span to the end of `last`.
+    pub fn through(self, last: Self) -> Self {
+        Self { start: self.start, end: last.end }
+    }
+}
+
+pub struct Source {
+    pub name: String,
+    pub text: String,
+    /// Built on first use: a run without diagnostics never needs it.
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        &self.text[span.range()]
+    }
+
+    /// The number, from 1, of the line that holds `offset`.
+    pub fn line_number(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    /// The line that holds `offset`, without its line break.
+    pub fn line_around(&self, offset: usize) -> Span {
+        let number = self.line_number(offset);
+        let start = self.line_starts()[number - 1];
+        let end = self.line_starts().get(number).copied().unwrap_or(self.text.len());
+        Span::new(start, start + self.text[start..end].trim_end_matches(['\r', '\n']).len())
+    }
+
+    /// `name:line`, as editors and terminals link it.
+    pub fn cite(&self, span: Span) -> String {
+        format!("{}:{}", self.name, self.line_number(span.start()))
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(breaks.map(|at| at + 1)).collect()
+        })
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+pub fn too_large(name: &str) -> Diagnostic {
+    let limit = bounds::INPUT_BYTES >> 20;
+    Diagnostic::error(format!("{name} is larger than the limit of {limit} MiB"))
+        .help("a real kernel is under 1 MiB: is this the right file?")
+}

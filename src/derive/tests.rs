@@ -1,0 +1,102 @@
+//! The two engines derive the same rows, and a missing rule is noticed.
+
+#![allow(dead_code, reason = "the support modules serve other tests too")]
+
+#[path = "../../tests/support/corpus.rs"]
+mod corpus;
+#[path = "../../tests/support/mapping/mod.rs"]
+mod mapping;
+#[path = "../../tests/support/sketch.rs"]
+mod sketch;
+
+use std::collections::BTreeSet;
+
+use pretty_assertions::assert_eq;
+use proptest::prelude::*;
+
+use super::*;
+use crate::driver::Pipeline;
+use crate::model::architecture::Architecture;
+use crate::read::mlir;
+
+fn rows(rules: &Rules, relations: &Relations) -> BTreeSet<(String, Vec<i64>)> {
+    let mut rows = BTreeSet::new();
+    relations.for_each_row(|relation, row| {
+        rows.insert((rules.set.relations[relation].name.clone(), row.to_vec()));
+    });
+    rows
+}
+
+/// Returns the names of the relations that have rows.
+fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
+    let rules = Rules::load(&[], bounds::DEFAULT_MAX_ROWS).unwrap();
+    let architecture = Architecture::parse("architecture.yaml", architecture).unwrap();
+    let mut names = BTreeSet::new();
+    for kernel in mlir::salvage(&Source::new("mapped.mlir", mlir)).unwrap() {
+        let array = Array::new(&architecture, &kernel);
+        let facts = facts::load(&kernel, &array, facts::Links::All).relations;
+        let compiled = rows(&rules, &compiled::run(facts).ok().unwrap());
+        let evaluated = derive(&kernel, &array, Some(&rules)).unwrap().relations;
+        assert_eq!(compiled, rows(&rules, &evaluated));
+        names.extend(compiled.into_iter().map(|(name, _)| name));
+    }
+    names
+}
+
+#[test]
+fn the_engines_agree_on_every_case() {
+    let refused = ["dot.merged", "dot.express_4x1", "dot.wrong_architecture"];
+    let refused = refused.map(|name| corpus::fixtures().join("refused").join(name));
+    let mut names = BTreeSet::new();
+    for case in corpus::cases().into_iter().chain(refused) {
+        let read = |name| corpus::read(case.join(name));
+        names.extend(assert_engines_agree(&read("mapped.mlir"), &read("architecture.yaml")));
+    }
+    for name in ["forward", "deposit", "egress", "transfer", "hold", "unrouted", "astray"] {
+        assert!(names.contains(name), "no case has a row of `{name}`");
+    }
+}
+
+proptest! {
+    #![proptest_config(mapping::seeded(48))]
+
+    #[test]
+    fn the_engines_agree_on_random_mappings(seed: u64) {
+        let mapping = mapping::generate(&mapping::Shape::random(seed), seed);
+        assert_engines_agree(&mapping.mlir, &mapping.architecture);
+        // On the wrong array, and as an excerpt with holes, the rules for faults fire too.
+        assert_engines_agree(&mapping.mlir, "");
+        let operations = mapping.mlir.lines().filter(|line| line.contains("mapping_locs"));
+        assert_engines_agree(&operations.step_by(2).collect::<Vec<_>>().join("\n"), "");
+    }
+}
+
+#[test]
+fn without_the_egress_rule_its_steps_are_an_error() {
+    let files = compiled::FILES.map(|(name, text)| {
+        let declarations = text.split("/// A value that has waited").next().unwrap();
+        Source::new(name, declarations)
+    });
+    let set = RuleSet::built_in(&files).unwrap();
+    assert_eq!(set.deriving(set.find("egress").unwrap()).count(), 0);
+    let rules = Some(Rules { set: Arc::new(set), max_rows: bounds::DEFAULT_MAX_ROWS });
+    let mlir = sketch::mlir(
+        4,
+        "%a = constant at 0,0 0 {value = 7}
+         %m = data_mov %a via $0 EAST
+         %b = not %m at 1,0 2",
+    );
+    let kernel = &crate::parse("mapped.mlir", &mlir).unwrap()[0];
+    let array = Array::new(&Architecture::default(), kernel);
+
+    let pipeline = Pipeline { rules, ..Pipeline::default() };
+    let error = pipeline.generate(kernel, &array).err().unwrap();
+
+    let [error] = error.diagnostics() else { panic!("{error}") };
+    assert_eq!(
+        error.message(),
+        "no rule covers step 0 (register $0 at cycle 0) followed by step 1 (link 0 at cycle 1) \
+         of DATA_MOV 2 (%m)"
+    );
+    assert_eq!(error.line(), Some(3));
+}

@@ -1,0 +1,74 @@
+//! Gathers the derived rows by move.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::base::grid::{Cycle, Place, Tile};
+use crate::derive::Relations;
+use crate::model::kernel::OpId;
+
+/// A row of one of the four move relations.
+#[derive(Clone, Copy)]
+pub struct MoveRow {
+    pub relation: &'static str,
+    pub tile: Tile,
+    pub time: Cycle,
+    pub from: Place,
+    pub to: Place,
+}
+
+#[derive(Clone, Copy)]
+pub struct Delivery {
+    pub consumer: OpId,
+    pub operand: i64,
+    pub is_back_edge: bool,
+}
+
+/// Everything derived about one move.
+#[derive(Default)]
+pub struct Journey {
+    /// The producer, and which of its results.
+    pub source: Option<(OpId, i64)>,
+    pub first_tile: Option<Tile>,
+    pub first_place: Option<Place>,
+    /// By cycle.
+    pub rows: Vec<MoveRow>,
+    pub deliveries: Vec<Delivery>,
+    /// The rules found a fault on the route.
+    pub is_broken: bool,
+}
+
+pub fn journeys(rows: &Relations) -> FxHashMap<OpId, Journey> {
+    let mut journeys: FxHashMap<OpId, Journey> = FxHashMap::default();
+    for &(mov, op, result) in &rows.carries {
+        journeys.entry(mov).or_default().source = Some((op, result));
+    }
+    for &(mov, _, tile) in rows.at.iter().filter(|&&(_, step, _)| step == 0) {
+        journeys.entry(mov).or_default().first_tile = Some(tile);
+    }
+    for &(mov, place) in &rows.departs {
+        journeys.entry(mov).or_default().first_place = Some(place);
+    }
+    let back_edges: FxHashSet<_> = rows.back_edge.iter().collect();
+    for row @ &(mov, consumer, operand) in &rows.delivers {
+        let delivery = Delivery { consumer, operand, is_back_edge: back_edges.contains(row) };
+        journeys.entry(mov).or_default().deliveries.push(delivery);
+    }
+    let cases = [
+        ("forward", &rows.forward),
+        ("deposit", &rows.deposit),
+        ("egress", &rows.egress),
+        ("transfer", &rows.transfer),
+    ];
+    for (relation, rows) in cases {
+        for &(mov, tile, time, from, to) in rows {
+            journeys.entry(mov).or_default().rows.push(MoveRow { relation, tile, time, from, to });
+        }
+    }
+    for &(mov,) in &rows.broken_route {
+        journeys.entry(mov).or_default().is_broken = true;
+    }
+    for journey in journeys.values_mut() {
+        journey.rows.sort_by_key(|row| (row.time, row.from, row.to));
+    }
+    journeys
+}

@@ -1,0 +1,155 @@
+//! Works out what `why` is asked about, and puts its story and its derivations together.
+
+use std::sync::Arc;
+
+use super::{Narrator, Workbench};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Source;
+use crate::base::wording::shortened;
+use crate::datalog::language::{Declaration, Premise, Type};
+use crate::datalog::{Cell, Column, Depth, Explainer};
+use crate::model::array::Array;
+use crate::model::kernel::{Kernel, OpId, Operation};
+use crate::model::program::Instruction;
+
+/// A pattern with more matches than this is a query, and the rest are only counted.
+const MOST_TREES: usize = 20;
+
+pub struct Explanation {
+    pub text: String,
+    /// False for a fact that does not hold.
+    pub holds: bool,
+}
+
+/// A relation's name, and a row of it with some columns left open.
+type Fact = (&'static str, Vec<Option<Cell>>);
+
+impl Workbench<'_> {
+    /// `subject` is an instruction's id, an operation's id or SSA name, or a fact.
+    pub fn why(&mut self, subject: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
+        let (subject, kernel) = (subject.trim(), self.kernel);
+        let (op, instruction) = if let Ok(id) = subject.parse::<i64>() {
+            let instruction = self.program.instructions.iter().find(|it| it.id == id);
+            (
+                kernel.operation(instruction.and_then(|it| it.origin).unwrap_or(OpId(id))),
+                instruction,
+            )
+        } else if subject.starts_with('%') {
+            (kernel.defining(subject), None)
+        } else {
+            return self.why_fact(subject, depth);
+        };
+        let op = op.ok_or_else(|| {
+            Diagnostic::error(format!(
+                "{} has no instruction or operation `{}`",
+                kernel.name,
+                shortened(subject)
+            ))
+            .help("give an `id` from the YAML, a `dfg_id`, an SSA name such as `%35`, or a fact")
+        })?;
+        let instruction = instruction.filter(|it| it.id != op.id.0);
+        let narrator = Narrator::new(kernel, &self.relations, &self.program);
+        let mut text = instruction.map(|it| introduce(kernel, it, op)).unwrap_or_default();
+        text += &narrator.story(op);
+        let facts = facts_behind(&narrator, op, instruction);
+        let rules = Arc::clone(&self.database.rules);
+        let origin =
+            |relation: &Declaration, row: &[Cell]| origin(kernel, self.array, relation, row);
+        // A story rests on several rows, so each gets a shallower tree.
+        let mut explainer = Explainer::new(&mut self.database, &origin, depth.less_one());
+        for (name, pattern) in facts {
+            let Some(relation) = rules.find(name) else { continue };
+            for number in explainer.matching(relation, &pattern) {
+                text = text + "\n" + &explainer.derivation(relation, number)?;
+            }
+        }
+        Ok(Explanation { text, holds: true })
+    }
+
+    fn why_fact(&mut self, fact: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
+        let body = Arc::clone(&self.database.rules).query(&Source::new("subject", fact))?;
+        let [Premise::Holds(atom)] = body.premises.as_slice() else {
+            return Err(Diagnostic::error("`why` explains one fact")
+                .at(&body.source, body.span)
+                .help("find the rows with `query`, then ask about one, as in `deposit(175, _, 12, _, _)`"));
+        };
+        // Through the query, so that a variable named twice constrains the rows as it does there.
+        let answer = self.database.query(&body)?;
+        let origin =
+            |relation: &Declaration, row: &[Cell]| origin(self.kernel, self.array, relation, row);
+        let mut explainer = Explainer::new(&mut self.database, &origin, depth);
+        let mut numbers = Vec::new();
+        for values in &answer.rows {
+            let pattern = explainer.pattern(&body, atom, values)?;
+            numbers.extend(explainer.matching(atom.relation, &pattern));
+        }
+        if numbers.is_empty() {
+            let pattern = explainer.pattern(&body, atom, &[])?;
+            return Ok(Explanation {
+                text: explainer.absence(atom.relation, &pattern)?,
+                holds: false,
+            });
+        }
+        let trees = numbers
+            .iter()
+            .take(MOST_TREES)
+            .map(|&number| explainer.derivation(atom.relation, number));
+        let mut text = trees.collect::<Result<Vec<_>, _>>()?.join("\n");
+        if numbers.len() > MOST_TREES {
+            text += &format!(
+                "\n{} more rows match: fill in more columns.\n",
+                numbers.len() - MOST_TREES
+            );
+        }
+        Ok(Explanation { text, holds: true })
+    }
+}
+
+fn introduce(kernel: &Kernel, instruction: &Instruction, op: &Operation) -> String {
+    let (culprit, operands) = (instruction.culprit(), instruction.operands());
+    format!("{culprit}, {operands}, is made for {}.\n\n", kernel.describe(op))
+}
+
+/// The rows that a story rests on: all of an operation's, or only one instruction's.
+fn facts_behind(
+    narrator: &Narrator,
+    op: &Operation,
+    instruction: Option<&Instruction>,
+) -> Vec<Fact> {
+    let id = Some(op.id.cell());
+    let Some(journey) = narrator.journey(op.id) else {
+        let fills = ("fills", vec![None, id]);
+        return vec![("reads", vec![id, None, None]), ("writes", vec![id, None, None]), fills];
+    };
+    let rows = journey.rows.iter().filter(|row| instruction.is_none_or(|it| it.time == row.time));
+    let rows = rows.map(|row| {
+        let cells = [op.id.cell(), row.tile.cell(), row.time, row.from.cell(), row.to.cell()];
+        (row.relation, cells.map(Some).to_vec())
+    });
+    if instruction.is_some() {
+        return rows.collect();
+    }
+    let write = journey.source.zip(journey.first_place).map(|((producer, result), place)| {
+        ("writes", vec![Some(producer.cell()), Some(result), Some(place.cell())])
+    });
+    let reads = journey
+        .deliveries
+        .iter()
+        .map(|it| ("reads", vec![Some(it.consumer.cell()), Some(it.operand), None]));
+    write.into_iter().chain(rows).chain(reads).collect()
+}
+
+/// Where a loaded row comes from: its operation's line, its step's, or the array.
+fn origin(kernel: &Kernel, array: &Array, relation: &Declaration, row: &[Cell]) -> String {
+    let span = match relation.types().next() {
+        _ if relation.is_for_queries => return "the finished program".into(),
+        Some(Type::Link) => return array.file.clone().unwrap_or_else(|| array.describe()),
+        Some(Type::Op) => kernel.operation(OpId(row[0])).map(|op| {
+            let has_step = relation.columns.get(1).is_some_and(|column| column.type_name == "Step");
+            let step = op.route().filter(|_| has_step).and_then(|route| route.get(row[1] as usize));
+            step.map_or(op.span, |step| step.span)
+        }),
+        _ => None,
+    };
+    kernel.source.cite(span.unwrap_or(kernel.span))
+}

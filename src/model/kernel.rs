@@ -1,0 +1,262 @@
+//! A mapped loop as the MLIR states it: operations, their operands, placements and routes.
+//!
+//! Nothing here is inferred. The rules and the checker each draw their own conclusions from it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::{Cycle, Tile};
+use crate::base::source::{Source, Span};
+use crate::model::literal::Literal;
+
+/// One mapped unit of an MLIR file: a function, or a `neura.kernel` inside one.
+#[derive(Debug)]
+pub struct Kernel {
+    pub(crate) source: Arc<Source>,
+    pub(crate) name: String,
+    /// The `mapping_info` attribute.
+    pub(crate) span: Span,
+    pub(crate) ii: Cycle,
+    pub(crate) columns: Option<u16>,
+    pub(crate) rows: Option<u16>,
+    /// In file order.
+    pub(crate) operations: Vec<Operation>,
+    pub(crate) positions: FxHashMap<OpId, usize>,
+    /// What reading it found. Only the debugging commands work on a kernel with errors.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// Pasted operations, whose operands may be defined elsewhere.
+    pub(crate) is_excerpt: bool,
+}
+
+impl Kernel {
+    /// The function's name, or `<function>.<k>` for its k-th `neura.kernel`.
+    ///
+    /// It is unique in its file and safe to use as a folder name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn operation(&self, id: OpId) -> Option<&Operation> {
+        self.positions.get(&id).map(|&position| &self.operations[position])
+    }
+
+    pub(crate) fn placed(&self) -> impl Iterator<Item = (&Operation, &Placement)> {
+        self.operations.iter().filter_map(|op| Some((op, op.placement()?)))
+    }
+
+    /// The operation that defines an SSA name such as `%35` or `%18#1`.
+    pub(crate) fn defining(&self, name: &str) -> Option<&Operation> {
+        let name = name.split('#').next()?;
+        let defines = |op: &&Operation| {
+            op.results.iter().any(|result| self.source.slice(result.name) == name)
+        };
+        self.operations.iter().find(defines)
+    }
+
+    /// The SSA name of a result, as a use would spell it.
+    pub(crate) fn result_name(&self, op: &Operation, result: u32) -> Option<String> {
+        let mut index = result;
+        for group in &op.results {
+            let name = self.source.slice(group.name);
+            if index < group.count {
+                return Some(if group.count > 1 { format!("{name}#{index}") } else { name.into() });
+            }
+            index -= group.count;
+        }
+        None
+    }
+
+    /// `ADD 33 (%21)`: the opcode, the `dfg_id` and, if it has one, the SSA name.
+    pub(crate) fn describe(&self, op: &Operation) -> String {
+        match op.results.first() {
+            Some(result) => format!("{} {} ({})", op.opcode, op.id, self.source.slice(result.name)),
+            None => format!("{} {}", op.opcode, op.id),
+        }
+    }
+
+    /// `the result of ADD 33 (%21)`, or `result 1 of …` where there are several.
+    pub(crate) fn describe_result(&self, op: &Operation, result: u32) -> String {
+        if result == 0 && self.result_name(op, 1).is_none() {
+            format!("the result of {}", self.describe(op))
+        } else {
+            format!("result {result} of {}", self.describe(op))
+        }
+    }
+
+    pub(crate) fn error_at(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(&self.source, span)
+    }
+}
+
+/// An operation's `dfg_id`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OpId(pub i64);
+
+/// A link's number in the mapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LinkId(pub u32);
+
+impl fmt::Display for OpId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for LinkId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Debug)]
+pub struct Operation {
+    pub id: OpId,
+    pub opcode: Arc<str>,
+    /// The results and the name: what a diagnostic underlines.
+    pub span: Span,
+    /// The whole text, with any regions.
+    pub extent: Span,
+    pub results: SmallVec<[ResultGroup; 1]>,
+    pub operands: SmallVec<[Use; 2]>,
+    pub role: Role,
+}
+
+impl Operation {
+    pub fn placement(&self) -> Option<&Placement> {
+        match &self.role {
+            Role::Placed(placement) => Some(placement),
+            _ => None,
+        }
+    }
+
+    pub fn route(&self) -> Option<&[Step]> {
+        match &self.role {
+            Role::DataMove(route) | Role::ControlMove(route) => Some(route),
+            _ => None,
+        }
+    }
+
+    /// What a placed operation reads, in order: its SSA operands with its literals among them.
+    pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
+        let literals = self.placement().map_or(&[][..], |placement| &placement.literals);
+        let mut pending = literals.iter().peekable();
+        let mut operands = self.operands.iter().enumerate();
+        (0..self.operands.len() + literals.len()).filter_map(move |position| {
+            match pending.next_if(|literal| literal.position == position) {
+                Some(literal) => Some(Input::Literal(literal)),
+                None => operands.next().map(|(index, operand)| Input::Operand(index, operand)),
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// An SSA operand, with its index among the SSA operands.
+    Operand(usize, &'a Use),
+    Literal(&'a FoldedLiteral),
+}
+
+/// `%18:2` is one name for two results.
+#[derive(Clone, Copy, Debug)]
+pub struct ResultGroup {
+    pub name: Span,
+    pub count: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Use {
+    pub span: Span,
+    /// `None` where the unit does not define the name.
+    pub value: Option<Value>,
+}
+
+/// One result of one operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value {
+    pub op: OpId,
+    pub result: u32,
+}
+
+#[derive(Debug)]
+pub enum Role {
+    Placed(Box<Placement>),
+    /// A route is ordered by cycle.
+    DataMove(Vec<Step>),
+    ControlMove(Vec<Step>),
+    Reserve,
+    Yield,
+    /// Left without a tile by the mapper.
+    Unplaced,
+}
+
+#[derive(Debug)]
+pub struct Placement {
+    pub tile: Tile,
+    pub start: Cycle,
+    pub latency: Cycle,
+    /// The first tile step.
+    pub span: Span,
+    /// Ordered by position.
+    pub literals: Vec<FoldedLiteral>,
+    pub annotations: Vec<Annotation>,
+}
+
+impl Placement {
+    /// The cycle during which the results are written.
+    pub fn finish(&self) -> Cycle {
+        self.start + self.latency - 1
+    }
+}
+
+/// A constant that the compiler folded into an attribute.
+#[derive(Debug)]
+pub struct FoldedLiteral {
+    /// Its index among the instruction's sources.
+    pub position: usize,
+    pub literal: Literal,
+    pub span: Span,
+}
+
+/// An attribute that is copied into the instruction, such as a fused operation's `pattern_id`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Annotation {
+    pub key: &'static str,
+    pub value: AnnotationValue,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AnnotationValue {
+    Number(i64),
+    Text(String),
+}
+
+impl fmt::Display for AnnotationValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+/// One entry of `mapping_locs`.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub time: Cycle,
+    pub resource: Resource,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Resource {
+    Tile(Tile),
+    Link(LinkId),
+    Register(u32),
+    /// Any other kind; the span is its name.
+    Other(Span),
+}

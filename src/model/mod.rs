@@ -1,0 +1,8 @@
+//! The things that the stages pass on. Nothing here reads a file or knows a rule.
+
+pub mod architecture;
+pub mod array;
+pub mod kernel;
+pub mod literal;
+pub mod program;
+pub mod wiring;

@@ -1,0 +1,218 @@
+//! Reads an attribute value as a [`Literal`].
+
+use std::sync::Arc;
+
+use pest::Parser;
+use pest::iterators::Pair;
+
+use super::attribute::unescape;
+use super::{Grammar, Rule};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{Source, Span};
+use crate::base::wording::shortened;
+use crate::model::literal::{Float, Integer, Literal, Precision};
+
+/// The layout of a float type's bits, and the precision at which we print it.
+#[derive(Clone, Copy)]
+struct FloatType {
+    precision: Precision,
+    exponent_bits: u32,
+    fraction_bits: u32,
+    /// `f80` stores the leading bit that the others imply.
+    stored_leading_bits: u32,
+}
+
+pub fn read(source: &Arc<Source>, span: Span) -> Result<Literal, Diagnostic> {
+    let text = source.slice(span);
+    parse(text).ok_or_else(|| {
+        let help = if text.starts_with('@') {
+            "rename the symbol, using only the characters `A-Za-z0-9_.$-`"
+        } else if text.starts_with("dense") {
+            "a vector must be a flat list of numbers; print it with \
+             `--mlir-print-elementsattrs-with-hex-if-larger=-1`"
+        } else {
+            "a literal is an integer, a float, a boolean, \"%argN\", a symbol or a `dense` list"
+        };
+        let kind = if text.starts_with('@') { "symbol" } else { "literal" };
+        Diagnostic::error(format!("the output cannot express the {kind} `{}`", shortened(text)))
+            .at(source, span)
+            .help(help)
+    })
+}
+
+fn parse(text: &str) -> Option<Literal> {
+    let mut pairs = Grammar::parse(Rule::whole_literal, text).ok()?;
+    let value = pairs.next()?;
+    let stated_type = pairs.find(|pair| pair.as_rule() == Rule::literal_type);
+    let element_type = stated_type.map_or("", |pair| element_type(pair.as_str()));
+    match value.as_rule() {
+        Rule::dense => {
+            let elements = value.into_inner().filter(|pair| pair.as_rule() != Rule::comment);
+            let elements = elements.map(|element| scalar(&element, element_type));
+            elements.collect::<Option<_>>().map(Literal::Vector)
+        }
+        Rule::symbol => {
+            let name = value.as_str()[1..].trim_matches('"');
+            Literal::name(&format!("@{}", unescape(name)))
+        }
+        Rule::string => {
+            let name = value.as_str().trim_matches('"').strip_prefix('%')?;
+            let argument = name.strip_prefix("input").map(|number| format!("arg{number}"));
+            Literal::name(argument.as_deref().unwrap_or(name))
+        }
+        _ => scalar(&value, element_type),
+    }
+}
+
+/// `f32` of `vector<4xf32>`.
+fn element_type(stated: &str) -> &str {
+    let Some((_, shaped)) = stated.split_once('<') else { return stated };
+    let is_shape = |c: char| c.is_ascii_digit() || c.is_whitespace() || "x?[]".contains(c);
+    shaped.trim_start_matches(is_shape).split([',', '>']).next().unwrap_or_default().trim()
+}
+
+fn scalar(value: &Pair<'_, Rule>, element_type: &str) -> Option<Literal> {
+    let text = value.as_str();
+    if value.as_rule() == Rule::boolean {
+        return Some(i64::from(text == "true").into());
+    }
+    let width = element_type.trim_start_matches(['s', 'u']).strip_prefix('i');
+    let is_integer_type =
+        element_type == "index" || width.is_some_and(|w| w.parse::<u32>().is_ok());
+    match Integer::parse(text) {
+        // MLIR accepts `-1 : i1` for `true`.
+        Some(_) if element_type == "i1" && text == "-1" => Some(1.into()),
+        Some(integer) if is_integer_type || element_type.is_empty() => {
+            Some(Literal::Integer(integer.in_decimal()))
+        }
+        _ => {
+            let float_type = FloatType::named(element_type)?;
+            let value = match text.strip_prefix("0x") {
+                Some(bits) => float_type.decode(u128::from_str_radix(bits, 16).ok()?)?,
+                None => text.parse().ok()?,
+            };
+            Some(Literal::Float(Float::new(value, float_type.precision)))
+        }
+    }
+}
+
+impl FloatType {
+    fn named(name: &str) -> Option<Self> {
+        let (precision, exponent_bits, fraction_bits, stored_leading_bits) = match name {
+            "f16" => (Precision::Half, 5, 10, 0),
+            "bf16" => (Precision::Brain, 8, 7, 0),
+            "f32" => (Precision::Single, 8, 23, 0),
+            "f64" | "" => (Precision::Double, 11, 52, 0),
+            "f80" => (Precision::Double, 15, 63, 1),
+            "f128" => (Precision::Double, 15, 112, 0),
+            _ => return None,
+        };
+        Some(Self { precision, exponent_bits, fraction_bits, stored_leading_bits })
+    }
+
+    /// `None` if the bits are wider than the type.
+    fn decode(self, bits: u128) -> Option<f64> {
+        let fraction = bits & ((1 << self.fraction_bits) - 1);
+        let above = bits >> (self.fraction_bits + self.stored_leading_bits);
+        let largest_exponent = (1 << self.exponent_bits) - 1;
+        let exponent = above as i32 & largest_exponent;
+        let scaled = |significand: u128, exponent: i32| {
+            let power = exponent - largest_exponent / 2 - self.fraction_bits as i32;
+            // In two steps, because the power alone may be below the range of an f64.
+            significand as f64 * 2_f64.powi(power / 2) * 2_f64.powi(power - power / 2)
+        };
+        let magnitude = match exponent {
+            0 => scaled(fraction, 1),
+            _ if exponent < largest_exponent => {
+                scaled(fraction | 1 << self.fraction_bits, exponent)
+            }
+            _ if fraction == 0 => f64::INFINITY,
+            _ => f64::NAN,
+        };
+        match above >> self.exponent_bits {
+            0 => Some(magnitude.copysign(1.0)),
+            1 => Some(magnitude.copysign(-1.0)),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    fn check(cases: &[(&str, &str)]) {
+        for &(attribute, operand) in cases {
+            let written = super::parse(attribute).map_or("refused".into(), |it| it.to_string());
+            assert_eq!(written, operand, "{attribute}");
+        }
+    }
+
+    #[test]
+    fn integers_keep_every_digit() {
+        check(&[
+            ("-7 : i32", "#-7"),
+            ("10 : index", "#10"),
+            ("10", "#10"),
+            ("0x10 : i32", "#16"),
+            ("18446744073709551615 : ui64", "#18446744073709551615"),
+            (
+                "-170141183460469231731687303715884105729 : i256",
+                "#-170141183460469231731687303715884105729",
+            ),
+            ("true", "#1"),
+            ("-1 : i1", "#1"),
+            ("false", "#0"),
+        ]);
+    }
+
+    #[test]
+    fn floats_are_rounded_to_their_type_and_read_back_the_same() {
+        check(&[
+            ("1.000100e+03 : f32", "#1000.099976"),
+            ("9.99999993E-9 : f32", "#0.00000001"),
+            ("0.1 : f16", "#0.099976"),
+            ("0.1 : bf16", "#0.100098"),
+            ("3.1415926535897931 : f64", "#3.141592653589793"),
+            ("-0.000000e+00 : f32", "#-0.000000"),
+            ("2.5", "#2.500000"),
+        ]);
+    }
+
+    #[test]
+    fn hexadecimal_floats_are_bits() {
+        check(&[
+            ("0xFF800000 : f32", "#-inf"),
+            ("0x7FC00000 : f32", "#nan"),
+            ("0xFFF8000000000000 : f64", "#-nan"),
+            ("0x4B800001 : f32", "#16777218.000000"),
+            ("0x0001 : f16", "#0.00000006"),
+            ("0x7F80 : bf16", "#inf"),
+            ("0x3FFFC000000000000000 : f80", "#1.500000"),
+            ("0xC0004000000000000000000000000000 : f128", "#-2.500000"),
+            ("0x1FF800000 : f32", "refused"),
+        ]);
+    }
+
+    #[test]
+    fn names_and_vectors() {
+        check(&[
+            ("\"%arg0\"", "arg0"),
+            ("\"%input2\"", "arg2"),
+            ("\"%iter_arg_init0\"", "iter_arg_init0"),
+            ("@\".str\"", "@.str"),
+            ("dense<[1, 2]> : vector<2xindex>", "#<1;2>"),
+            ("dense<0.5> : vector<4xf32>", "#<0.500000>"),
+            ("dense<[0x7F800000, 1.0]> : vector<2xf32>", "#<inf;1.000000>"),
+            ("dense<[true, false]> : vector<2xi1>", "#<1;0>"),
+        ]);
+    }
+
+    #[test]
+    fn other_kinds_are_refused() {
+        let kinds =
+            ["\"text\"", "@\"a b\"", "@a::@b", "dense<\"0x00\"> : vector<1xi8>", "[1]", "unit"];
+        check(&kinds.map(|kind| (kind, "refused")));
+        check(&[("1.5 : i32", "refused"), ("1.0 : f8E5M2", "refused"), ("", "refused")]);
+    }
+}

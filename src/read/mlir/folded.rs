@@ -1,0 +1,137 @@
+//! Finds the operands that Neura folded into attributes, and where each stood.
+
+use std::sync::Arc;
+
+use pest::Parser;
+
+use super::statement::{Statement, span_of};
+use super::{Grammar, Rule, constant};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{Source, Span};
+use crate::base::wording::counted;
+use crate::model::kernel::FoldedLiteral;
+
+const LAST: usize = usize::MAX;
+
+fn position(operation: &str, attribute: &str) -> Option<usize> {
+    match (operation, attribute) {
+        (_, "value" | "constant_value" | "lhs_value")
+        | ("neura.counter", "lower_bound_value")
+        | ("memref.get_global", "name") => Some(0),
+        ("neura.store_indexed", "rhs_value")
+        | ("neura.counter", "upper_bound_value")
+        | ("neura.loop_control", "start") => Some(1),
+        ("neura.counter", "step_value") | ("neura.loop_control", "end") => Some(2),
+        ("neura.loop_control", "step") => Some(3),
+        (_, "rhs_value") => Some(LAST),
+        _ => {
+            let index = attribute.strip_prefix("operand_")?.strip_suffix("_value")?;
+            let is_number = !index.is_empty() && index.bytes().all(|byte| byte.is_ascii_digit());
+            is_number.then(|| index.parse().unwrap_or(LAST - 1))
+        }
+    }
+}
+
+/// The operation's literals, ordered by their position among its sources.
+pub fn literals(source: &Arc<Source>, op: &Statement) -> Result<Vec<FoldedLiteral>, Diagnostic> {
+    refuse_inexpressible(source, op)?;
+    let name = op.name(source);
+    let mut found: Vec<(usize, Span)> = op
+        .attributes
+        .iter()
+        .filter_map(|attribute| Some((position(name, attribute.name(source))?, attribute.value)))
+        .chain(printed_inline(source, op).map(|span| (0, span)))
+        .collect();
+    found.sort_by_key(|&(position, _)| position);
+    let mut literals: Vec<FoldedLiteral> = Vec::with_capacity(found.len());
+    for (position, span) in found {
+        let sources = op.uses.len() + literals.len();
+        let position = if position == LAST { sources } else { position };
+        let problem = if position > sources {
+            format!("this literal is source {position}, after only {}", counted(sources, "other"))
+        } else if literals.last().is_some_and(|previous| previous.position == position) {
+            format!("two literals claim source {position}")
+        } else {
+            literals.push(FoldedLiteral { position, literal: constant::read(source, span)?, span });
+            continue;
+        };
+        let help = "each source needs exactly one operand or one literal attribute";
+        return Err(Diagnostic::error(problem).at(source, span).help(help));
+    }
+    Ok(literals)
+}
+
+/// The value of a custom form that prints it outside the dictionary.
+fn printed_inline(source: &Source, op: &Statement) -> Option<Span> {
+    match op.name(source) {
+        _ if op.is_generic(source) => None,
+        "memref.get_global" => op.symbol,
+        "arith.constant" | "llvm.mlir.constant" => {
+            let rest = &source.text[op.name.end()..op.extent.end()];
+            let value = Grammar::parse(Rule::inline_literal, rest).ok().and_then(Iterator::last);
+            Some(value.map_or(op.name, |value| span_of(&value, op.name.end())))
+        }
+        _ => None,
+    }
+}
+
+fn refuse_inexpressible(source: &Arc<Source>, op: &Statement) -> Result<(), Diagnostic> {
+    if op.name(source) == "neura.mac" {
+        return Err(Diagnostic::error("the output cannot express `neura.mac`")
+            .at(source, op.name)
+            .help("lower it to a multiplication and an addition before mapping"));
+    }
+    match op.attributes(source).get("constants") {
+        Some(constants) => Err(Diagnostic::error("the output cannot express `constants`")
+            .at(source, constants.span())
+            .label("the array does not say which source each value is")
+            .help("fold each into `lhs_value`, `rhs_value` or `operand_N_value` instead")),
+        None => Ok(()),
+    }
+}
+
+/// A `store_indexed` whose value was folded prints its next operand again in the value's place.
+pub fn drop_reprinted_operand(source: &Arc<Source>, op: &mut Statement) -> Result<(), Diagnostic> {
+    let is_reprinted = op.name(source) == "neura.store_indexed"
+        && op.attributes(source).get("lhs_value").is_some()
+        && (!op.is_generic(source) || segment_size(source, op, 0) == Some(1));
+    match *op.uses {
+        [first, second, ..] if is_reprinted && source.slice(first) != source.slice(second) => {
+            Err(Diagnostic::error("this store has two values: an operand and `lhs_value`")
+                .at(source, first)
+                .help("remove `lhs_value`, or repeat the next operand here as Neura does"))
+        }
+        [_, ..] if is_reprinted => {
+            op.uses.remove(0);
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Call it after [`drop_reprinted_operand`].
+pub fn missing_base(source: &Arc<Source>, op: &Statement) -> Option<Diagnostic> {
+    let has = |attribute| op.attributes(source).get(attribute).is_some();
+    let (segment, folded_base, values_before) = match op.name(source) {
+        "neura.load_indexed" => (0, "lhs_value", 0),
+        "neura.store_indexed" => (1, "rhs_value", usize::from(!has("lhs_value"))),
+        _ => return None,
+    };
+    let has_base = if op.is_generic(source) {
+        segment_size(source, op, segment) != Some(0)
+    } else {
+        let indices = op.extent.start() + source.slice(op.extent).find('[')?;
+        op.uses.iter().filter(|operand| operand.start() < indices).count() > values_before
+    };
+    (!has_base && !has(folded_base)).then(|| {
+        Diagnostic::warning(format!("`{}` has no base address", op.name(source)))
+            .at(source, op.name)
+            .note("`--fuse-pattern` drops a folded base; the instruction is written as it stands")
+            .help("fuse before folding constants, or map without `--fuse-pattern`")
+    })
+}
+
+fn segment_size(source: &Arc<Source>, op: &Statement, segment: usize) -> Option<u32> {
+    let sizes = source.slice(op.attributes(source).get("operandSegmentSizes")?.value);
+    sizes.split_once(':')?.1.trim_end_matches('>').split(',').nth(segment)?.trim().parse().ok()
+}

@@ -1,0 +1,89 @@
+//! Reads textual MLIR into [`Kernel`]s.
+//!
+//! `statement` and `stream` cut the text up, `regions` finds the units among the pieces,
+//! and `unit` gives each unit's operations their meaning.
+
+mod attribute;
+mod constant;
+mod excerpt;
+mod folded;
+mod names;
+mod operation;
+mod regions;
+mod statement;
+mod step;
+mod stream;
+mod syntax_error;
+mod unit;
+
+use std::sync::Arc;
+
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::{Source, Span};
+use crate::model::kernel::Kernel;
+
+pub use step::field_span;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "grammar/mlir.pest"]
+struct Grammar;
+
+/// A file with this many syntax errors is not MLIR, and reading on would only bury the first.
+const TOLERATED_SYNTAX_ERRORS: usize = 20;
+
+/// The mapped units of a file, if it has any. A unit's own faults are in its `diagnostics`.
+pub fn find_units(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
+    // The mapper's log without a module is not MLIR, and its syntax is not what is wrong.
+    if !source.text.contains("mapping_locs") && !source.text.contains("mapping_info") {
+        return Ok(Vec::new());
+    }
+    let outline = regions::outline(source, 0);
+    outline.errors.into_iter().next().map_or(Ok(outline.units), |error| Err(error.into()))
+}
+
+/// The mapped units of a file, which must have one.
+pub fn read(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
+    let units = find_units(source)?;
+    if units.is_empty() { Err(no_unit(source).into()) } else { Ok(units) }
+}
+
+/// Whatever can be read, for debugging: broken units, or a few pasted operations.
+pub fn salvage(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
+    let mut source = Arc::clone(source);
+    let mut outline = regions::outline(&source, TOLERATED_SYNTAX_ERRORS);
+    if outline.units.is_empty()
+        && let Some(text) = excerpt::without_check_prefixes(&source.text)
+    {
+        source = Source::new(&source.name, text);
+        outline = regions::outline(&source, TOLERATED_SYNTAX_ERRORS);
+    }
+    if outline.units.is_empty() && !outline.loose.is_empty() {
+        outline.units.push(excerpt::kernel(&source, outline.loose));
+    }
+    for unit in &mut outline.units {
+        unit.diagnostics.splice(0..0, outline.errors.iter().cloned());
+    }
+    if !outline.units.is_empty() {
+        return Ok(outline.units);
+    }
+    let syntax_error =
+        outline.errors.into_iter().next().filter(|_| source.text.contains("mapping_"));
+    Err(syntax_error.unwrap_or_else(|| no_unit(&source)).into())
+}
+
+fn no_unit(source: &Arc<Source>) -> Diagnostic {
+    let error = Diagnostic::error(format!("no mapped unit in {}", source.name));
+    let first = |word: &str| source.text.find(word).map(|at| Span::new(at, at + word.trim().len()));
+    if let Some(span) = first("mapping_locs") {
+        return error
+            .at(source, span)
+            .label("nothing around this operation has `mapping_info`")
+            .help("pass the whole module; only `query`, `why` and `view` take an excerpt");
+    }
+    let error = match first("func ") {
+        Some(span) => error.at(source, span).label("this function has no `mapping_info`"),
+        None if source.text.trim().is_empty() => error.note("the input is empty"),
+        None => error.note("no function or kernel has `mapping_info`"),
+    };
+    error.help("run `mlir-neura-opt --map-to-accelerator` first, and see that it found a mapping")
+}

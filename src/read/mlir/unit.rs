@@ -1,0 +1,113 @@
+//! Builds a [`Kernel`] from the statements of a unit: its ids and SSA names must be consistent.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::attribute::{Attribute, Attributes, dictionary};
+use super::names::resolve_names;
+use super::operation::Lowering;
+use super::regions::Frame;
+use super::statement::Statement;
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::parallel;
+use crate::base::source::{Source, Span};
+use crate::base::wording::shortened;
+use crate::model::kernel::{Kernel, OpId, Operation};
+
+/// `frames` are the regions around the body, whose arguments and results it may name.
+pub fn kernel(
+    source: &Arc<Source>,
+    mapping_info: Attribute,
+    body: Vec<Statement>,
+    frames: &[Frame],
+) -> Result<Kernel, Diagnostic> {
+    let info = Attributes { source, entries: &dictionary(source, mapping_info.value)? };
+    let side = |name| info.integer(name, 1..=bounds::GRID_SIDE.into());
+    let mut kernel = Kernel {
+        span: mapping_info.key,
+        ii: info.require("compiled_ii", mapping_info.key)?.integer(source, 1..=bounds::II)?,
+        columns: side("x_tiles")?.map(|side| side as u16),
+        rows: side("y_tiles")?.map(|side| side as u16),
+        ..lower(source, body)
+    };
+    let undefined = resolve_names(&mut kernel);
+    if !undefined.is_empty() {
+        let outer = outer_names(source, frames);
+        for name in undefined.into_iter().filter(|&name| !outer.contains(base_name(source, name))) {
+            let message = format!("`{}` is used but not defined", shortened(source.slice(name)));
+            let help = "correct the name, or restore the operation that defines it";
+            kernel.diagnostics.push(kernel.error_at(name, message).help(help));
+        }
+    }
+    Ok(kernel)
+}
+
+/// A kernel with the body's operations, and nothing yet that `mapping_info` would state.
+pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
+    let size = body.len();
+    let lowered = parallel::map(size, body.chunks_mut(parallel::CHUNK), |statements| {
+        let mut lowering = Lowering::new(source);
+        let operations: Vec<_> = statements.iter_mut().map(|op| lowering.operation(op)).collect();
+        (operations, lowering.diagnostics)
+    });
+    drop(body);
+    let mut lowered = lowered.into_iter();
+    let (mut operations, mut diagnostics) = lowered.next().unwrap_or_default();
+    for (more_operations, more_diagnostics) in lowered {
+        operations.extend(more_operations);
+        diagnostics.extend(more_diagnostics);
+    }
+    let mut kernel = Kernel {
+        source: Arc::clone(source),
+        name: String::new(),
+        span: Span::default(),
+        ii: 1,
+        columns: None,
+        rows: None,
+        positions: FxHashMap::with_capacity_and_hasher(operations.len(), Default::default()),
+        operations,
+        diagnostics,
+        is_excerpt: false,
+    };
+    index_ids(&mut kernel);
+    kernel
+}
+
+/// An operation with a missing or repeated id gets a fresh one, so that debugging can go on.
+fn index_ids(kernel: &mut Kernel) {
+    let mut spare = kernel.operations.iter().map(|op| op.id.0).max().unwrap_or(0);
+    for position in 0..kernel.operations.len() {
+        let Operation { mut id, span, .. } = kernel.operations[position];
+        let first = kernel.operation(id);
+        if let Some(first) = first {
+            let line = kernel.source.line_number(first.span.start());
+            let error = kernel
+                .error_at(span, format!("`dfg_id` {id} is repeated"))
+                .note(format!("the operation on line {line} has the same id"))
+                .help("give each operation of a unit its own `dfg_id`");
+            kernel.diagnostics.push(error);
+        }
+        if kernel.positions.contains_key(&id) || id == Lowering::NO_ID {
+            spare += 1;
+            id = OpId(spare);
+            kernel.operations[position].id = id;
+        }
+        kernel.positions.insert(id, position);
+    }
+}
+
+/// A custom form lists its region's arguments among its uses.
+fn outer_names<'a>(source: &'a Source, frames: &[Frame]) -> FxHashSet<&'a str> {
+    let names = frames.iter().flat_map(|frame| {
+        let results = frame.body.iter().flat_map(|op| &op.results);
+        frame.owner.uses.iter().chain(&frame.block_arguments).chain(results)
+    });
+    names.map(|&name| base_name(source, name)).collect()
+}
+
+/// `%18` of `%18#1` or `%18:2`.
+fn base_name(source: &Source, name: Span) -> &str {
+    source.slice(name).split(['#', ':']).next().unwrap_or_default()
+}

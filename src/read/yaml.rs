@@ -1,0 +1,90 @@
+//! Reads YAML with serde_yaml, and turns its errors into diagnostics.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
+
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{Source, Span};
+use crate::base::wording::shortened;
+use crate::model::literal::Literal;
+
+/// `what` names the kind of file. An empty file reads as the default.
+pub fn read<T: DeserializeOwned + Default>(
+    source: &Arc<Source>,
+    what: &str,
+) -> Result<T, Diagnostic> {
+    // The YAML scanner takes quadratic time in the depth, before serde_yaml's own limit applies.
+    if let Some(at) = bounds::excess_nesting(&source.text, b"[{", b"]}") {
+        let message = format!("nesting is deeper than the limit of {} levels", bounds::NESTING);
+        return Err(Diagnostic::error(message)
+            .at(source, Span::at(at))
+            .help("look for brackets that are never closed"));
+    }
+    let parsed: Result<Option<T>, _> = serde_yaml::from_str(&source.text);
+    parsed.map(Option::unwrap_or_default).map_err(|error| {
+        let offset = error.location().map_or(0, |location| location.index());
+        let offset = source.text.floor_char_boundary(offset);
+        let cause: String = error.to_string().chars().take(300).collect();
+        let help = if source.slice(source.line_around(offset)).contains('\t') {
+            "YAML does not allow tabs for indentation: use spaces".into()
+        } else {
+            format!("correct the YAML, and make sure that this file is {what}")
+        };
+        Diagnostic::error(format!("cannot read {} as {what}: {cause}", source.name))
+            .at(source, Span::at(offset))
+            .noting_odd_character()
+            .help(help)
+    })
+}
+
+/// An integer, whether or not it is quoted.
+#[derive(Clone, Copy, Debug)]
+pub struct Number(pub i64);
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Scalar;
+        impl de::Visitor<'_> for Scalar {
+            type Value = Number;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an integer")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Number, E> {
+                let text = text.trim();
+                let value = text.parse().ok().or_else(|| Literal::number(text)?.as_integer());
+                let error = || E::custom(format!("`{}` is not an integer", shortened(text)));
+                value.map(Number).ok_or_else(error)
+            }
+        }
+        deserializer.deserialize_str(Scalar)
+    }
+}
+
+/// A mapping's keys and values as written, repeated keys included.
+#[derive(Default)]
+pub struct Entries(pub Vec<(String, String)>);
+
+impl<'de> Deserialize<'de> for Entries {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Mapping;
+        impl<'de> de::Visitor<'de> for Mapping {
+            type Value = Entries;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("lines of `name: value`")
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Entries, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose())
+                    .collect::<Result<_, _>>()
+                    .map(Entries)
+            }
+        }
+        deserializer.deserialize_map(Mapping)
+    }
+}
