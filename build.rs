@@ -6,6 +6,7 @@
 #[path = "src/base"]
 mod base {
     pub mod bounds;
+    pub mod declared;
     pub mod diagnostic;
     pub mod grid;
     pub mod source;

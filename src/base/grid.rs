@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::declared::Declared;
+
 /// A point in time, or a span of it, in clock cycles.
 pub type Cycle = i64;
 
@@ -50,9 +52,11 @@ pub enum Direction {
     SouthEast,
     NorthWest,
     NorthEast,
+    Declared(Declared),
 }
 
 impl Direction {
+    /// The compass.
     pub const ALL: [Self; 8] = [
         Self::West,
         Self::East,
@@ -74,6 +78,7 @@ impl Direction {
             Self::SouthEast => "SOUTHEAST",
             Self::NorthWest => "NORTHWEST",
             Self::NorthEast => "NORTHEAST",
+            Self::Declared(port) => port.name(),
         }
     }
 
@@ -87,6 +92,7 @@ impl Direction {
             Self::SouthEast => Self::NorthWest,
             Self::NorthWest => Self::SouthEast,
             Self::NorthEast => Self::SouthWest,
+            Self::Declared(port) => Self::Declared(port.opposite()),
         }
     }
 
@@ -94,7 +100,8 @@ impl Direction {
         self >= Self::SouthWest
     }
 
-    fn offset(self) -> (i16, i16) {
+    /// How far to the east and to the north the other end is.
+    pub fn offset(self) -> (i16, i16) {
         match self {
             Self::West => (-1, 0),
             Self::East => (1, 0),
@@ -104,6 +111,7 @@ impl Direction {
             Self::SouthEast => (1, -1),
             Self::NorthWest => (-1, 1),
             Self::NorthEast => (1, 1),
+            Self::Declared(port) => port.offset(),
         }
     }
 }
@@ -119,6 +127,8 @@ impl fmt::Display for Direction {
 pub enum Place {
     Port(Direction),
     Register(u32),
+    /// A declared place, which keeps its value as a register does.
+    Named(Declared),
 }
 
 impl Place {
@@ -133,15 +143,20 @@ impl Place {
     pub fn port(self) -> Option<Direction> {
         match self {
             Self::Port(direction) => Some(direction),
-            Self::Register(_) => None,
+            Self::Register(_) | Self::Named(_) => None,
         }
     }
 
     pub fn register(self) -> Option<u32> {
         match self {
             Self::Register(number) => Some(number),
-            Self::Port(_) => None,
+            Self::Port(_) | Self::Named(_) => None,
         }
+    }
+
+    /// Whether it keeps a value until it is written again.
+    pub fn is_storage(self) -> bool {
+        self.port().is_none()
     }
 }
 
@@ -150,6 +165,7 @@ impl fmt::Display for Place {
         match self {
             Self::Port(direction) => direction.fmt(f),
             Self::Register(number) => write!(f, "${number}"),
+            Self::Named(place) => f.write_str(place.name()),
         }
     }
 }

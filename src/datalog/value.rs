@@ -3,6 +3,7 @@
 use lasso::{Key, Rodeo, Spur};
 
 use super::language::Type;
+use crate::base::declared::Declared;
 use crate::base::grid::{Direction, Place, Tile};
 use crate::model::kernel::{LinkId, OpId};
 
@@ -57,20 +58,24 @@ impl Column for Tile {
     }
 }
 
+/// Registers are their numbers, with the compass below them and what rule files declare above.
 impl Column for Place {
     fn cell(self) -> Cell {
+        let compass = |port| Direction::ALL.iter().take_while(|&&other| other != port).count();
         match self {
-            Self::Port(direction) => direction as Cell - Direction::ALL.len() as Cell,
             Self::Register(number) => number.into(),
+            Self::Named(place) => 1 << 32 | Cell::from(place.0),
+            Self::Port(Direction::Declared(port)) => 2 << 32 | Cell::from(port.0),
+            Self::Port(port) => compass(port) as Cell - Direction::ALL.len() as Cell,
         }
     }
 
     fn from_cell(cell: Cell) -> Self {
-        match u32::try_from(cell) {
-            Ok(number) => Self::Register(number),
-            Err(_) => {
-                Self::Port(Direction::ALL[cell.rem_euclid(Direction::ALL.len() as Cell) as usize])
-            }
+        match (cell >> 32, cell as u32) {
+            (0, number) => Self::Register(number),
+            (1, index) => Self::Named(Declared(index)),
+            (2, index) => Self::Port(Direction::Declared(Declared(index))),
+            _ => Self::Port(Direction::ALL[cell.rem_euclid(Direction::ALL.len() as Cell) as usize]),
         }
     }
 }

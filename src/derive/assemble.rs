@@ -28,7 +28,17 @@ pub fn assemble(kernel: &Kernel, array: &Array, rows: &Relations) -> (Program, V
     // The sort is stable, so creation order breaks ties.
     instructions.sort_by_cached_key(|it| (it.tile.row_major(), it.slot, it.time));
     let (columns, rows) = (array.columns.into(), array.rows.into());
-    (Program { columns, rows, ii: kernel.ii, instructions, quirks: Vec::new() }, errors)
+    (
+        Program {
+            columns,
+            rows,
+            ii: kernel.ii,
+            instructions,
+            quirks: Vec::new(),
+            machine: Arc::default(),
+        },
+        errors,
+    )
 }
 
 /// A move's place in creation order: `data_mov`s in file order, then `ctrl_mov`s.

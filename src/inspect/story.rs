@@ -262,7 +262,7 @@ impl Timeline {
     }
 
     fn wait(&mut self, first: Cycle, last: Cycle, tile: Tile, place: Place) {
-        if place.register().is_some() {
+        if place.is_storage() {
             let when = if last > first {
                 format!("cycles {first}-{last}")
             } else {

@@ -4,5 +4,7 @@ pub mod architecture;
 pub mod array;
 pub mod kernel;
 pub mod literal;
+pub mod machine;
+pub mod opcode;
 pub mod program;
 pub mod wiring;

@@ -10,6 +10,7 @@ use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::wording::{joined, shortened};
 use crate::model::kernel::{Annotation, OpId};
 use crate::model::literal::Literal;
+use crate::model::machine::Machine;
 
 /// The instructions of every tile, for one [`Kernel`](crate::Kernel).
 #[derive(Clone, Debug)]
@@ -20,6 +21,8 @@ pub struct Program {
     /// In the order of the listing: by tile, then by slot.
     pub(crate) instructions: Vec<Instruction>,
     pub(crate) quirks: Vec<(Tile, Quirk)>,
+    /// The machine that it is meant for.
+    pub(crate) machine: Arc<Machine>,
 }
 
 impl Program {

@@ -77,7 +77,7 @@ impl Wiring {
         time: Cycle,
     ) -> impl Iterator<Item = (&[Write], Cycle)> {
         let written = match place {
-            Place::Register(_) => Some((tile, place)),
+            Place::Register(_) | Place::Named(_) => Some((tile, place)),
             Place::Port(port) => {
                 tile.towards(port).map(|from| (from, Place::Port(port.opposite())))
             }
@@ -92,6 +92,6 @@ impl Wiring {
                 let age = slot - group[0].slot;
                 (group, time - 1 - if age < 0 { age + self.ii } else { age })
             })
-            .take_while(move |&(_, at)| place.register().is_some() || at == time - 1)
+            .take_while(move |&(_, at)| place.is_storage() || at == time - 1)
     }
 }

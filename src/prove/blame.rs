@@ -29,7 +29,7 @@ impl Blame<'_> {
         let read_times = std::iter::once(read.time).chain(way.iter().map(|passage| passage.at));
         way.iter().zip(read_times).take(SEARCHED).find_map(|(&Passage { write, at }, read_at)| {
             let Write { place, tile, .. } = write;
-            place.register()?;
+            place.is_storage().then_some(())?;
             let earlier = self.tracer.wiring.reaching(tile, place, at).take(SEARCHED);
             let mut stores = earlier.map(|(group, at)| (group[0], at)).chain([(write, write.time)]);
             let (_, stored) =
@@ -82,7 +82,7 @@ impl Proof<'_> {
                     Place::Port(_) => {
                         format!("nothing: no word reaches {place} of tile {tile} for cycle {time}")
                     }
-                    Place::Register(_) => {
+                    Place::Register(_) | Place::Named(_) => {
                         format!("nothing: {place} of tile {tile} is never written")
                     }
                 }

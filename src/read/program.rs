@@ -110,6 +110,7 @@ impl Program {
             ii: config.compiled_ii.0,
             instructions: Vec::new(),
             quirks: Vec::new(),
+            machine: Arc::default(),
         };
         let mut listed = FxHashSet::default();
         for core in config.cores.into_iter().flatten() {

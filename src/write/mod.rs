@@ -108,6 +108,7 @@ impl Out<'_> {
         match &operand.kind {
             OperandKind::Place(Place::Port(port)) => self.text(port.name()),
             OperandKind::Place(Place::Register(number)) => self.text("$").number(*number),
+            OperandKind::Place(Place::Named(place)) => self.text(place.name()),
             OperandKind::Literal(literal) => self.text(&literal.to_string()),
             OperandKind::Unknown(text) => self.escaped(text),
         }

@@ -54,7 +54,7 @@ impl Traffic {
             writes[write.instruction].push(value);
             match write.place {
                 Place::Port(_) => words.push(entry),
-                Place::Register(_) => {
+                Place::Register(_) | Place::Named(_) => {
                     let wait = longest_wait.get(&(write.instruction, write.place)).unwrap_or(&0);
                     entry["until"] = (write.time + wait).into();
                     holds.push(entry);
