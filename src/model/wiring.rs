@@ -1,13 +1,16 @@
-//! Which write reaches which read, told from the instructions alone.
+//! Which write reaches which read, told from the instructions and their machine alone.
 //!
 //! Every instruction repeats each II cycles, so this works modulo II, whatever the cycles are.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::program::{Instruction, Program};
-use crate::base::grid::{Cycle, Place, Tile};
+use super::machine::Machine;
+use super::program::{Colour, Instruction, Program};
+use crate::base::grid::{Cycle, Direction, Place, Tile};
 
 #[derive(Clone, Copy)]
 pub struct Write {
@@ -15,17 +18,39 @@ pub struct Write {
     pub instruction: usize,
     pub tile: Tile,
     pub place: Place,
+    pub colour: Colour,
     pub result: u32,
     /// The first cycle at which it happens.
     pub time: Cycle,
+    pub slot: Cycle,
+    /// The position of its group among [`Wiring::groups`].
+    pub group: usize,
+}
+
+/// The writes to one place in one slot. Each colour of an elastic link counts as a place.
+struct Group {
+    place: Place,
     slot: Cycle,
+    writes: Range<usize>,
+}
+
+/// The word that a queue hands to the readers of one slot.
+struct Delivery {
+    colour: Colour,
+    group: usize,
+    /// The cycles from its write to its read.
+    wait: Cycle,
 }
 
 pub struct Wiring {
     ii: Cycle,
-    /// By tile, place, slot and time.
+    machine: Arc<Machine>,
     writes: Vec<Write>,
+    /// By tile, place and slot.
+    groups: Vec<Group>,
     by_tile: FxHashMap<Tile, Range<usize>>,
+    /// By the reading tile, its port and the slot. Links that are not here are in lock step.
+    deliveries: FxHashMap<(Tile, Direction, Cycle), SmallVec<[Delivery; 1]>>,
 }
 
 impl Wiring {
@@ -37,35 +62,54 @@ impl Wiring {
     /// `delay` is how long after firing an instruction, given with its index, writes a place.
     pub fn new(program: &Program, delay: impl Fn(usize, &Instruction, Place) -> Cycle) -> Self {
         let mut writes = Vec::with_capacity(program.instructions.len());
-        for (index, instruction) in program.instructions.iter().enumerate() {
-            for destination in &instruction.destinations {
+        for (instruction, writer) in program.instructions.iter().enumerate() {
+            for destination in &writer.destinations {
                 let Some(place) = destination.place() else { continue };
-                let time = instruction.time + delay(index, instruction, place);
-                let (tile, result, slot) =
-                    (instruction.tile, destination.result, time % program.ii);
-                writes.push(Write { instruction: index, tile, place, result, time, slot });
+                let time = writer.time + delay(instruction, writer, place);
+                let (tile, slot) = (writer.tile, time % program.ii);
+                let (colour, result) = (destination.colour, destination.result);
+                writes.push(Write {
+                    instruction,
+                    tile,
+                    place,
+                    colour,
+                    result,
+                    time,
+                    slot,
+                    group: 0,
+                });
             }
         }
-        let mut by_tile = FxHashMap::default();
-        // The instructions are already in order of their tiles.
+        let is_elastic = program.machine.is_elastic;
+        let key = |write: &Write| {
+            let queue = (is_elastic && !write.place.is_storage()).then_some(write.colour);
+            (write.place, write.slot, queue)
+        };
+        let (mut groups, mut by_tile) = (Vec::with_capacity(writes.len()), FxHashMap::default());
         let mut start = 0;
+        // The instructions are already in order of their tiles.
         for on_tile in writes.chunk_by_mut(|a, b| a.tile == b.tile) {
-            on_tile.sort_by_key(|write| (write.place, write.slot, write.time));
-            by_tile.insert(on_tile[0].tile, start..start + on_tile.len());
-            start += on_tile.len();
+            on_tile.sort_by_key(|write| (key(write), write.time));
+            let first_group = groups.len();
+            for group in on_tile.chunk_by_mut(|a, b| key(a) == key(b)) {
+                group.iter_mut().for_each(|write| write.group = groups.len());
+                let Write { place, slot, .. } = group[0];
+                groups.push(Group { place, slot, writes: start..start + group.len() });
+                start += group.len();
+            }
+            by_tile.insert(on_tile[0].tile, first_group..groups.len());
         }
-        Self { ii: program.ii, writes, by_tile }
-    }
-
-    fn writes_to(&self, tile: Tile, place: Place) -> &[Write] {
-        let on_tile = &self.writes[self.by_tile.get(&tile).cloned().unwrap_or_default()];
-        let from = &on_tile[on_tile.partition_point(|write| write.place < place)..];
-        &from[..from.partition_point(|write| write.place == place)]
+        let (machine, deliveries) = (Arc::clone(&program.machine), FxHashMap::default());
+        let mut wiring = Self { ii: program.ii, machine, writes, groups, by_tile, deliveries };
+        if is_elastic {
+            wiring.pair_queues(program);
+        }
+        wiring
     }
 
     /// The writes, grouped by place and slot, each group's earliest first.
-    pub fn groups(&self) -> impl Iterator<Item = &[Write]> {
-        self.writes.chunk_by(|a, b| (a.tile, a.place, a.slot) == (b.tile, b.place, b.slot))
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = &[Write]> {
+        self.groups.iter().map(|group| self.writes_of(group))
     }
 
     /// The writes that a read at `time` can see, each group with the cycle of its latest
@@ -76,22 +120,119 @@ impl Wiring {
         place: Place,
         time: Cycle,
     ) -> impl Iterator<Item = (&[Write], Cycle)> {
-        let written = match place {
-            Place::Register(_) | Place::Named(_) => Some((tile, place)),
-            Place::Port(port) => {
-                tile.towards(port).map(|from| (from, Place::Port(port.opposite())))
-            }
+        self.reaching_in(Colour::Red, tile, place, time)
+    }
+
+    /// The same, where an elastic link may deliver words of several colours in one slot.
+    /// A word of another colour is found only if there is none of `colour`.
+    pub fn reaching_in(
+        &self,
+        colour: Colour,
+        tile: Tile,
+        place: Place,
+        time: Cycle,
+    ) -> impl Iterator<Item = (&[Write], Cycle)> {
+        let (word, stores) = match place.port() {
+            Some(port) => (self.arriving(colour, tile, port, time), &[][..]),
+            None => (None, self.groups_at(tile, place)),
         };
-        let writes = written.map_or(&[][..], |(tile, place)| self.writes_to(tile, place));
         let slot = (time - 1).rem_euclid(self.ii);
-        let (earlier, later) = writes.split_at(writes.partition_point(|write| write.slot <= slot));
-        let latest_first =
-            [earlier, later].into_iter().flat_map(|it| it.chunk_by(|a, b| a.slot == b.slot).rev());
-        latest_first
-            .map(move |group| {
-                let age = slot - group[0].slot;
-                (group, time - 1 - if age < 0 { age + self.ii } else { age })
-            })
-            .take_while(move |&(_, at)| place.is_storage() || at == time - 1)
+        let (earlier, later) = stores.split_at(stores.partition_point(|group| group.slot <= slot));
+        let stored = earlier.iter().rev().chain(later.iter().rev()).map(move |group| {
+            let age = slot - group.slot;
+            (self.writes_of(group), time - 1 - if age < 0 { age + self.ii } else { age })
+        });
+        word.into_iter().chain(stored)
+    }
+
+    /// The cycle at which an instruction first takes a word for a source that is a port.
+    pub fn first_taken(&self, reader: &Instruction, position: usize) -> Cycle {
+        let offered = self.machine.opcodes.get(&*reader.opcode);
+        let meaning = offered.map_or(&*reader.opcode, |opcode| &opcode.meaning);
+        let is_skipped = self.machine.is_elastic && position == 1 && meaning == "PHI_START";
+        reader.time + if is_skipped { self.ii } else { 0 }
+    }
+
+    fn writes_of(&self, group: &Group) -> &[Write] {
+        &self.writes[group.writes.clone()]
+    }
+
+    fn groups_at(&self, tile: Tile, place: Place) -> &[Group] {
+        let on_tile = &self.groups[self.by_tile.get(&tile).cloned().unwrap_or_default()];
+        let from = &on_tile[on_tile.partition_point(|group| group.place < place)..];
+        &from[..from.partition_point(|group| group.place == place)]
+    }
+
+    /// What the far end sends towards `port` of `tile`, and the link's latency.
+    fn sent_to(&self, tile: Tile, port: Direction) -> Option<(&[Group], Cycle)> {
+        let (sender, exit) = (tile.towards(port)?, port.opposite());
+        Some((self.groups_at(sender, Place::Port(exit)), self.machine.link_latency(sender, exit)))
+    }
+
+    fn arriving(
+        &self,
+        colour: Colour,
+        tile: Tile,
+        port: Direction,
+        time: Cycle,
+    ) -> Option<(&[Write], Cycle)> {
+        if !self.deliveries.is_empty()
+            && let Some(words) = self.deliveries.get(&(tile, port, time.rem_euclid(self.ii)))
+        {
+            let word = words.iter().min_by_key(|word| word.colour != colour)?;
+            return Some((self.writes_of(&self.groups[word.group]), time - word.wait));
+        }
+        let (sent, latency) = self.sent_to(tile, port)?;
+        let slot = (time - latency).rem_euclid(self.ii);
+        let from = &sent[sent.partition_point(|group| group.slot < slot)..];
+        let in_slot = from.iter().take_while(|group| group.slot == slot);
+        let words = in_slot.map(|group| self.writes_of(group));
+        Some((words.min_by_key(|word| word[0].colour != colour)?, time - latency))
+    }
+
+    fn pair_queues(&mut self, program: &Program) {
+        let mut queues: FxHashMap<_, Vec<Cycle>> = FxHashMap::default();
+        for reader in &program.instructions {
+            for (position, source) in reader.sources.iter().enumerate() {
+                if let Some(port) = source.place().and_then(Place::port) {
+                    let reads = queues.entry((reader.tile, port, source.colour)).or_default();
+                    reads.push(self.first_taken(reader, position));
+                }
+            }
+        }
+        for ((tile, port, colour), mut reads) in queues {
+            // The readers of one slot share a word.
+            reads.sort_unstable_by_key(|&read| (read % self.ii, read));
+            reads.dedup_by_key(|read| *read % self.ii);
+            reads.sort_unstable();
+            for (write, wait) in self.pairing(tile, port, colour, &reads).unwrap_or_default() {
+                let words = self.deliveries.entry((tile, port, (write.slot + wait) % self.ii));
+                words.or_default().push(Delivery { colour, group: write.group, wait });
+            }
+        }
+    }
+
+    /// Each word of a queue with its wait, if the k-th word written is the k-th read for ever.
+    fn pairing(
+        &self,
+        tile: Tile,
+        port: Direction,
+        colour: Colour,
+        reads: &[Cycle],
+    ) -> Option<Vec<(Write, Cycle)>> {
+        let (sent, latency) = self.sent_to(tile, port)?;
+        let words = sent.iter().map(|group| self.writes_of(group)[0]);
+        let mut words: Vec<_> = words.filter(|word| word.colour == colour).collect();
+        if words.len() != reads.len() {
+            return None;
+        }
+        words.sort_unstable_by_key(|word| word.time);
+        let mut pairs: Vec<_> =
+            words.into_iter().zip(reads).map(|(word, read)| (word, read - word.time)).collect();
+        pairs.sort_unstable_by_key(|(word, _)| word.slot);
+        let taken = pairs.iter().map(|(word, wait)| word.slot + wait);
+        let next_round = taken.clone().next()? + self.ii;
+        let keeps_order = taken.chain([next_round]).is_sorted_by(|a, b| a < b);
+        (keeps_order && pairs.iter().all(|&(_, wait)| wait >= latency)).then_some(pairs)
     }
 }
