@@ -119,6 +119,6 @@ impl Program {
     /// # Errors
     /// If a file cannot be written. The earlier files are then left whole.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(files::commit(files::stage_program(self, folder.as_ref())?)?)
+        Ok(files::write_programs(folder.as_ref(), &[(self, folder.as_ref())])?)
     }
 }

@@ -3,14 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::base::grid::{Cycle, Tile};
 use crate::base::source::{Source, Span};
-use crate::base::wording::{counted, joined};
+use crate::base::wording::{counted, joined, printable};
 
 /// The width of the window shown on a long line.
 const WINDOW: usize = 120;
+/// How much of a line before a span is looked at.
+const LONGEST_LEAD: usize = 16 * WINDOW;
 /// Longer spans are cut, so that their start and the label stay in the window.
 const LONGEST_UNDERLINE: usize = 56;
 
@@ -143,38 +145,44 @@ impl Diagnostic {
     pub(crate) fn render(&self, renderer: Renderer) -> String {
         let Details { limit, location, label, notes, help, .. } = &*self.details;
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
-        let mut title = level.primary_title(&self.message);
+        let mut title = level.primary_title(printable(&self.message, &[]));
         if let Some(limit) = limit {
-            title = title.id(limit);
+            title = title.id(printable(limit, &[]));
         }
-        let snippet = location.as_ref().map(|location| location.snippet(label.as_deref()));
-        let group = Group::with_title(title)
-            .elements(snippet)
-            .elements(notes.iter().map(|note| Level::NOTE.message(printable(note))))
-            .elements(help.iter().map(|help| Level::HELP.message(printable(help))));
+        let mut group = Group::with_title(title);
+        if let Some(location) = location {
+            group = location.shown_in(group, label.as_deref());
+        }
+        let group = group
+            .elements(notes.iter().map(|note| Level::NOTE.message(printable(note, &['\n']))))
+            .elements(help.iter().map(|help| Level::HELP.message(printable(help, &['\n']))));
         renderer.term_width(WINDOW).render(&[group])
     }
 }
 
-/// Notes quote the input, whose control characters must not reach a terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
-}
-
 impl Location {
-    fn snippet<'a>(
-        &'a self,
-        label: Option<&'a str>,
-    ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-        let line_span = self.source.line_around(self.span.start());
-        let line = self.source.slice(line_span);
-        let start = (self.span.start() - line_span.start()).min(line.len());
-        let end = (self.span.end() - line_span.start()).min(start + LONGEST_UNDERLINE);
+    /// Only the neighbourhood of the span is handed on, so the cost does not grow with the line.
+    fn shown_in<'a>(&'a self, group: Group<'a>, label: Option<&'a str>) -> Group<'a> {
+        let Self { source, span } = self;
+        let line_span = source.line_around(span.start());
+        let line = source.slice(line_span);
+        let start = (span.start() - line_span.start()).min(line.len());
+        let end = (span.end() - line_span.start()).min(start + LONGEST_UNDERLINE);
         let end = line.floor_char_boundary(end);
-        Snippet::source(&line[..line.floor_char_boundary(end + 2 * WINDOW)])
-            .path(&self.source.name)
-            .line_start(self.source.line_number(self.span.start()))
-            .annotation(AnnotationKind::Primary.span(start..end).label(label))
+        let first = line.floor_char_boundary(start.saturating_sub(LONGEST_LEAD));
+        // The renderer draws the ASCII controls, and lets these through. Offsets must stay as they are.
+        let shown = line[first..line.floor_char_boundary(end + 2 * WINDOW)]
+            .replace(|character| matches!(character, '\u{80}'..='\u{9f}'), "¿");
+        let underline = AnnotationKind::Primary.span(start - first..end - first);
+        let (path, number) = (printable(&source.name, &[]), source.line_number(span.start()));
+        let snippet = Snippet::source(shown)
+            .line_start(number)
+            .annotation(underline.label(label.map(|label| printable(label, &['\n']))));
+        if first == 0 {
+            return group.element(snippet.path(path));
+        }
+        let origin = Origin::path(path).line(number).char_column(source.column(span.start()));
+        group.element(origin).element(snippet)
     }
 }
 

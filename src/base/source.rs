@@ -40,16 +40,25 @@ impl Span {
     }
 }
 
+const STRIDE: usize = 256;
+
 pub struct Source {
     pub name: String,
     pub text: String,
     /// Built on first use: a run without diagnostics never needs it.
     line_starts: OnceLock<Vec<usize>>,
+    /// The characters before each [`STRIDE`] of bytes, so that a long line is counted only once.
+    characters: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+            characters: OnceLock::new(),
+        })
     }
 
     pub fn slice(&self, span: Span) -> &str {
@@ -67,6 +76,26 @@ impl Source {
         let start = self.line_starts()[number - 1];
         let end = self.line_starts().get(number).copied().unwrap_or(self.text.len());
         Span::new(start, start + self.text[start..end].trim_end_matches(['\r', '\n']).len())
+    }
+
+    /// The number, from 1, of the character at `offset` in its line.
+    pub fn column(&self, offset: usize) -> usize {
+        self.characters_before(offset) - self.characters_before(self.line_around(offset).start())
+            + 1
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let starts_character = |byte: &&u8| !matches!(byte, 0x80..=0xbf);
+        let count = |bytes: &[u8]| bytes.iter().filter(starts_character).count();
+        let totals = self.characters.get_or_init(|| {
+            let running = bytes.chunks(STRIDE).scan(0, |total, stride| {
+                *total += count(stride);
+                Some(*total)
+            });
+            std::iter::once(0).chain(running).collect()
+        });
+        totals[offset / STRIDE] + count(&bytes[offset - offset % STRIDE..offset])
     }
 
     /// `name:line`, as editors and terminals link it.

@@ -1,5 +1,6 @@
 //! Small pieces of English for messages.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 /// `1 tile`, `2 tiles`.
@@ -17,6 +18,28 @@ pub fn shortened(text: &str) -> String {
     let line = text.lines().next().unwrap_or_default();
     let start: String = line.chars().take(LENGTH).collect();
     if start.len() < text.len() { format!("{start}...") } else { start }
+}
+
+/// Whether a terminal would act on `character`, or reorder the text around it.
+pub fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out each control character that is not `kept`, as JSON does, so that JSON stays valid.
+pub fn printable<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
+    let is_spelt = |character| is_control(character) && !kept.contains(&character);
+    if !text.contains(is_spelt) {
+        return text.into();
+    }
+    let mut spelt = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_spelt(character) {
+            spelt += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            spelt.push(character);
+        }
+    }
+    spelt.into()
 }
 
 /// The candidate that `word` is most likely a misspelling of.

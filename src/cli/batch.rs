@@ -15,7 +15,8 @@ use super::generate::{Job, Unit};
 use super::input::{self, Setup};
 use super::sweep::{self, Item};
 use super::{Failure, console, report};
-use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::{printable, shortened};
 use crate::read::mlir;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -42,7 +43,10 @@ struct Row {
     findings: Vec<Value>,
     /// The findings as the terminal shows them.
     #[serde(skip)]
-    rendered: String,
+    rendered: console::Rendered,
+    /// The command line is at fault.
+    #[serde(skip)]
+    is_misuse: bool,
 }
 
 struct Run<'a> {
@@ -53,8 +57,19 @@ struct Run<'a> {
 }
 
 pub fn run(arguments: &Batch) -> Result<(), Failure> {
+    let (rows, errors) = match sweep(arguments) {
+        Ok(swept) => swept,
+        Err(error) if arguments.format == ReportFormat::Json => (Vec::new(), vec![error]),
+        Err(error) => return Err(error.into()),
+    };
+    conclude(arguments, &rows, &errors)
+}
+
+/// The rows, and the errors of the run as a whole.
+fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Diagnostic> {
     let run = Run { arguments, setup: Setup::new(&arguments.loading)?, names: Mutex::default() };
     let items = sweep::find(&arguments.paths)?;
+    items.iter().for_each(|item| run.setup.reserve(&item.input));
     crate::write::files::create_folder(&arguments.out_dir)?;
     let rows = run.all(&items)?;
     let mut errors = Vec::new();
@@ -74,19 +89,26 @@ pub fn run(arguments: &Batch) -> Result<(), Failure> {
                 .help("leave `--kernel` out to list them"),
         );
     }
+    Ok((rows, errors))
+}
+
+fn conclude(arguments: &Batch, rows: &[Row], errors: &[Diagnostic]) -> Result<(), Failure> {
     let is_ok = errors.is_empty() && rows.iter().all(|row| row.result != Verdict::Failed);
     // Kernels that share an architecture file would each repeat its warnings.
     let mut told = HashSet::new();
-    rows.iter()
-        .filter(|row| told.insert(&row.rendered))
-        .for_each(|row| console::tell(&row.rendered));
-    console::report(&errors);
+    rows.iter().filter(|row| told.insert(&row.rendered)).for_each(|row| row.rendered.tell());
+    console::report(errors);
     match arguments.format {
         ReportFormat::Json => {
-            console::print(&format!("{:#}\n", json!({ "ok": is_ok, "units": rows })))?
+            let findings: Value = errors.iter().map(|error| report::finding(None, error)).collect();
+            let report = json!({ "ok": is_ok, "units": rows, "findings": findings });
+            console::print(&format!("{report:#}\n"))?
         }
-        ReportFormat::Text if arguments.writing.quiet => console::tell(&skipped(&rows)),
-        ReportFormat::Text => console::print(&table(&rows))?,
+        ReportFormat::Text if arguments.writing.quiet => console::tell(&skipped(rows)),
+        ReportFormat::Text => console::print(&table(rows))?,
+    }
+    if rows.iter().any(|row| row.is_misuse) {
+        return Err(Failure::Usage(Diagnostic::error("the output would replace input")));
     }
     if is_ok { Ok(()) } else { Err(Failure::Reported) }
 }
@@ -110,8 +132,10 @@ impl Run<'_> {
             progress.set_style(style);
         }
         let one = |item| {
-            let rows =
-                self.file(item).unwrap_or_else(|Error(errors)| vec![self.row(item, None, &errors)]);
+            let rows = self.file(item).unwrap_or_else(|failure| {
+                let is_misuse = matches!(failure, Failure::Usage(_));
+                vec![Row { is_misuse, ..self.row(item, None, failure.diagnostics()) }]
+            });
             progress.inc(1);
             rows
         };
@@ -120,7 +144,8 @@ impl Run<'_> {
         Ok(rows)
     }
 
-    fn file(&self, item: &Item) -> Result<Vec<Row>, Error> {
+    fn file(&self, item: &Item) -> Result<Vec<Row>, Failure> {
+        item.fault.clone().map_or(Ok(()), Err)?;
         let source = input::read(&item.input)?;
         let kernels =
             if item.was_found { mlir::find_units(&source)? } else { mlir::read(&source)? };
@@ -188,7 +213,7 @@ fn table(rows: &[Row]) -> String {
         let reason = row.reason.as_deref().unwrap_or_default();
         let result = match row.result {
             Verdict::Ok => "ok".into(),
-            Verdict::Failed => format!("failed: {}", crate::base::wording::shortened(reason)),
+            Verdict::Failed => format!("failed: {}", shortened(reason)),
             Verdict::Skipped => format!("skipped: {reason}"),
         };
         let sizes = [row.tiles, row.operations, row.moves].map(or_dash);
@@ -207,7 +232,8 @@ fn skipped(rows: &[Row]) -> String {
     let skipped = rows.iter().filter(|row| row.result == Verdict::Skipped);
     skipped
         .map(|row| {
-            format!("skipped {}: {}\n", row.input, row.reason.as_deref().unwrap_or_default())
+            let input = printable(&row.input, &[]);
+            format!("skipped {input}: {}\n", row.reason.as_deref().unwrap_or_default())
         })
         .collect()
 }

@@ -20,9 +20,16 @@ struct Verdict {
 
 pub fn run(arguments: &Check) -> Result<(), Failure> {
     let verdicts = match verdicts(arguments) {
-        // A script that asks for JSON gets it whatever is wrong with the input.
-        Err(Failure::Input(Error(findings))) if arguments.format == ReportFormat::Json => {
-            vec![Verdict { unit: None, description: String::new(), findings }]
+        // A script that asks for JSON gets it whatever fails.
+        Err(failure) if arguments.format == ReportFormat::Json => {
+            let findings = failure.diagnostics().to_vec();
+            let verdict = Verdict { unit: None, description: String::new(), findings };
+            console::print(&format!("{:#}\n", as_json(false, &[verdict])))?;
+            return Err(if matches!(failure, Failure::Usage(_)) {
+                failure
+            } else {
+                Failure::Reported
+            });
         }
         other => other?,
     };

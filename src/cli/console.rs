@@ -1,4 +1,6 @@
 //! Writes to the terminal without ever panicking, and in colour only where that is wanted.
+//!
+//! Any text may quote the input, so its control characters are spelt out here.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -7,16 +9,28 @@ use annotate_snippets::Renderer;
 
 use super::Failure;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::wording::counted;
+use crate::base::wording::{counted, printable};
 
 /// Of one limit, or of none. The first few errors say what the rest would.
 const MOST_ERRORS: usize = 10;
 const MOST_WARNINGS: usize = 200;
 
+const LAYOUT: &[char] = &['\n', '\t'];
+
+/// Diagnostics in colour, which is stripped where standard error is no terminal, or `NO_COLOR` is set.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Rendered(String);
+
+impl Rendered {
+    pub fn tell(&self) {
+        write_to_stderr(&self.0);
+    }
+}
+
 /// A reader that has had enough, such as `head`, is no failure.
 pub fn print(text: &str) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(printable(text, LAYOUT).as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Diagnostic::error(format!("cannot write to standard output: {error}")).into())
         }
@@ -24,28 +38,35 @@ pub fn print(text: &str) -> Result<(), Failure> {
     }
 }
 
-/// Writes to standard error. If that fails, there is nowhere left to say so.
+/// Writes to standard error.
 pub fn tell(text: &str) {
+    write_to_stderr(&printable(text, LAYOUT));
+}
+
+/// If this fails, there is nowhere left to say so.
+fn write_to_stderr(text: &str) {
     if !text.is_empty() {
         let _ = anstream::stderr().write_all(text.as_bytes());
     }
 }
 
 pub fn report(diagnostics: &[Diagnostic]) {
-    tell(&render(diagnostics));
+    render(diagnostics).tell();
 }
 
 /// For the debugging commands, which go on whatever is wrong.
 pub fn report_as_warnings(diagnostics: &[Diagnostic]) {
-    tell(&render_each(diagnostics, |diagnostic| diagnostic.clone().into_warning()));
+    render_each(diagnostics, |diagnostic| diagnostic.clone().into_warning()).tell();
 }
 
-/// In colour: [`tell`] strips it where standard error is no terminal, or `NO_COLOR` is set.
-pub fn render(diagnostics: &[Diagnostic]) -> String {
+pub fn render(diagnostics: &[Diagnostic]) -> Rendered {
     render_each(diagnostics, Diagnostic::clone)
 }
 
-fn render_each(diagnostics: &[Diagnostic], shown_as: impl Fn(&Diagnostic) -> Diagnostic) -> String {
+fn render_each(
+    diagnostics: &[Diagnostic],
+    shown_as: impl Fn(&Diagnostic) -> Diagnostic,
+) -> Rendered {
     let (mut text, mut counts, mut hidden) = (String::new(), BTreeMap::new(), 0);
     for diagnostic in diagnostics {
         let count = counts.entry((diagnostic.severity, &diagnostic.details.limit)).or_insert(0);
@@ -63,5 +84,5 @@ fn render_each(diagnostics: &[Diagnostic], shown_as: impl Fn(&Diagnostic) -> Dia
             counted(hidden, "more finding")
         );
     }
-    text
+    Rendered(text)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::{Generate, Writing};
 use super::input::{self, Setup};
-use super::{Failure, console};
+use super::{Failure, console, output};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::wording::counted;
 use crate::driver::{Outcome, Pipeline};
@@ -12,7 +12,6 @@ use crate::model::array::Array;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::read::mlir;
-use crate::write::files;
 
 pub fn run(arguments: &Generate) -> Result<(), Failure> {
     let Generate { input, out_dir, writing } = arguments;
@@ -60,7 +59,7 @@ pub struct Unit<'k> {
 
 impl Job<'_> {
     /// Writes every unit's files, or, if any unit fails, none.
-    pub fn run<'k>(&self, kernels: &[&'k Kernel]) -> Result<Vec<Unit<'k>>, Diagnostic> {
+    pub fn run<'k>(&self, kernels: &[&'k Kernel]) -> Result<Vec<Unit<'k>>, Failure> {
         let architecture = self.setup.architecture(self.input)?;
         let pipeline = self.setup.pipeline(self.input, &self.writing.consumer)?;
         let pipeline = Pipeline { skips_check: self.writing.no_check, ..pipeline };
@@ -72,10 +71,11 @@ impl Job<'_> {
             first.diagnostics.splice(0..0, architecture.warnings().iter().cloned());
         }
         if !units.iter().any(Unit::has_failed) {
-            let programs =
-                units.iter().filter_map(|unit| Some((unit.program.as_ref()?, &unit.folder)));
-            let staged = programs.map(|(program, folder)| files::stage_program(program, folder));
-            files::commit(staged.collect::<Result<Vec<_>, _>>()?.into_iter().flatten())?;
+            let programs: Vec<_> = units
+                .iter()
+                .filter_map(|unit| Some((unit.program.as_ref()?, unit.folder.as_path())))
+                .collect();
+            output::write_programs(self.out_dir, &programs)?;
         }
         Ok(units)
     }

@@ -6,8 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Failure;
 use super::args::{ConsumerFlags, Loading};
+use super::{Failure, inputs_read};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{self, Source};
@@ -21,6 +21,8 @@ use crate::model::literal::Literal;
 use crate::model::program::Program;
 use crate::read::bindings::Bindings;
 
+const ARCHITECTURE: &str = "architecture.yaml";
+const BINDINGS: &str = "bindings.yaml";
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -30,8 +32,10 @@ pub fn is_stdin(path: &Path) -> bool {
 /// Reads a file, or standard input for `-`. A byte order mark selects UTF-8 or UTF-16.
 pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     let name = if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() };
+    inputs_read::record(if is_stdin(path) { Path::new("/dev/stdin") } else { path }, &name);
     let bytes = read_bytes(path).map_err(|error| match error.kind() {
         io::ErrorKind::FileTooLarge => source::too_large(&name),
+        io::ErrorKind::PermissionDenied if path.is_dir() => unreadable_folder(&name, &error),
         _ if path.is_dir() => {
             Diagnostic::error(format!("cannot read {name}: it is a directory, not a file"))
                 .help("name a file in it; `tilerules batch` takes folders of kernels")
@@ -52,6 +56,11 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
         text => text.into_owned(),
     };
     Ok(Source::new(name, text))
+}
+
+pub fn unreadable_folder(name: &str, cause: &io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot read the folder {name}: {cause}"))
+        .help("check its permissions")
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
@@ -95,11 +104,20 @@ impl<'a> Setup<'a> {
         Ok(Self { architecture: architecture.transpose()?, rules: rules.transpose()?, loading })
     }
 
+    /// Records the files that work on `input` will read, before other work can write to them.
+    pub fn reserve(&self, input: &Path) {
+        let beside =
+            [BINDINGS].into_iter().chain(self.architecture.is_none().then_some(ARCHITECTURE));
+        for path in beside.map(|name| input.with_file_name(name)).chain([input.into()]) {
+            inputs_read::record(&path, &path.display().to_string());
+        }
+    }
+
     pub fn architecture(&self, input: &Path) -> Result<Architecture, Diagnostic> {
         if let Some(stated) = &self.architecture {
             return Ok(stated.clone());
         }
-        read_beside(input, "architecture.yaml")?
+        read_beside(input, ARCHITECTURE)?
             .as_ref()
             .map_or(Ok(Architecture::default()), Architecture::read)
     }
@@ -110,7 +128,7 @@ impl<'a> Setup<'a> {
     }
 
     pub fn pipeline(&self, input: &Path, flags: &ConsumerFlags) -> Result<Pipeline, Diagnostic> {
-        let own = read_beside(input, "bindings.yaml")?.as_ref().map(Bindings::read).transpose()?;
+        let own = read_beside(input, BINDINGS)?.as_ref().map(Bindings::read).transpose()?;
         let bindings = own.unwrap_or_default().with(&flags.bind);
         let consumer = Consumer { target: flags.target, bindings, allowed: flags.allow.clone() };
         Ok(Pipeline { rules: self.rules.clone(), consumer, skips_check: false })

@@ -1,13 +1,12 @@
 //! `query`, `why`, `view` and `relations`: the commands for when something is wrong.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::args::{Input, Query, Relations, ReportFormat, View, Why};
 use super::input::{self, Setup};
-use super::{Failure, console, prompt, report};
+use super::{Failure, console, output, prompt, report};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};
@@ -18,7 +17,6 @@ use crate::inspect::Workbench;
 use crate::inspect::view;
 use crate::model::array::Array;
 use crate::read::mlir;
-use crate::write::files;
 
 pub fn query(Query { input, body, format }: &Query) -> Result<(), Failure> {
     if body.is_none() && input::is_stdin(&input.path) {
@@ -87,34 +85,17 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
         count += findings.len();
         units.push(view::unit(&bench, foreign.as_ref().unwrap_or(&bench.program), &findings));
     }
-    let path = page_path(arguments)?;
-    files::create_folder(path.parent().unwrap_or(Path::new("")))?;
-    let page = view::page(&source.name, units);
-    files::commit([files::stage(path.clone(), |file| file.write_all(page.as_bytes()))?])?;
+    let path = page_path(arguments);
+    output::write_file(&path, &view::page(&source.name, units))?;
     if !arguments.quiet {
         console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
     }
     Ok(())
 }
 
-fn page_path(View { input, out, program, .. }: &View) -> Result<PathBuf, Failure> {
+fn page_path(View { input, out, .. }: &View) -> PathBuf {
     let stem = input.path.file_name().filter(|_| !input::is_stdin(&input.path));
-    let path = out
-        .clone()
-        .unwrap_or_else(|| Path::new(stem.unwrap_or("view".as_ref())).with_extension("html"));
-    let loading = &input.loading;
-    let mut inputs = [&input.path]
-        .into_iter()
-        .chain(program)
-        .chain(&loading.architecture_spec)
-        .chain(&loading.rules);
-    let target = path.canonicalize().ok();
-    if target.is_some() && inputs.any(|input| input.canonicalize().ok() == target) {
-        let error =
-            Diagnostic::error(format!("the page would replace the input {}", path.display()));
-        return Err(Failure::Usage(error.help("name another file with `-o`")));
-    }
-    Ok(path)
+    out.clone().unwrap_or_else(|| Path::new(stem.unwrap_or("view".as_ref())).with_extension("html"))
 }
 
 pub fn relations(Relations { rules, format }: &Relations) -> Result<(), Failure> {

@@ -6,16 +6,20 @@ mod check;
 mod console;
 mod generate;
 mod input;
+mod inputs_read;
 mod inspect;
+mod output;
 mod prompt;
 mod report;
 mod sweep;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::wording::is_control;
 use args::{Arguments, Command};
 
 /// Why a command does not exit with 0.
@@ -34,9 +38,32 @@ impl<E: Into<Error>> From<E> for Failure {
     }
 }
 
+impl Failure {
+    /// What has still to be said.
+    fn diagnostics(&self) -> &[Diagnostic] {
+        match self {
+            Self::Input(error) => error.diagnostics(),
+            Self::Reported => &[],
+            Self::Usage(error) => std::slice::from_ref(error),
+        }
+    }
+}
+
+/// clap quotes a wrong argument as it stands, and a shell may have taken that from a file's name.
+fn parse_arguments() -> Arguments {
+    Arguments::try_parse().unwrap_or_else(|error| {
+        let has_control = |argument: OsString| argument.to_string_lossy().contains(is_control);
+        if error.use_stderr() && std::env::args_os().any(has_control) {
+            console::tell(&error.render().to_string());
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
+    })
+}
+
 /// Runs the `tilerules` command on the process's arguments. It is public only for the binary.
 pub fn run() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+    let outcome = match parse_arguments().command {
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
@@ -50,16 +77,7 @@ pub fn run() -> ExitCode {
             console::print(&String::from_utf8_lossy(&script))
         }
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failure::Reported) => ExitCode::FAILURE,
-        Err(Failure::Input(error)) => {
-            console::report(error.diagnostics());
-            ExitCode::FAILURE
-        }
-        Err(Failure::Usage(error)) => {
-            console::report(&[error]);
-            ExitCode::from(2)
-        }
-    }
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    console::report(failure.diagnostics());
+    if matches!(failure, Failure::Usage(_)) { ExitCode::from(2) } else { ExitCode::FAILURE }
 }

@@ -7,16 +7,13 @@ use tabwriter::TabWriter;
 
 use super::args::RowFormat;
 use crate::base::diagnostic::{Details, Diagnostic};
-use crate::base::wording::{counted, joined};
+use crate::base::wording::{counted, is_control, joined, printable};
 use crate::datalog::language::Type;
 use crate::datalog::{Answer, Cell, Database};
 
 pub fn finding(unit: Option<&str>, finding: &Diagnostic) -> Value {
     let Details { limit, location, label, notes, help, instruction, mismatch } = &*finding.details;
-    let column = location.as_ref().map(|it| {
-        let line_start = it.source.line_around(it.span.start()).start();
-        it.source.text[line_start..it.span.start()].chars().count() + 1
-    });
+    let column = location.as_ref().map(|location| location.source.column(location.span.start()));
     json!({
         "unit": unit,
         "severity": if finding.is_error() { "error" } else { "warning" },
@@ -76,8 +73,10 @@ pub fn rows(database: &Database, answer: &Answer, format: RowFormat) -> String {
 
 /// A tab or a line break in a value would shift the columns.
 fn one_line(text: &str) -> String {
-    if !text.contains(['\\', '\t', '\n', '\r']) {
+    if !text.contains(|character| character == '\\' || is_control(character)) {
         return text.into();
     }
-    text.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r")
+    let text =
+        text.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r");
+    printable(&text, &[]).into()
 }

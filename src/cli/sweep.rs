@@ -1,6 +1,7 @@
 //! Finds the inputs of a batch, and gives each a folder that no other writes into.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -15,30 +16,41 @@ pub struct Item {
     pub folder: PathBuf,
     /// Found in a folder, and so not necessarily meant to be a mapped kernel.
     pub was_found: bool,
+    /// Why this, a folder, could not be searched.
+    pub fault: Option<Diagnostic>,
 }
 
-/// A folder that cannot be searched becomes an item too, and fails when it is read.
+/// A folder that cannot be searched becomes an item too, so that it gets a row.
 pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
     let mut items = Vec::new();
     for path in paths {
         if !path.is_dir() {
             let name = Path::new(path.file_name().unwrap_or("input".as_ref()));
-            items.push(Item { input: path.clone(), folder: folder_for(name), was_found: false });
+            items.push(Item {
+                input: path.clone(),
+                folder: folder_for(name),
+                was_found: false,
+                fault: None,
+            });
             continue;
         }
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let input = match &entry {
-                Ok(entry) if entry.file_type().is_file() && is_mlir(entry.path()) => entry.path(),
-                Err(error) if error.loop_ancestor().is_none() => {
-                    let Some(path) = error.path().filter(|it| it.is_dir() || is_mlir(it)) else {
-                        continue;
-                    };
-                    path
+            let (input, fault) = match &entry {
+                Ok(entry) if entry.file_type().is_file() && is_mlir(entry.path()) => {
+                    (entry.path(), None)
                 }
-                _ => continue,
+                Ok(_) => continue,
+                Err(error) => {
+                    let input = error.path().unwrap_or(path);
+                    match unsearched(path, error) {
+                        _ if is_mlir(input) && !input.is_dir() => (input, None),
+                        None => continue,
+                        fault => (input, fault),
+                    }
+                }
             };
             let folder = folder_for(input.strip_prefix(path).unwrap_or(input));
-            items.push(Item { input: input.into(), folder, was_found: true });
+            items.push(Item { input: input.into(), folder, was_found: true, fault });
         }
     }
     if items.is_empty() {
@@ -46,6 +58,19 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
             .help("name mapped kernels, or folders that hold them"));
     }
     without_collisions(items)
+}
+
+/// A link that leads nowhere or back up hides no kernel, but a folder that is closed to us may.
+fn unsearched(root: &Path, error: &walkdir::Error) -> Option<Diagnostic> {
+    let cause = error.io_error()?;
+    let Some(path) = error.path() else {
+        return Some(input::unreadable_folder(
+            &format!("behind a link in {}", root.display()),
+            cause,
+        ));
+    };
+    (path.is_dir() || cause.kind() == io::ErrorKind::PermissionDenied)
+        .then(|| input::unreadable_folder(&path.display().to_string(), cause))
 }
 
 fn is_mlir(path: &Path) -> bool {
@@ -76,7 +101,7 @@ fn without_collisions(mut items: Vec<Item>) -> Result<Vec<Item>, Diagnostic> {
     };
     let parents: std::collections::BTreeSet<&Path> =
         items.iter().filter_map(|item| item.folder.parent()).collect();
-    for item in &items {
+    for item in items.iter().filter(|item| item.fault.is_none()) {
         claim(item.folder.clone(), &item.input)?;
         // `a.mlir` with several units makes folders beside those of the files in `a/`.
         if parents.contains(item.folder.as_path()) {

@@ -1,10 +1,11 @@
 //! Replaces files so that a failed or killed run leaves the earlier ones whole.
 //!
 //! Each file is first written under a temporary name beside its own. Only when all of a run's
-//! files are complete are they renamed, and a rename replaces a file atomically.
+//! files are complete are they renamed, and a rename replaces a file atomically. A symbolic link
+//! stays, and the file that it leads to is replaced. A FIFO or a device is written in place.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -14,51 +15,116 @@ use crate::base::parallel;
 use crate::model::program::Program;
 use crate::write::{Format, Printer};
 
-/// A complete file that does not have its name yet. Dropping it removes it.
-pub struct Staged {
-    temporary: TempPath,
+/// A complete file that is not at `path` yet. Dropping it leaves nothing behind.
+struct Staged {
     path: PathBuf,
+    content: Content,
 }
 
-pub fn stage_program(program: &Program, folder: &Path) -> Result<Vec<Staged>, Diagnostic> {
-    create_folder(folder)?;
-    let printer = Printer::new(program);
-    let stage_one =
-        |format: Format| stage(folder.join(format.file_name()), |file| printer.print(format, file));
-    parallel::map(program.instructions.len(), Format::ALL, stage_one).into_iter().collect()
+enum Content {
+    Replacement { temporary: TempPath, target: PathBuf },
+    Stream(Vec<u8>),
+}
+
+/// Writes each program into its folder, at or below `root`. Runs that share a root take turns.
+pub fn write_programs(root: &Path, programs: &[(&Program, &Path)]) -> Result<(), Diagnostic> {
+    let mut staged = Vec::new();
+    for (program, folder) in programs {
+        staged.extend(stage_program(program, folder)?);
+    }
+    // Not every file system can lock a folder, which is no reason to refuse a run.
+    let _turn = File::open(root.join(".")).and_then(|folder| folder.lock().map(|()| folder));
+    commit(staged)
+}
+
+/// The file's folder must exist.
+pub fn write_file(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    commit(vec![stage(path.into(), |sink| sink.write_all(text.as_bytes()))?])
 }
 
 pub fn create_folder(folder: &Path) -> Result<(), Diagnostic> {
-    fs::create_dir_all(folder).map_err(|error| {
-        match folder.ancestors().find(|path| path.is_file()) {
-            Some(file) => unwritable(folder, format!("{} is a file, not a folder", file.display())),
-            None => unwritable(folder, error),
-        }
+    let create = || fs::create_dir_all(link_chain(folder).last().unwrap_or_default());
+    create().map_err(|error| match folder.ancestors().find(|path| path.is_file()) {
+        Some(file) => unwritable(folder, format!("{} is a file, not a folder", file.display())),
+        None => unwritable(folder, error),
     })
 }
 
-pub fn stage(
-    path: PathBuf,
-    write: impl FnOnce(&mut File) -> io::Result<()>,
-) -> Result<Staged, Diagnostic> {
-    // Found now, this cannot fail one rename after others have happened.
-    if path.is_dir() {
-        return Err(unwritable(&path, "it is a folder"));
-    }
-    let create = |path: &Path| File::create_new(path);
-    let folder = path.parent().unwrap_or(Path::new(""));
-    // Unlike tempfile's own, a file created this way has the usual permissions.
-    let temporary = tempfile::Builder::new().prefix(".tilerules-").make_in(folder, create);
-    let written =
-        temporary.and_then(|mut file| write(file.as_file_mut()).map(|()| file.into_temp_path()));
-    Ok(Staged { temporary: written.map_err(|error| unwritable(&path, error))?, path })
+fn stage_program(program: &Program, folder: &Path) -> Result<Vec<Staged>, Diagnostic> {
+    create_folder(folder)?;
+    let printer = Printer::new(program);
+    let stage_one =
+        |format: Format| stage(folder.join(format.file_name()), |sink| printer.print(format, sink));
+    parallel::map(program.instructions.len(), Format::ALL, stage_one).into_iter().collect()
 }
 
-pub fn commit(files: impl IntoIterator<Item = Staged>) -> Result<(), Diagnostic> {
-    let rename = |Staged { temporary, path }| {
-        temporary.persist(&path).map_err(|it| unwritable(&path, it.error))
+fn stage(
+    path: PathBuf,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Staged, Diagnostic> {
+    let content = content(&path, write).map_err(|error| unwritable(&path, error))?;
+    Ok(Staged { path, content })
+}
+
+fn content(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<Content> {
+    let earlier = match fs::metadata(path) {
+        // Found now, this cannot fail one rename after others have happened.
+        Ok(earlier) if earlier.is_dir() => return Err(io::Error::other("it is a folder")),
+        Ok(earlier) => Some(earlier),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
     };
-    files.into_iter().try_for_each(rename)
+    let mut links: Vec<_> = link_chain(path).collect();
+    let target = links.pop().unwrap_or_default();
+    // `/dev/stdout` stands for an open file, whose holder would never see a replacement.
+    let is_descriptor = |link: &PathBuf| link.starts_with("/dev/fd") || link.starts_with("/proc");
+    if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) || links.iter().any(is_descriptor)
+    {
+        let mut bytes = Vec::new();
+        return write(&mut bytes).map(|()| Content::Stream(bytes));
+    }
+    let create = |path: &Path| File::create_new(path);
+    let folder = target.parent().unwrap_or(Path::new(""));
+    // Unlike tempfile's own, a file created this way has the usual permissions.
+    let mut file = tempfile::Builder::new().prefix(".tilerules-").make_in(folder, create)?;
+    if let Some(earlier) = earlier
+        && earlier.permissions() != file.as_file().metadata()?.permissions()
+    {
+        file.as_file().set_permissions(earlier.permissions())?;
+    }
+    write(file.as_file_mut())?;
+    Ok(Content::Replacement { temporary: file.into_temp_path(), target })
+}
+
+/// `path`, and then where each symbolic link leads. The last need not exist.
+fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
+    /// More than any system follows, so only a circle of links is cut short.
+    const MOST_LINKS: usize = 64;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.into()), follow).take(MOST_LINKS)
+}
+
+fn commit(mut files: Vec<Staged>) -> Result<(), Diagnostic> {
+    // A stream can still fail, so those go before any file is replaced.
+    files.sort_by_key(|file| matches!(file.content, Content::Replacement { .. }));
+    files.into_iter().try_for_each(|Staged { path, content }| {
+        let written = match content {
+            Content::Replacement { temporary, target } => {
+                temporary.persist(target).map_err(|failure| failure.error)
+            }
+            Content::Stream(bytes) => fs::write(&path, bytes),
+        };
+        match written {
+            // A reader that has had enough, such as `head`, is no failure.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(unwritable(&path, error))
+            }
+            _ => Ok(()),
+        }
+    })
 }
 
 fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {

@@ -1,0 +1,34 @@
+//! Writes a command's files, none of which may replace a file that the run reads.
+
+use std::path::{Path, PathBuf};
+
+use super::{Failure, inputs_read};
+use crate::base::diagnostic::Diagnostic;
+use crate::model::program::Program;
+use crate::write::{Format, files};
+
+/// Writes each program into its folder, at or below `out_dir`: all of them, or none.
+pub fn write_programs(out_dir: &Path, programs: &[(&Program, &Path)]) -> Result<(), Failure> {
+    // `new/..` names a folder only once `new` exists.
+    files::create_folder(out_dir)?;
+    let paths = programs
+        .iter()
+        .flat_map(|(_, folder)| Format::ALL.map(|format| folder.join(format.file_name())));
+    spare_inputs(paths)?;
+    Ok(files::write_programs(out_dir, programs)?)
+}
+
+pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    // `new/../input` names the input only once `new` exists.
+    files::create_folder(path.parent().unwrap_or(Path::new("")))?;
+    spare_inputs([path.into()])?;
+    Ok(files::write_file(path, text)?)
+}
+
+fn spare_inputs(outputs: impl IntoIterator<Item = PathBuf>) -> Result<(), Failure> {
+    outputs.into_iter().try_for_each(|output| {
+        let Some(input) = inputs_read::name_of(&output) else { return Ok(()) };
+        let message = format!("writing {} would replace the input {input}", output.display());
+        Err(Failure::Usage(Diagnostic::error(message).help("name another place with `-o`")))
+    })
+}
