@@ -7,7 +7,7 @@ use crate::model::array::Array;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::prove::{self, Subject};
-use crate::read::input_faults;
+use crate::read::{ignored_latency, input_faults};
 
 #[derive(Clone, Default)]
 pub struct Pipeline {
@@ -55,11 +55,20 @@ impl Pipeline {
 
     pub fn judge(&self, kernel: &Kernel, array: &Array, program: &Program) -> Vec<Diagnostic> {
         let subject = Subject::new(kernel, array, program);
+        let slow = Vec::from_iter(ignored_latency(kernel, array, &program.machine));
         if self.skips_check {
-            return [self.consumer.unbound_names(&subject), prove::capacity_warnings(&subject)]
-                .concat();
+            return [
+                slow,
+                self.consumer.unbound_names(&subject),
+                prove::capacity_warnings(&subject),
+            ]
+            .concat();
         }
-        [subject.prove(&|literal| self.consumer.rewrite(literal)), self.consumer.limits(&subject)]
-            .concat()
+        [
+            slow,
+            subject.prove(&|literal| self.consumer.rewrite(literal)),
+            self.consumer.limits(&subject),
+        ]
+        .concat()
     }
 }

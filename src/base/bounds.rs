@@ -1,6 +1,9 @@
 //! The sizes beyond which input is refused. `docs/limits.md` lists them for users.
 
 pub const INPUT_BYTES: u64 = 512 << 20;
+/// Aliases may expand a YAML file to this size, or to [`ALIAS_GROWTH`] times its own.
+pub const ALIAS_BYTES: u64 = 16 << 20;
+pub const ALIAS_GROWTH: u64 = 16;
 /// `grammar/mlir.pest` repeats this number, because a grammar cannot name a constant.
 pub const NESTING: usize = 100;
 pub const GRID_SIDE: u16 = 256;

@@ -100,8 +100,11 @@ fn conclude(arguments: &Batch, rows: &[Row], errors: &[Diagnostic]) -> Result<()
     console::report(errors);
     match arguments.format {
         ReportFormat::Json => {
-            let findings: Value = errors.iter().map(|error| report::finding(None, error)).collect();
-            let report = json!({ "ok": is_ok, "units": rows, "findings": findings });
+            let mut report = json!({ "ok": is_ok, "units": rows });
+            if !errors.is_empty() {
+                report["findings"] =
+                    errors.iter().map(|error| report::finding(None, error)).collect();
+            }
             console::print(&format!("{report:#}\n"))?
         }
         ReportFormat::Text if arguments.writing.quiet => console::tell(&skipped(rows)),

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::architecture::{Architecture, LinkOverride, Topology};
-use crate::base::grid::{Direction, Tile};
+use super::architecture::{Architecture, LinkOverride, Topology, Units};
+use crate::base::grid::{Cycle, Direction, Tile};
 use crate::model::kernel::{Kernel, LinkId};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,13 +21,19 @@ pub struct Array {
     pub control_memory: i64,
     /// The architecture file, if there is one.
     pub file: Option<String>,
+    /// The columns and rows that the file states, which the kernel's override.
+    pub stated_size: (Option<i64>, Option<i64>),
     topology: Topology,
     default_registers: i64,
     registers: FxHashMap<Tile, i64>,
+    default_units: Option<Units>,
+    units: FxHashMap<Tile, Units>,
+    default_latency: Cycle,
+    latencies: FxHashMap<(Tile, Tile), Cycle>,
     removed_tiles: FxHashSet<Tile>,
     /// Links of the topology that an override removed.
     removed_links: FxHashSet<(Tile, Tile)>,
-    /// Links that an override added, each with the number of additions before it.
+    /// Links that an override added, each with the number of additions before entry.
     added_links: FxHashMap<(Tile, Tile), u32>,
 }
 
@@ -40,15 +46,27 @@ impl Array {
             rows: kernel.rows.unwrap_or(architecture.rows),
             control_memory: architecture.control_memory,
             file: architecture.name.clone(),
+            stated_size: architecture.stated_size,
             topology: architecture.topology,
             default_registers: architecture.registers,
-            registers: tiles.clone().filter_map(|it| Some((it.tile, it.registers?))).collect(),
-            removed_tiles: tiles.filter(|it| !it.exists).map(|it| it.tile).collect(),
+            registers: tiles
+                .clone()
+                .filter_map(|entry| Some((entry.tile, entry.registers?)))
+                .collect(),
+            default_units: architecture.units.clone(),
+            units: tiles
+                .clone()
+                .filter_map(|entry| Some((entry.tile, entry.units.clone()?)))
+                .collect(),
+            default_latency: architecture.link_latency,
+            latencies: FxHashMap::default(),
+            removed_tiles: tiles.filter(|entry| !entry.exists).map(|entry| entry.tile).collect(),
             removed_links: FxHashSet::default(),
             added_links: FxHashMap::default(),
         };
         let mut additions = 0;
-        for &LinkOverride { from, to, exists } in &architecture.link_overrides {
+        for &LinkOverride { from, to, exists, latency } in &architecture.link_overrides {
+            array.latencies.extend(latency.map(|latency| ((from, to), latency)));
             if !exists {
                 array.added_links.remove(&(from, to));
                 array.removed_links.insert((from, to));
@@ -76,6 +94,20 @@ impl Array {
 
     pub fn registers(&self, tile: Tile) -> i64 {
         self.registers.get(&tile).copied().unwrap_or(self.default_registers)
+    }
+
+    /// The tile's `fu_types`, if the file gives any.
+    pub fn units(&self, tile: Tile) -> Option<&[String]> {
+        self.units.get(&tile).or(self.default_units.as_ref()).map(|units| &**units)
+    }
+
+    /// The `latency` that the file gives a link. The mapper allows one cycle whatever it is.
+    pub fn stated_latency(&self, link: Link) -> Cycle {
+        self.latencies.get(&(link.from, link.to)).copied().unwrap_or(self.default_latency)
+    }
+
+    pub fn has_slow_links(&self) -> bool {
+        self.latencies.values().chain([&self.default_latency]).any(|&latency| latency > 1)
     }
 
     /// Visits every link by ascending id, numbered as Neura numbers them.

@@ -10,8 +10,8 @@ use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Tile;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
-use crate::model::architecture::{Architecture, LinkOverride, TileOverride, Topology};
-use crate::read::yaml::{self, Number};
+use crate::model::architecture::{Architecture, LinkOverride, TileOverride, Topology, Units};
+use crate::read::yaml::{self, Node, Number, Tree};
 
 impl Architecture {
     /// Reads the YAML of Neura's `--architecture-spec`. `name` is the file's name in diagnostics.
@@ -37,20 +37,47 @@ impl Architecture {
         let plain = Self::default();
         let defaults = file.per_cgra_defaults.unwrap_or_default();
         let registers = file.tile_defaults.and_then(|tile| tile.num_registers);
-        let tiles = file.tile_overrides.into_iter().flatten().flatten();
-        let links = file.link_overrides.into_iter().flatten().flatten();
+        let tree = Tree::parse(&source.text);
+        let tiles = with_nodes(file.tile_overrides, tree.section("tile_overrides"));
+        let links = with_nodes(file.link_overrides, tree.section("link_overrides"));
+        let integer = |section, key| tree.section(section)?.integer(key);
+        let whole = |key, side: Option<Number>| {
+            Some(side?.0.saturating_mul(integer("multi_cgra_defaults", key).unwrap_or(1).max(1)))
+        };
         Ok(Self {
             name: Some(source.name.clone()),
             topology: reader.topology(defaults.base_topology.as_deref()),
             columns: reader.side("columns", defaults.columns)?.unwrap_or(plain.columns),
             rows: reader.side("rows", defaults.rows)?.unwrap_or(plain.rows),
+            stated_size: (whole("columns", defaults.columns), whole("rows", defaults.rows)),
             control_memory: defaults.ctrl_mem_items.map_or(plain.control_memory, |items| items.0),
             registers: registers.map_or(plain.registers, |count| count.0),
-            tile_overrides: tiles.filter_map(|entry| reader.tile_override(entry)).collect(),
-            link_overrides: links.filter_map(|entry| reader.link_override(entry)).collect(),
+            units: tree.section("tile_defaults").and_then(units),
+            link_latency: integer("link_defaults", "latency").unwrap_or(plain.link_latency),
+            tile_overrides: tiles
+                .filter_map(|(entry, node)| reader.tile_override(entry, node))
+                .collect(),
+            link_overrides: links
+                .filter_map(|(entry, node)| reader.link_override(entry, node))
+                .collect(),
             warnings: reader.warnings,
         })
     }
+}
+
+/// Each entry of a list, beside the node that it was read from.
+fn with_nodes<T>(
+    entries: Option<Vec<Option<T>>>,
+    list: Option<Node<'_>>,
+) -> impl Iterator<Item = (T, Node<'_>)> {
+    let nodes = list.and_then(Node::items).into_iter().flatten();
+    entries.into_iter().flatten().zip(nodes).filter_map(|(entry, node)| Some((entry?, node)))
+}
+
+/// Neura takes the scalars of a list, and passes over anything else.
+fn units(tile: Node<'_>) -> Option<Units> {
+    let names = tile.get("fu_types")?.items()?.filter_map(Node::scalar);
+    Some(names.filter(|name| !name.is_empty()).map(String::from).collect())
 }
 
 #[derive(Default, Deserialize)]
@@ -122,15 +149,24 @@ impl Reader<'_> {
         })
     }
 
-    fn tile_override(&mut self, entry: TileEntry) -> Option<TileOverride> {
+    fn tile_override(&mut self, entry: TileEntry, node: Node<'_>) -> Option<TileOverride> {
         let exists = self.existence(entry.existence.as_deref(), "tile");
         let tile = self.tile(entry.tile_x, entry.tile_y, "tile_overrides")?;
-        Some(TileOverride { tile, exists, registers: entry.num_registers.map(|count| count.0) })
+        // An empty list overrides nothing, as in Neura.
+        let units = units(node).filter(|units| !units.is_empty());
+        Some(TileOverride {
+            tile,
+            exists,
+            registers: entry.num_registers.map(|count| count.0),
+            units,
+        })
     }
 
-    fn link_override(&mut self, entry: LinkEntry) -> Option<LinkOverride> {
+    fn link_override(&mut self, entry: LinkEntry, node: Node<'_>) -> Option<LinkOverride> {
         Some(LinkOverride {
             exists: self.existence(entry.existence.as_deref(), "link"),
+            // In Neura an override without a latency sets it to 1, and one below 1 keeps it.
+            latency: Some(node.integer("latency").unwrap_or(1)).filter(|&latency| latency > 0),
             from: self.tile(entry.src_tile_x, entry.src_tile_y, "link_overrides")?,
             to: self.tile(entry.dst_tile_x, entry.dst_tile_y, "link_overrides")?,
         })
@@ -173,5 +209,36 @@ impl Reader<'_> {
         };
         let found = text.match_indices(key).map(|(at, _)| at).find(is_entry);
         found.map_or(Span::at(0), |at| Span::new(at, at + key.len()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::array::Array;
+
+    /// The units of tiles (0,0) and (1,0), with `-` for none stated.
+    fn check(yaml: &str, expected: [&str; 2]) {
+        let mlir = "func.func @f() attributes {mapping_info = {compiled_ii = 1}} {\n}";
+        let kernels = crate::read::mlir::read(&Source::new("k.mlir", mlir)).unwrap();
+        let array = Array::new(&Architecture::parse("a.yaml", yaml).unwrap(), &kernels[0]);
+        let units = |x| array.units(Tile { x, y: 0 }).map_or("-".into(), |units| units.join(" "));
+        assert_eq!([0, 1].map(units), expected, "{yaml}");
+    }
+
+    #[test]
+    fn units_are_read_as_neura_reads_them() {
+        let file = |default: &str, own: &str| {
+            format!(
+                "tile_defaults: {{fu_types: {default}}}\n\
+                 tile_overrides: [~, {{tile_x: 1, tile_y: 0, fu_types: {own}}}]"
+            )
+        };
+        check("", ["-", "-"]);
+        check(&file("[add, \"mul\"]", "[mem]"), ["add mul", "mem"]);
+        check(&file("[add]", "[]"), ["add", "add"]);
+        check(&file("[]", "mem"), ["", ""]);
+        check(&file("add", "[[a], {b: c}, mem, 7]"), ["-", "mem 7"]);
+        check(&file("&all [add], fu_types: [mul]", "*all"), ["mul", "add"]);
     }
 }

@@ -1,12 +1,69 @@
 //! Whether a kernel fits the array that it was read with.
 
+use rustc_hash::FxHashMap;
+
 use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::counted;
 use crate::model::array::Array;
-use crate::model::kernel::Kernel;
+use crate::model::kernel::{Kernel, Resource};
+use crate::model::machine::Machine;
 
 /// What is wrong with the kernel before any rule runs.
 pub fn input_faults(kernel: &Kernel, array: &Array) -> Vec<Diagnostic> {
-    [kernel.diagnostics.clone(), tiles_outside(kernel, array)].concat()
+    let faults = kernel.diagnostics.iter().cloned().chain(larger_than_stated(kernel, array));
+    faults.chain(tiles_outside(kernel, array)).collect()
+}
+
+/// A warning if a route takes a link that the file makes slower than `machine` does.
+pub fn ignored_latency(kernel: &Kernel, array: &Array, machine: &Machine) -> Option<Diagnostic> {
+    if !array.has_slow_links() {
+        return None;
+    }
+    let mut slow = FxHashMap::default();
+    array.for_each_link(|link| {
+        let port = link.from.direction_of(link.to);
+        if array.stated_latency(link) > port.map_or(1, |port| machine.link_latency(link.from, port))
+        {
+            slow.insert(link.id, link);
+        }
+    });
+    let steps = kernel.operations.iter().filter_map(|op| op.route()).flatten();
+    let mut used = steps.filter_map(|step| match step.resource {
+        Resource::Link(id) => Some((step.span, slow.remove(&id)?)),
+        _ => None,
+    });
+    let (span, link) = used.next()?;
+    let (latency, file) = (array.stated_latency(link), array.file.as_deref().unwrap_or_default());
+    let message = format!(
+        "the link from {} to {} has latency {latency} in {file}, which the mapper ignored",
+        link.from, link.to
+    );
+    let warning = Diagnostic::warning(message)
+        .at(&kernel.source, span)
+        .label("this step allows one cycle")
+        .help("the program is right only where the link takes one cycle, or tiles wait for it");
+    Some(match used.count() {
+        0 => warning,
+        more => warning.note(format!("the same goes for {} in use", counted(more, "more link"))),
+    })
+}
+
+/// A kernel may be mapped onto a part of the file's array, but more than all of it is suspect.
+fn larger_than_stated(kernel: &Kernel, array: &Array) -> Option<Diagnostic> {
+    let (columns, rows) = array.stated_size;
+    let sides = [(columns, array.columns, "column"), (rows, array.rows, "row")];
+    let (stated, noun) = sides.into_iter().find_map(|(stated, mapped, noun)| {
+        Some((stated.filter(|&stated| stated < mapped.into())?, noun))
+    })?;
+    let message = format!(
+        "the kernel is mapped for {}x{} tiles, but {} has only {}",
+        array.columns,
+        array.rows,
+        array.file.as_deref()?,
+        counted(stated as usize, noun)
+    );
+    let warning = Diagnostic::warning(message).at(&kernel.source, kernel.span);
+    Some(warning.note("the kernel's size is used").help(array.mismatch_help()))
 }
 
 /// An error for each operation that is placed on a tile that the array lacks.

@@ -7,4 +7,4 @@ pub mod mlir;
 mod program;
 mod yaml;
 
-pub use fit::input_faults;
+pub use fit::{ignored_latency, input_faults};

@@ -64,3 +64,41 @@ fn exceeding_a_size_is_a_warning() {
         .succeeds()
         .says("uses register $2, beyond the tile's 2 registers");
 }
+
+#[test]
+fn a_kernel_mapped_for_more_tiles_than_the_file_has_gets_a_warning() {
+    let check = |yaml: &str| {
+        Workspace::sketch(8, EVERY_MOVE)
+            .with("architecture.yaml", yaml)
+            .run("check k.mlir")
+            .succeeds()
+    };
+    check("per_cgra_defaults: {rows: 4, columns: 3}").says("mapped for 4x4").says("only 3 columns");
+    check("per_cgra_defaults: {rows: 1}").says("only 1 row");
+    let several =
+        "multi_cgra_defaults: {rows: 2, columns: 2}\nper_cgra_defaults: {rows: 2, columns: 2}";
+    for enough in ["per_cgra_defaults: {rows: 4, columns: 8}", several] {
+        assert_eq!(check(enough).stderr, "");
+    }
+}
+
+#[test]
+fn a_slow_link_in_use_gets_a_warning() {
+    let generate = |yaml: &str| {
+        let workspace = Workspace::sketch(8, EVERY_MOVE).with("architecture.yaml", yaml);
+        workspace.run("generate k.mlir -q").succeeds()
+    };
+    let link = |y: u16, latency: &str| {
+        format!(
+            "link_overrides: [{{src_tile_x: 1, src_tile_y: {y}, dst_tile_x: 2, dst_tile_y: {y}, \
+             latency: {latency}}}]"
+        )
+    };
+    generate(&link(0, "'3'")).says("the link from (1,0) to (2,0) has latency 3");
+    generate("link_defaults: {latency: 2}")
+        .says("(0,0) to (1,0) has latency 2")
+        .says("1 more link");
+    for harmless in [link(1, "3"), link(0, "1"), link(0, "[slow]"), "link_defaults: 7".into()] {
+        assert_eq!(generate(&harmless).stderr, "", "{harmless}");
+    }
+}

@@ -97,3 +97,27 @@ fn a_binding_needs_only_one_kernel_that_uses_it() {
     assert_contains(&workspace.read(&format!("out/b/{ASM}")), "CONSTANT, [#5]");
     workspace.run("batch in -o out --bind arg1=5").exits(1).says("arg1, which no unit uses");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_cannot_be_searched_is_reported_as_that() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    let workspace =
+        Workspace::empty().with("in/closed/k.mlir", "").with("in/listed/deep/k.mlir", "");
+    let set_modes = |modes: [u32; 3]| {
+        for (folder, mode) in ["", "in/closed", "in/listed"].into_iter().zip(modes) {
+            let mode = std::fs::Permissions::from_mode(mode);
+            std::fs::set_permissions(workspace.path(folder), mode).unwrap();
+        }
+    };
+    set_modes([0o777, 0o000, 0o444]);
+    let mut command = workspace.command("batch in -o out");
+    // No folder is closed to root.
+    if workspace.path("").metadata().unwrap().uid() == 0 {
+        command.uid(65534);
+    }
+    let run = Run::from(command.output().unwrap());
+    set_modes([0o700; 3]);
+    run.exits(1).says("cannot read the folder in/closed").says("the folder in/listed/deep");
+}

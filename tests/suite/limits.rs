@@ -63,3 +63,31 @@ fn large_numbers_within_the_limits_cost_nothing() {
     workspace.run("view k.mlir").succeeds();
     assert!(workspace.read("k.html").len() < 100_000);
 }
+
+#[test]
+fn brackets_in_yaml_comments_and_strings_are_not_nesting() {
+    let (opening, closing) = ("[{".repeat(200), "]".repeat(200));
+    let harmless = format!("# {opening}\na: '{opening}'\nb: |\n  {opening}\nc: x{opening}");
+    let workspace = Workspace::sketch(8, EVERY_MOVE).with("architecture.yaml", harmless);
+    workspace.run("check k.mlir").succeeds();
+    for deep in [format!("['{closing}', ").repeat(1000), "- ".repeat(100_000)] {
+        workspace.write("architecture.yaml", deep);
+        workspace.refuses(&["deeper than the limit of 100 levels"]);
+    }
+}
+
+#[test]
+fn yaml_aliases_cannot_expand_past_the_limit() {
+    let level = |n: u32| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(10));
+    let growing = format!("a0: &a0 word\n{}", (1..40).map(level).collect::<String>());
+    for yaml in [growing.as_str(), "a: &a [*a]"] {
+        for file in ["architecture.yaml", "bindings.yaml"] {
+            Workspace::sketch(8, EVERY_MOVE).with(file, yaml).refuses(&["aliases", "16 MiB"]);
+        }
+        let workspace = Workspace::sketch(8, EVERY_MOVE).with("p.yaml", yaml);
+        workspace.run("check k.mlir --program p.yaml").exits(1).says("the aliases in p.yaml");
+    }
+    let modest = "a: &ring {base_topology: ring}\nper_cgra_defaults: *ring";
+    let workspace = Workspace::sketch(8, EVERY_MOVE).with("architecture.yaml", modest);
+    workspace.run("check k.mlir").succeeds().prints("4x4 ring");
+}

@@ -1,28 +1,26 @@
 //! Reads YAML with serde_yaml, and turns its errors into diagnostics.
 
+mod extent;
+mod tree;
+
 use std::fmt;
 use std::sync::Arc;
 
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
 
-use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
 use crate::model::literal::Literal;
+
+pub use tree::{Node, Tree};
 
 /// `what` names the kind of file. An empty file reads as the default.
 pub fn read<T: DeserializeOwned + Default>(
     source: &Arc<Source>,
     what: &str,
 ) -> Result<T, Diagnostic> {
-    // The YAML scanner takes quadratic time in the depth, before serde_yaml's own limit applies.
-    if let Some(at) = bounds::excess_nesting(&source.text, b"[{", b"]}") {
-        let message = format!("nesting is deeper than the limit of {} levels", bounds::NESTING);
-        return Err(Diagnostic::error(message)
-            .at(source, Span::at(at))
-            .help("look for brackets that are never closed"));
-    }
+    extent::refuse_excess(source)?;
     let parsed: Result<Option<T>, _> = serde_yaml::from_str(&source.text);
     parsed.map(Option::unwrap_or_default).map_err(|error| {
         let offset = error.location().map_or(0, |location| location.index());
