@@ -3,7 +3,7 @@
 //! Nothing here is inferred. The rules and the checker each draw their own conclusions from it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -12,6 +12,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
 use crate::base::source::{Source, Span};
 use crate::model::literal::Literal;
+use crate::model::signature::{Signature, Signatures};
 
 /// One mapped unit of an MLIR file: a function, or a `neura.kernel` inside one.
 #[derive(Debug)]
@@ -30,6 +31,8 @@ pub struct Kernel {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// Pasted operations, whose operands may be defined elsewhere.
     pub(crate) is_excerpt: bool,
+    /// Read only on request, as routing needs none.
+    pub(crate) signatures: OnceLock<Signatures>,
 }
 
 impl Kernel {
@@ -42,6 +45,11 @@ impl Kernel {
 
     pub(crate) fn operation(&self, id: OpId) -> Option<&Operation> {
         self.positions.get(&id).map(|&position| &self.operations[position])
+    }
+
+    /// `None` if the meaning of a placed operation is unknown, or none has been read.
+    pub(crate) fn signature(&self, id: OpId) -> Option<&Signature> {
+        self.signatures.get()?.get(&id.0)?.as_ref().ok()
     }
 
     pub(crate) fn placed(&self) -> impl Iterator<Item = (&Operation, &Placement)> {

@@ -104,7 +104,7 @@ fn is_decimal(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// An integer of any width, kept as its digits because nothing computes with it.
+/// An integer of any width, kept as its digits.
 #[derive(Clone, Debug)]
 pub struct Integer {
     decimal: Box<str>,
@@ -134,6 +134,14 @@ impl Integer {
             digits => [sign, digits].concat().into(),
         };
         Some(Self { decimal, spelt_in_decimal: radix == 10 })
+    }
+
+    pub fn value(&self) -> Option<i128> {
+        self.decimal.parse().ok()
+    }
+
+    pub fn nearest_f64(&self) -> f64 {
+        self.decimal.parse().unwrap_or(f64::NAN)
     }
 
     /// The same value, as we would write it.
@@ -172,6 +180,10 @@ pub struct Float {
 impl Float {
     pub fn new(value: f64, precision: Precision) -> Self {
         Self { value: precision.round(value), precision }
+    }
+
+    pub fn value(self) -> f64 {
+        self.value
     }
 
     pub fn binary32_bits(self) -> u32 {

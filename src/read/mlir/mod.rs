@@ -14,7 +14,9 @@ mod statement;
 mod step;
 mod stream;
 mod syntax_error;
+pub mod typing;
 mod unit;
+mod unmapped;
 
 use std::sync::Arc;
 

@@ -70,6 +70,7 @@ pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
         operations,
         diagnostics,
         is_excerpt: false,
+        signatures: Default::default(),
     };
     index_ids(&mut kernel);
     kernel
