@@ -78,7 +78,10 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
             None if is_whole => {
                 [bench.diagnostics.clone(), pipeline.judge(kernel, &array, &bench.program)].concat()
             }
-            None => bench.diagnostics.clone(),
+            None => {
+                let skipped = consumer.target.map(|_| view::target_not_checked(kernel));
+                bench.diagnostics.iter().cloned().chain(skipped).collect()
+            }
         };
         let findings = [architecture.warnings(), &findings].concat();
         console::report_as_warnings(&findings);
@@ -86,7 +89,8 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
         units.push(view::unit(&bench, foreign.as_ref().unwrap_or(&bench.program), &findings));
     }
     let path = page_path(arguments);
-    output::write_file(&path, &view::page(&source.name, units))?;
+    let program_name = program.as_ref().map(|path| path.display().to_string());
+    output::write_file(&path, &view::page(&source.name, program_name.as_deref(), units))?;
     if !arguments.quiet {
         console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
     }

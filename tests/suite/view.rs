@@ -47,3 +47,13 @@ fn the_page_never_replaces_an_input() {
     workspace.run("view k.mlir -o ./k.mlir").exits(2).says("would replace the input");
     assert_contains(&workspace.read("k.mlir"), "mapping_info");
 }
+
+#[test]
+fn a_target_that_cannot_be_checked_is_not_passed_over_in_silence() {
+    let broken = Workspace::case("refused/dot.merged");
+    broken.run("view k.mlir --target zeonica").says("is not applied: the kernel has errors");
+    let excerpt =
+        Workspace::empty().with("k.mlir", include_str!("../../examples/dot/excerpt.mlir"));
+    excerpt.run("view k.mlir --target zeonica").says("is not applied: the input is an excerpt");
+    assert_contains(&excerpt.read("k.html"), "`--target` is not applied");
+}

@@ -17,13 +17,23 @@ use traffic::{Traffic, value_key};
 /// A larger grid is cropped to the tiles in use.
 const MOST_TILES_DRAWN: usize = 1024;
 
-pub fn page(input: &str, units: Vec<Value>) -> String {
+/// `program` names the file that the program was read from, unless it was generated.
+pub fn page(input: &str, program: Option<&str>, units: Vec<Value>) -> String {
     // `<` could close the script element that holds the data.
-    let data = json!({ "input": input, "units": units }).to_string().replace('<', "\\u003c");
+    let data = json!({ "input": input, "program": program, "units": units })
+        .to_string()
+        .replace('<', "\\u003c");
     include_str!("page.html")
         .replace("/*style*/", include_str!("page.css"))
         .replace("/*script*/", include_str!("page.js"))
         .replace("/*data*/", &data)
+}
+
+/// For a kernel that gives only a part of a program.
+pub fn target_not_checked(kernel: &Kernel) -> Diagnostic {
+    let cause = if kernel.is_excerpt { "the input is an excerpt" } else { "the kernel has errors" };
+    Diagnostic::warning(format!("`--target` is not applied: {cause}"))
+        .note("a target's limits can be checked only on a whole program")
 }
 
 /// `program` is the workbench's own, or one from elsewhere.
