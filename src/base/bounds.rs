@@ -1,9 +1,6 @@
 //! The sizes beyond which input is refused. `docs/limits.md` lists them for users.
 
 pub const INPUT_BYTES: u64 = 512 << 20;
-/// Aliases may expand a YAML file to this size, or to [`ALIAS_GROWTH`] times its own.
-pub const ALIAS_BYTES: u64 = 16 << 20;
-pub const ALIAS_GROWTH: u64 = 16;
 /// `grammar/mlir.pest` repeats this number, because a grammar cannot name a constant.
 pub const NESTING: usize = 100;
 pub const GRID_SIDE: u16 = 256;
@@ -14,6 +11,11 @@ pub const NUMBER: i64 = 1_000_000_000_000;
 pub const RULE_SIZE: usize = 500;
 pub const COLUMNS: usize = 64;
 pub const DEFAULT_MAX_ROWS: usize = 2_000_000;
+
+/// How far aliases may expand a file of `bytes`.
+pub fn expanded_bytes(bytes: usize) -> u64 {
+    (16 * bytes as u64).clamp(16 << 20, INPUT_BYTES)
+}
 
 /// The offset of the first bracket that nests deeper than [`NESTING`].
 pub fn excess_nesting(text: &str, opening: &[u8], closing: &[u8]) -> Option<usize> {

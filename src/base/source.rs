@@ -1,5 +1,6 @@
 //! A named text, and positions in it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -40,11 +41,16 @@ impl Span {
     }
 }
 
+/// Where the value of each alias in a text is spelt out, or why it has none.
+pub type Aliases = HashMap<Box<str>, Result<Span, &'static str>>;
+
 const STRIDE: usize = 256;
 
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// Filled by the reader when it first needs one.
+    pub aliases: OnceLock<Aliases>,
     /// Built on first use: a run without diagnostics never needs it.
     line_starts: OnceLock<Vec<usize>>,
     /// The characters before each [`STRIDE`] of bytes, so that a long line is counted only once.
@@ -56,6 +62,7 @@ impl Source {
         Arc::new(Self {
             name: name.into(),
             text: text.into(),
+            aliases: OnceLock::new(),
             line_starts: OnceLock::new(),
             characters: OnceLock::new(),
         })

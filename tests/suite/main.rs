@@ -20,6 +20,7 @@ mod limits;
 mod mutation;
 mod properties;
 mod query;
+mod reading;
 mod refusals;
 mod routes;
 mod spellings;

@@ -7,7 +7,7 @@ use pest::Parser;
 use smallvec::SmallVec;
 
 use super::statement::span_of;
-use super::{Grammar, Rule, syntax_error};
+use super::{Grammar, Rule, alias, syntax_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
@@ -50,7 +50,7 @@ impl Attribute {
         source: &Arc<Source>,
         range: RangeInclusive<i64>,
     ) -> Result<i64, Diagnostic> {
-        let text = source.slice(self.value);
+        let text = source.slice(alias::resolve(source, self.value)?);
         let digits = text.split(|c: char| c.is_whitespace() || c == ':' || c == '/').next();
         let digits = digits.unwrap_or_default();
         let value = match digits.strip_prefix("0x") {
@@ -73,8 +73,9 @@ impl Attribute {
 
     /// The span between the quotes of a string value.
     pub fn quoted(self, source: &Arc<Source>) -> Result<Span, Diagnostic> {
-        match source.slice(self.value).strip_prefix('"').and_then(|rest| rest.rfind('"')) {
-            Some(length) => Ok(Span::new(self.value.start() + 1, self.value.start() + 1 + length)),
+        let value = alias::resolve(source, self.value)?;
+        match source.slice(value).strip_prefix('"').and_then(|rest| rest.rfind('"')) {
+            Some(length) => Ok(Span::new(value.start() + 1, value.start() + 1 + length)),
             None => Err(Diagnostic::error(format!("`{}` must be a string", self.name(source)))
                 .at(source, self.span())
                 .help("write the value between double quotes")),
@@ -161,6 +162,7 @@ pub fn dictionary(
     source: &Arc<Source>,
     span: Span,
 ) -> Result<SmallVec<[Attribute; 2]>, Diagnostic> {
+    let span = alias::resolve(source, span)?;
     let pairs = Grammar::parse(Rule::whole_dictionary, source.slice(span))
         .map_err(|error| syntax_error::diagnose(source, span.start(), &error))?;
     let mut entries = SmallVec::new();

@@ -6,7 +6,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 
 use super::attribute::unescape;
-use super::{Grammar, Rule};
+use super::{Grammar, Rule, alias};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
@@ -22,9 +22,19 @@ struct FloatType {
     stored_leading_bits: u32,
 }
 
-pub fn read(source: &Arc<Source>, span: Span) -> Result<Literal, Diagnostic> {
-    let text = source.slice(span);
-    parse(text).ok_or_else(|| {
+/// A number that its type cannot hold is read all the same, and adds to `warnings`.
+pub fn read(
+    source: &Arc<Source>,
+    span: Span,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Literal, Diagnostic> {
+    let text = source.slice(alias::resolve(source, span)?);
+    let mut misfit = None;
+    let literal = parse(source, text, &mut misfit);
+    warnings.extend(misfit.map(|message| {
+        Diagnostic::warning(message).at(source, span).help("correct the number, or widen its type")
+    }));
+    literal.ok_or_else(|| {
         let help = if text.starts_with('@') {
             "rename the symbol, using only the characters `A-Za-z0-9_.$-`"
         } else if text.starts_with("dense") {
@@ -40,15 +50,26 @@ pub fn read(source: &Arc<Source>, span: Span) -> Result<Literal, Diagnostic> {
     })
 }
 
-fn parse(text: &str) -> Option<Literal> {
+/// `misfit` describes the first number that its type cannot hold.
+fn parse(source: &Source, text: &str, misfit: &mut Option<String>) -> Option<Literal> {
     let mut pairs = Grammar::parse(Rule::whole_literal, text).ok()?;
     let value = pairs.next()?;
     let stated_type = pairs.find(|pair| pair.as_rule() == Rule::literal_type);
-    let element_type = stated_type.map_or("", |pair| element_type(pair.as_str()));
+    let stated_type = stated_type.map_or("", |pair| alias::expand(source, pair.as_str()));
+    let element_type = alias::expand(source, element_type(stated_type));
+    let mut scalar = |value: &Pair<'_, Rule>| {
+        let (text, literal) = (value.as_str(), scalar(value, element_type)?);
+        if misfit.is_none() && !fits(text, &literal, element_type) {
+            let (text, operand) = (shortened(text), shortened(&literal.to_string()));
+            let of_type = if element_type.is_empty() { "f64" } else { element_type };
+            *misfit = Some(format!("{text} does not fit `{of_type}`, and is written as {operand}"));
+        }
+        Some(literal)
+    };
     match value.as_rule() {
         Rule::dense => {
             let elements = value.into_inner().filter(|pair| pair.as_rule() != Rule::comment);
-            let elements = elements.map(|element| scalar(&element, element_type));
+            let elements = elements.map(|element| scalar(&element));
             elements.collect::<Option<_>>().map(Literal::Vector)
         }
         Rule::symbol => {
@@ -60,7 +81,7 @@ fn parse(text: &str) -> Option<Literal> {
             let argument = name.strip_prefix("input").map(|number| format!("arg{number}"));
             Literal::name(argument.as_deref().unwrap_or(name))
         }
-        _ => scalar(&value, element_type),
+        _ => scalar(&value),
     }
 }
 
@@ -96,6 +117,50 @@ fn scalar(value: &Pair<'_, Rule>, element_type: &str) -> Option<Literal> {
     }
 }
 
+fn fits(text: &str, literal: &Literal, element_type: &str) -> bool {
+    match literal {
+        Literal::Float(float) => float_fits(text, float.value(), element_type),
+        _ => integer_fits(text, element_type),
+    }
+}
+
+/// Rounding is a part of every float, but not rounding to infinity or to zero.
+fn float_fits(text: &str, rounded: f64, element_type: &str) -> bool {
+    if rounded.is_nan() || rounded.is_finite() && rounded != 0.0 {
+        return true;
+    }
+    match (text.strip_prefix("0x"), FloatType::named(element_type)) {
+        (Some(bits), Some(float_type)) => {
+            u128::from_str_radix(bits, 16).is_ok_and(|bits| float_type.is_zero_or_infinite(bits))
+        }
+        _ => !text.split(['e', 'E']).next().unwrap_or(text).contains(|c| matches!(c, '1'..='9')),
+    }
+}
+
+/// As in MLIR, `i8` holds -128 to 255, `si8` -128 to 127, and `ui8` 0 to 255.
+fn integer_fits(text: &str, element_type: &str) -> bool {
+    let element_type = if element_type == "index" { "i64" } else { element_type };
+    let Some((sign, Ok(width))) =
+        element_type.split_once('i').map(|(sign, width)| (sign, width.parse::<usize>()))
+    else {
+        return true;
+    };
+    let digits = text.trim_start_matches('-');
+    let magnitude = match digits.strip_prefix("0x") {
+        Some(digits) => u128::from_str_radix(digits, 16),
+        None => digits.parse(),
+    };
+    let is_negative = digits.len() < text.len();
+    let needed = match magnitude {
+        Ok(0) => return true,
+        Ok(magnitude) => 128 - (magnitude - u128::from(is_negative)).leading_zeros() as usize,
+        // Beyond 128 bits, the fewest that so many digits take.
+        Err(_) if digits.starts_with("0x") => 4 * digits[2..].trim_start_matches('0').len() - 3,
+        Err(_) => ((digits.trim_start_matches('0').len() - 1) * 332 / 100).max(128) + 1,
+    };
+    !(is_negative && sign == "u") && needed + usize::from(is_negative || sign == "s") <= width
+}
+
 impl FloatType {
     fn named(name: &str) -> Option<Self> {
         let (precision, exponent_bits, fraction_bits, stored_leading_bits) = match name {
@@ -108,6 +173,12 @@ impl FloatType {
             _ => return None,
         };
         Some(Self { precision, exponent_bits, fraction_bits, stored_leading_bits })
+    }
+
+    fn is_zero_or_infinite(self, bits: u128) -> bool {
+        let largest_exponent = (1 << self.exponent_bits) - 1;
+        let exponent = bits >> (self.fraction_bits + self.stored_leading_bits) & largest_exponent;
+        bits & ((1 << self.fraction_bits) - 1) == 0 && [0, largest_exponent].contains(&exponent)
     }
 
     /// `None` if the bits are wider than the type.
@@ -141,9 +212,15 @@ impl FloatType {
 mod tests {
     use pretty_assertions::assert_eq;
 
+    fn parse(attribute: &str) -> (Option<super::Literal>, Option<String>) {
+        let mut misfit = None;
+        (super::parse(&super::Source::new("", ""), attribute, &mut misfit), misfit)
+    }
+
     fn check(cases: &[(&str, &str)]) {
         for &(attribute, operand) in cases {
-            let written = super::parse(attribute).map_or("refused".into(), |it| it.to_string());
+            let written =
+                parse(attribute).0.map_or("refused".into(), |literal| literal.to_string());
             assert_eq!(written, operand, "{attribute}");
         }
     }
@@ -192,6 +269,22 @@ mod tests {
             ("0xC0004000000000000000000000000000 : f128", "#-2.500000"),
             ("0x1FF800000 : f32", "refused"),
         ]);
+    }
+
+    #[test]
+    fn a_number_that_its_type_cannot_hold_is_noted() {
+        let fitting = "255 : i8|-128 : i8|127 : si8|0xFF : ui8|-1 : i1|true : i1|-0 : ui8|0.0e5 : f32|\
+            65504.0 : f16|1.0e-45 : f32|0x7F800000 : f32|0x8000 : f16|99999999999999999999999";
+        let unfit = "256 : i8|-129 : i8|128 : si8|-1 : ui8|2 : i1|0x100 : i8|70000.0 : f16|\
+            18446744073709551616 : index|340282366920938463463374607431768211456 : i128|\
+            1.0e300 : f32|-1.0e-60 : f32|1.0e400|dense<[1, 300]> : vector<2xi8>|\
+            0x7FFE0000000000000000000000000000 : f128";
+        for (attributes, is_noted) in [(fitting, false), (unfit, true)] {
+            for attribute in attributes.split('|') {
+                let (literal, misfit) = parse(attribute);
+                assert_eq!((literal.is_some(), misfit.is_some()), (true, is_noted), "{attribute}");
+            }
+        }
     }
 
     #[test]

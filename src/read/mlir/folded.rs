@@ -5,10 +5,10 @@ use std::sync::Arc;
 use pest::Parser;
 
 use super::statement::{Statement, span_of};
-use super::{Grammar, Rule, constant};
+use super::{Grammar, Rule, alias, constant};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
-use crate::base::wording::counted;
+use crate::base::wording::{counted, shortened};
 use crate::model::kernel::FoldedLiteral;
 
 const LAST: usize = usize::MAX;
@@ -33,7 +33,11 @@ fn position(operation: &str, attribute: &str) -> Option<usize> {
 }
 
 /// The operation's literals, ordered by their position among its sources.
-pub fn literals(source: &Arc<Source>, op: &Statement) -> Result<Vec<FoldedLiteral>, Diagnostic> {
+pub fn literals(
+    source: &Arc<Source>,
+    op: &Statement,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<FoldedLiteral>, Diagnostic> {
     refuse_inexpressible(source, op)?;
     let name = op.name(source);
     let mut found: Vec<(usize, Span)> = op
@@ -52,13 +56,66 @@ pub fn literals(source: &Arc<Source>, op: &Statement) -> Result<Vec<FoldedLitera
         } else if literals.last().is_some_and(|previous| previous.position == position) {
             format!("two literals claim source {position}")
         } else {
-            literals.push(FoldedLiteral { position, literal: constant::read(source, span)?, span });
+            let literal = constant::read(source, span, warnings)?;
+            literals.push(FoldedLiteral { position, literal, span });
             continue;
         };
         let help = "each source needs exactly one operand or one literal attribute";
         return Err(Diagnostic::error(problem).at(source, span).help(help));
     }
     Ok(literals)
+}
+
+/// A warning for each attribute that looks like a folded operand, and becomes no source.
+pub fn unread(
+    source: &Arc<Source>,
+    op: &Statement,
+    is_placed: bool,
+) -> impl Iterator<Item = Diagnostic> {
+    op.attributes.iter().filter_map(move |attribute| {
+        let name = attribute.name(source);
+        let is_read = match name {
+            "dfg_id" | "mapping_locs" | "operandSegmentSizes" | "operand_segment_sizes" => true,
+            _ => is_placed && (name == "constants" || position(op.name(source), name).is_some()),
+        };
+        let value = source.slice(attribute.value);
+        let is_suspect = || names_operand(name) || alias::expand(source, value).starts_with("\"%");
+        (!is_read && !value.is_empty() && is_suspect()).then(|| {
+            let message = format!("`{}` may be an operand, but is ignored", shortened(name));
+            let help = if is_placed {
+                "if it is one, name it `lhs_value`, `rhs_value` or `operand_N_value`"
+            } else {
+                "a move or a marker takes no literal: fold it into the operation that reads it"
+            };
+            Diagnostic::warning(message).at(source, attribute.span()).help(help)
+        })
+    })
+}
+
+/// Whether a word of `addend_value` or `rhsConst` is one that compilers use for operands.
+fn names_operand(attribute: &str) -> bool {
+    const WORDS: [&str; 12] = [
+        "value",
+        "values",
+        "val",
+        "const",
+        "constant",
+        "constants",
+        "imm",
+        "immediate",
+        "literal",
+        "operand",
+        "lhs",
+        "rhs",
+    ];
+    let bytes = attribute.as_bytes();
+    let words = bytes.chunk_by(|before, after| {
+        before.is_ascii_alphabetic() && after.is_ascii_lowercase()
+            || before.is_ascii_uppercase() && after.is_ascii_uppercase()
+    });
+    words
+        .into_iter()
+        .any(|word| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes())))
 }
 
 /// The value of a custom form that prints it outside the dictionary.
@@ -133,5 +190,6 @@ pub fn missing_base(source: &Arc<Source>, op: &Statement) -> Option<Diagnostic> 
 
 fn segment_size(source: &Arc<Source>, op: &Statement, segment: usize) -> Option<u32> {
     let sizes = source.slice(op.attributes(source).get("operandSegmentSizes")?.value);
+    let sizes = alias::expand(source, sizes);
     sizes.split_once(':')?.1.trim_end_matches('>').split(',').nth(segment)?.trim().parse().ok()
 }

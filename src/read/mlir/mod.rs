@@ -3,10 +3,12 @@
 //! `statement` and `stream` cut the text up, `regions` finds the units among the pieces,
 //! and `unit` gives each unit's operations their meaning.
 
+mod alias;
 mod attribute;
 mod constant;
 mod excerpt;
 mod folded;
+mod log;
 mod names;
 mod operation;
 mod regions;

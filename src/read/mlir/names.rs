@@ -24,6 +24,11 @@ pub fn resolve_names(kernel: &mut Kernel) -> Vec<Span> {
     waiting.into_iter().filter_map(|operand| Some(names.resolve(operand)?.span)).collect()
 }
 
+/// `%18` of `%18#1` or `%18:2`.
+pub fn base_name(source: &Source, name: Span) -> &str {
+    source.slice(name).split(['#', ':']).next().unwrap_or_default()
+}
+
 struct Names<'a> {
     source: &'a Arc<Source>,
     /// Each name's first result.

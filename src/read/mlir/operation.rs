@@ -31,6 +31,8 @@ pub struct Lowering<'a> {
     source: &'a Arc<Source>,
     /// By name and variant, so that equal opcodes share one allocation.
     opcodes: FxHashMap<(&'a str, Option<&'a str>), Arc<str>>,
+    /// Cleared where a missing `dfg_id` is reported once for all.
+    pub requires_ids: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -39,7 +41,7 @@ impl<'a> Lowering<'a> {
     pub const NO_ID: OpId = OpId(-1);
 
     pub fn new(source: &'a Arc<Source>) -> Self {
-        Self { source, opcodes: FxHashMap::default(), diagnostics: Vec::new() }
+        Self { source, opcodes: FxHashMap::default(), requires_ids: true, diagnostics: Vec::new() }
     }
 
     pub fn operation(&mut self, statement: &mut Statement) -> Operation {
@@ -47,8 +49,16 @@ impl<'a> Lowering<'a> {
         self.report(repeats);
         let role = self.role(statement);
         let attributes = statement.attributes(self.source);
-        let id = attributes.require("dfg_id", statement.head());
-        let id = id.and_then(|id| id.integer(self.source, 0..=bounds::NUMBER));
+        let id = if self.requires_ids {
+            let id = attributes.require("dfg_id", statement.head());
+            id.and_then(|id| id.integer(self.source, 0..=bounds::NUMBER))
+        } else {
+            Ok(Self::NO_ID.0)
+        };
+        if !matches!(role, Role::Unplaced) {
+            let is_placed = matches!(role, Role::Placed(_));
+            self.diagnostics.extend(folded::unread(self.source, statement, is_placed));
+        }
         let opcode = self.opcode(statement);
         Operation {
             id: self.report(id).map_or(Self::NO_ID, OpId),
@@ -153,12 +163,13 @@ impl<'a> Lowering<'a> {
         let attributes = op.attributes(self.source);
         let stated_latency = self.check_latency(attributes, steps.len());
         self.report(stated_latency);
+        let literals = folded::literals(self.source, op, &mut self.diagnostics);
         Ok(Placement {
             tile,
             start,
             latency: steps.len() as i64,
             span,
-            literals: self.report(folded::literals(self.source, op)).unwrap_or_default(),
+            literals: self.report(literals).unwrap_or_default(),
             annotations: self.report(annotations(attributes)).unwrap_or_default(),
         })
     }

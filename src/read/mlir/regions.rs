@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attribute::unescape;
+use super::attribute::{Attribute, unescape};
+use super::names::base_name;
 use super::statement::{Kind, Statement};
-use super::{stream, syntax_error, unit};
+use super::{alias, stream, syntax_error, unit};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
@@ -25,10 +26,12 @@ pub struct Outline {
 
 /// An operation whose region is open.
 #[derive(Default)]
-pub struct Frame {
-    pub owner: Statement,
-    pub body: Vec<Statement>,
-    pub block_arguments: Vec<Span>,
+struct Frame<'a> {
+    owner: Statement,
+    body: Vec<Statement>,
+    /// What a unit inside may name: the region's arguments, and the results of `body[..indexed]`.
+    names: FxHashSet<&'a str>,
+    indexed: usize,
     /// How many units had been found when the region opened.
     earlier_units: usize,
     kernels_seen: usize,
@@ -37,16 +40,24 @@ pub struct Frame {
 struct Walk<'a> {
     source: &'a Arc<Source>,
     /// The file itself, then each open region.
-    frames: Vec<Frame>,
+    frames: Vec<Frame<'a>>,
     /// The units whose function has not closed yet, and so may not have stated its name.
     unnamed: Vec<usize>,
+    /// Warnings for functions and kernels that are mapped in part, and so are no units.
+    passed_over: Vec<Diagnostic>,
     outline: Outline,
 }
 
 pub fn outline(source: &Arc<Source>, tolerated_errors: usize) -> Outline {
     let (statements, errors) = stream::statements(source, tolerated_errors);
     let outline = Outline { units: Vec::new(), loose: Vec::new(), errors };
-    let mut walk = Walk { source, frames: vec![Frame::default()], unnamed: Vec::new(), outline };
+    let mut walk = Walk {
+        source,
+        frames: vec![Frame::default()],
+        unnamed: Vec::new(),
+        passed_over: Vec::new(),
+        outline,
+    };
     for statement in statements {
         if let Err(error) = walk.take(statement) {
             walk.outline.errors.push(error);
@@ -56,7 +67,7 @@ pub fn outline(source: &Arc<Source>, tolerated_errors: usize) -> Outline {
     walk.finish()
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     fn take(&mut self, statement: Statement) -> Result<(), Diagnostic> {
         match statement.kind {
             Kind::Operation if !statement.opens_region => self.innermost().body.push(statement),
@@ -65,7 +76,14 @@ impl Walk<'_> {
             }
             Kind::Operation => {
                 let earlier_units = self.outline.units.len();
-                self.frames.push(Frame { owner: statement, earlier_units, ..Frame::default() });
+                // A custom form lists its region's arguments among its uses.
+                let names = self.names(&statement.uses).collect();
+                self.frames.push(Frame {
+                    owner: statement,
+                    names,
+                    earlier_units,
+                    ..Frame::default()
+                });
             }
             Kind::RegionEnd if self.frames.len() == 1 => {
                 return Err(Diagnostic::error("syntax error: this `}` closes nothing")
@@ -73,20 +91,43 @@ impl Walk<'_> {
                     .help("remove it, or restore the line that opened its region"));
             }
             Kind::RegionEnd => {
+                self.declare(&statement.uses);
                 let owner = &mut self.innermost().owner;
                 owner.resume(statement);
                 if !owner.opens_region {
                     self.close();
                 }
             }
-            Kind::BlockLabel => self.innermost().block_arguments.extend(statement.uses),
+            Kind::BlockLabel => self.declare(&statement.uses),
             Kind::Skipped | Kind::EndOfInput => {}
         }
         Ok(())
     }
 
-    fn innermost(&mut self) -> &mut Frame {
+    fn innermost(&mut self) -> &mut Frame<'a> {
         self.frames.last_mut().expect("the file's own frame is never closed")
+    }
+
+    fn names<'s>(&self, spans: &'s [Span]) -> impl Iterator<Item = &'a str> + use<'a, 's> {
+        let source = self.source;
+        spans.iter().map(move |&name| base_name(source, name))
+    }
+
+    fn declare(&mut self, arguments: &[Span]) {
+        let names = self.names(arguments);
+        self.innermost().names.extend(names);
+    }
+
+    /// Each result is indexed once, however many units follow it.
+    fn unit(&mut self, info: Attribute, body: Vec<Statement>) -> Result<Kernel, Diagnostic> {
+        let source = self.source;
+        for Frame { body, names, indexed, .. } in &mut self.frames {
+            let results = body.iter().skip(*indexed).flat_map(|op| &op.results);
+            names.extend(results.map(|&name| base_name(source, name)));
+            *indexed = body.len();
+        }
+        let is_outer = |name: &str| self.frames.iter().any(|frame| frame.names.contains(name));
+        unit::kernel(source, info, body, is_outer)
     }
 
     fn is_function(&self, frame: &Frame) -> bool {
@@ -99,14 +140,17 @@ impl Walk<'_> {
         let is_kernel = self.innermost().owner.name(source) == "neura.kernel";
         let suffix = if is_kernel { format!(".{}", self.count_kernel()) } else { String::new() };
         match self.innermost().owner.attributes(source).get("mapping_info") {
-            Some(info) => match unit::kernel(source, info, body, &self.frames) {
+            Some(info) => match self.unit(info, body) {
                 Ok(kernel) => {
                     self.unnamed.push(self.outline.units.len());
                     self.outline.units.push(Kernel { name: suffix, ..kernel });
                 }
                 Err(error) => self.outline.errors.push(error),
             },
-            None => self.keep_if_loose(body),
+            None => {
+                self.note_if_mapped(&body, is_kernel);
+                self.keep_if_loose(body);
+            }
         }
         let frame = self.frames.pop().unwrap_or_default();
         if self.is_function(&frame) {
@@ -126,6 +170,15 @@ impl Walk<'_> {
     fn name_units(&mut self, first: usize, function: &str) {
         while let Some(unit) = self.unnamed.pop_if(|unit| *unit >= first) {
             self.outline.units[unit].name.insert_str(0, function);
+        }
+    }
+
+    fn note_if_mapped(&mut self, body: &[Statement], is_kernel: bool) {
+        let frame = self.frames.last().filter(|frame| is_kernel || self.is_function(frame));
+        if let Some(frame) = frame.filter(|_| body.iter().any(|op| op.steps.is_some())) {
+            let message = "this has mapped operations but no `mapping_info`, and gets no program";
+            let warning = Diagnostic::warning(message).at(self.source, frame.owner.name);
+            self.passed_over.push(warning.help("restore the attribute, or map the kernel again"));
         }
     }
 
@@ -150,6 +203,9 @@ impl Walk<'_> {
         self.keep_if_loose(top_level);
         self.name_units(0, "kernel");
         make_names_distinct(&mut self.outline.units);
+        if let Some(first) = self.outline.units.first_mut() {
+            first.diagnostics.extend(self.passed_over);
+        }
         self.outline
     }
 }
@@ -158,7 +214,7 @@ impl Walk<'_> {
 fn function_name(source: &Arc<Source>, function: &Statement) -> String {
     let stated = function.attributes(source).get("sym_name").map(|name| name.value);
     let symbol = function.symbol.or(stated).map_or("kernel", |span| source.slice(span));
-    let symbol = unescape(symbol.trim_start_matches('@').trim_matches('"'));
+    let symbol = unescape(alias::expand(source, symbol).trim_start_matches('@').trim_matches('"'));
     let safe = |c: char| if is_symbol_char(c) { c } else { '_' };
     let name: String = symbol.chars().take(LONGEST_NAME).map(safe).collect();
     let is_path_step = name.bytes().all(|byte| byte == b'.');

@@ -7,7 +7,7 @@ use pest::iterators::Pair;
 use smallvec::SmallVec;
 
 use super::attribute::{Attribute, Attributes, unquoted};
-use super::{Grammar, Rule, step, syntax_error};
+use super::{Grammar, Rule, alias, step, syntax_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::Step;
@@ -79,6 +79,11 @@ impl Statement {
                 self.attributes.push(Attribute::without_value(span));
                 self.steps = Some(Ok(Vec::new()));
             }
+            Rule::route_alias => {
+                if let Err(error) = self.absorb_aliased_route(source, span) {
+                    self.steps = Some(Err(error));
+                }
+            }
             Rule::printed_route => {
                 let key = Span::new(span.start(), span.start() + "mapping_locs".len());
                 let steps = pair.into_inner();
@@ -96,6 +101,17 @@ impl Statement {
             Rule::EOI => self.begin(Kind::EndOfInput, span),
             rule => Attribute::absorb(&mut self.attributes, rule, span),
         }
+    }
+
+    fn absorb_aliased_route(&mut self, source: &Arc<Source>, name: Span) -> Result<(), Diagnostic> {
+        let route = alias::resolve(source, name)?;
+        let steps = Grammar::parse(Rule::whole_route, source.slice(route)).map_err(|_| {
+            Diagnostic::error("`mapping_locs` must be a list of dictionaries")
+                .at(source, name)
+                .help("correct the alias, or map the kernel again")
+        })?;
+        steps.for_each(|step| self.absorb(source, route.start(), step));
+        Ok(())
     }
 
     /// The first token decides what the statement is and where it starts.

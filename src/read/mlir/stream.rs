@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::log::start_of_mlir;
 use super::statement::{Kind, Statement};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
@@ -97,25 +98,4 @@ fn chunks(text: &str, mut start: usize) -> Vec<Range<usize>> {
     }
     chunks.push(start..text.len());
     chunks
-}
-
-/// Skips the log that the mapper prints before the module when its output is piped.
-fn start_of_mlir(text: &str) -> usize {
-    let starts_with_word = |line: &str, word: &str| {
-        line.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
-    };
-    let opens_module = |line: &str| {
-        let is_alias = line.strip_prefix(['#', '!']).is_some_and(|rest| {
-            let after_name = rest.trim_start_matches(crate::model::literal::is_symbol_char);
-            after_name.len() < rest.len() && after_name.trim_start().starts_with('=')
-        });
-        is_alias || ["module", "\"builtin.module\""].iter().any(|word| starts_with_word(line, word))
-    };
-    let mut lines = text.lines().map(str::trim_start);
-    let first = lines.find(|line| !line.is_empty() && !line.starts_with("//")).unwrap_or_default();
-    if opens_module(first) || starts_with_word(first.trim_start_matches('"'), "func.func") {
-        return 0;
-    }
-    let line_starts = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|at| at + 1);
-    line_starts.into_iter().find(|&start| opens_module(&text[start..])).unwrap_or(0)
 }

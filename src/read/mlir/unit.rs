@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::attribute::{Attribute, Attributes, dictionary};
-use super::names::resolve_names;
+use super::names::{base_name, resolve_names};
 use super::operation::Lowering;
-use super::regions::Frame;
 use super::statement::Statement;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
@@ -16,12 +15,12 @@ use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
 use crate::model::kernel::{Kernel, OpId, Operation};
 
-/// `frames` are the regions around the body, whose arguments and results it may name.
+/// `is_outer` knows the arguments and results of the regions around the body, which it may name.
 pub fn kernel(
     source: &Arc<Source>,
     mapping_info: Attribute,
     body: Vec<Statement>,
-    frames: &[Frame],
+    is_outer: impl Fn(&str) -> bool,
 ) -> Result<Kernel, Diagnostic> {
     let info = Attributes { source, entries: &dictionary(source, mapping_info.value)? };
     let side = |name| info.integer(name, 1..=bounds::GRID_SIDE.into());
@@ -33,22 +32,20 @@ pub fn kernel(
         ..lower(source, body)
     };
     let undefined = resolve_names(&mut kernel);
-    if !undefined.is_empty() {
-        let outer = outer_names(source, frames);
-        for name in undefined.into_iter().filter(|&name| !outer.contains(base_name(source, name))) {
-            let message = format!("`{}` is used but not defined", shortened(source.slice(name)));
-            let help = "correct the name, or restore the operation that defines it";
-            kernel.diagnostics.push(kernel.error_at(name, message).help(help));
-        }
+    for name in undefined.into_iter().filter(|&name| !is_outer(base_name(source, name))) {
+        let message = format!("`{}` is used but not defined", shortened(source.slice(name)));
+        let help = "correct the name, or restore the operation that defines it";
+        kernel.diagnostics.push(kernel.error_at(name, message).help(help));
     }
     Ok(kernel)
 }
 
 /// A kernel with the body's operations, and nothing yet that `mapping_info` would state.
 pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
-    let size = body.len();
+    let (size, unnumbered) = (body.len(), unnumbered(source, &body));
     let lowered = parallel::map(size, body.chunks_mut(parallel::CHUNK), |statements| {
         let mut lowering = Lowering::new(source);
+        lowering.requires_ids = unnumbered.is_none();
         let operations: Vec<_> = statements.iter_mut().map(|op| lowering.operation(op)).collect();
         (operations, lowering.diagnostics)
     });
@@ -59,6 +56,7 @@ pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
         operations.extend(more_operations);
         diagnostics.extend(more_diagnostics);
     }
+    diagnostics.splice(0..0, unnumbered);
     let mut kernel = Kernel {
         source: Arc::clone(source),
         name: String::new(),
@@ -74,6 +72,17 @@ pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
     };
     index_ids(&mut kernel);
     kernel
+}
+
+/// One error for a body in which no operation has an id.
+fn unnumbered(source: &Arc<Source>, body: &[Statement]) -> Option<Diagnostic> {
+    let first = body.first()?;
+    body.iter().all(|op| op.attributes(source).get("dfg_id").is_none()).then(|| {
+        Diagnostic::error("`dfg_id` is missing from every operation")
+            .at(source, first.head())
+            .note("Neura's mapper has printed `dfg_id` only since December 2025")
+            .help("map the kernel again with a newer Neura")
+    })
 }
 
 /// An operation with a missing or repeated id gets a fresh one, so that debugging can go on.
@@ -97,18 +106,4 @@ fn index_ids(kernel: &mut Kernel) {
         }
         kernel.positions.insert(id, position);
     }
-}
-
-/// A custom form lists its region's arguments among its uses.
-fn outer_names<'a>(source: &'a Source, frames: &[Frame]) -> FxHashSet<&'a str> {
-    let names = frames.iter().flat_map(|frame| {
-        let results = frame.body.iter().flat_map(|op| &op.results);
-        frame.owner.uses.iter().chain(&frame.block_arguments).chain(results)
-    });
-    names.map(|&name| base_name(source, name)).collect()
-}
-
-/// `%18` of `%18#1` or `%18:2`.
-fn base_name(source: &Source, name: Span) -> &str {
-    source.slice(name).split(['#', ':']).next().unwrap_or_default()
 }

@@ -33,7 +33,7 @@ pub fn region(source: &Arc<Source>, extent: Span) -> Result<Region, Diagnostic> 
             }
             Kind::Operation => {
                 folded::drop_reprinted_operand(source, &mut statement)?;
-                let literals = folded::literals(source, &statement)?;
+                let literals = folded::literals(source, &statement, &mut Vec::new())?;
                 region.operations.push((lowering.operation(&mut statement), literals));
             }
             Kind::Skipped => {}

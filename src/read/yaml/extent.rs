@@ -17,8 +17,7 @@ pub fn events(text: &str) -> impl Iterator<Item = Event> {
 }
 
 pub fn refuse_excess(source: &Source) -> Result<(), Diagnostic> {
-    let limit = (source.text.len() as u64 * bounds::ALIAS_GROWTH)
-        .clamp(bounds::ALIAS_BYTES, bounds::INPUT_BYTES);
+    let limit = bounds::expanded_bytes(source.text.len());
     // The bytes so far with every alias written out, and those of each anchored node.
     let (mut size, mut anchored) = (0_u64, FxHashMap::default());
     let mut open = Vec::new();
