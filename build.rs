@@ -47,7 +47,7 @@ fn compile_rules() -> Result<(), Box<dyn Error>> {
         }
     }
     files.sort_by(|first, second| first.name.cmp(&second.name));
-    let rules = RuleSet::built_in(&files).map_err(diagnostic::Error::from)?;
+    let rules = RuleSet::built_in(&files)?;
     let program = to_ascent::translate(&rules).map_err(diagnostic::Error::from)?;
     let embedded: Vec<_> = files.iter().map(|file| (&file.name, &file.text)).collect();
     let code = format!(

@@ -57,8 +57,8 @@ pub fn rules(text: &str) {
     KERNEL.with(|kernel| {
         let array = Array::new(&Architecture::default(), kernel);
         let built_in = BUILT_IN.with(Rules::clone);
-        let rules = built_in.with(&[Source::new("fuzz.dl", text)]).unwrap_or_else(|error| {
-            render(&[error]);
+        let rules = built_in.amended(&[Source::new("fuzz.dl", text)]).unwrap_or_else(|error| {
+            render(error.diagnostics());
             built_in
         });
         let asked = Workbench::open(kernel, &array, &rules).and_then(|mut bench| {

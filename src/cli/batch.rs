@@ -15,7 +15,7 @@ use super::generate::{Job, Unit};
 use super::input::{self, Setup};
 use super::sweep::{self, Item};
 use super::{Failure, console, report};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::wording::{printable, shortened};
 use crate::read::mlir;
 
@@ -59,14 +59,14 @@ struct Run<'a> {
 pub fn run(arguments: &Batch) -> Result<(), Failure> {
     let (rows, errors) = match sweep(arguments) {
         Ok(swept) => swept,
-        Err(error) if arguments.format == ReportFormat::Json => (Vec::new(), vec![error]),
+        Err(error) if arguments.format == ReportFormat::Json => (Vec::new(), error.0),
         Err(error) => return Err(error.into()),
     };
     conclude(arguments, &rows, &errors)
 }
 
 /// The rows, and the errors of the run as a whole.
-fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Diagnostic> {
+fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Error> {
     let run = Run { arguments, setup: Setup::new(&arguments.loading)?, names: Mutex::default() };
     let items = sweep::find(&arguments.paths)?;
     items.iter().for_each(|item| run.setup.reserve(&item.input));

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::args::{ConsumerFlags, Loading};
 use super::{Failure, inputs_read};
 use crate::base::bounds;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::{self, Source};
 use crate::base::wording::{closest, joined};
 use crate::consumers::Consumer;
@@ -84,9 +84,11 @@ fn read_beside(input: &Path, name: &str) -> Result<Option<Arc<Source>>, Diagnost
     (!is_stdin(input) && path.symlink_metadata().is_ok()).then(|| read(&path)).transpose()
 }
 
-pub fn rules(files: &[PathBuf], max_rows: usize) -> Result<Rules, Diagnostic> {
+pub fn rules(files: &[PathBuf], max_rows: usize) -> Result<Rules, Error> {
     let sources: Vec<_> = files.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
-    Rules::load(&sources, max_rows)
+    let rules = Rules::load(&sources, max_rows)?;
+    super::console::report(&rules.set.warnings);
+    Ok(rules)
 }
 
 /// What a run's flags give, read once for all its inputs.
@@ -97,7 +99,7 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub fn new(loading: &'a Loading) -> Result<Self, Diagnostic> {
+    pub fn new(loading: &'a Loading) -> Result<Self, Error> {
         let architecture =
             loading.architecture_spec.as_deref().map(|path| Architecture::read(&read(path)?));
         let rules = (!loading.rules.is_empty()).then(|| rules(&loading.rules, loading.max_rows));
@@ -123,7 +125,7 @@ impl<'a> Setup<'a> {
     }
 
     /// The rules for the evaluator, whether or not a user adds any.
-    pub fn all_rules(&self) -> Result<Rules, Diagnostic> {
+    pub fn all_rules(&self) -> Result<Rules, Error> {
         self.rules.clone().map_or_else(|| Rules::load(&[], self.loading.max_rows), Ok)
     }
 

@@ -28,6 +28,7 @@ pub fn query(Query { input, body, format }: &Query) -> Result<(), Failure> {
     with_workbench(input, |mut bench, rules| match body {
         Some(body) => {
             let answer = bench.query(body)?;
+            console::report(&answer.warnings);
             console::print(&report::rows(&bench.database, &answer, *format))
         }
         None => prompt::run(bench, rules, *format),
@@ -37,6 +38,7 @@ pub fn query(Query { input, body, format }: &Query) -> Result<(), Failure> {
 pub fn why(Why { input, subject, full }: &Why) -> Result<(), Failure> {
     with_workbench(input, |mut bench, _| {
         let explanation = bench.why(subject, if *full { Depth::FULL } else { Depth::SHORT })?;
+        console::report(&explanation.warnings);
         console::print(&explanation.text)?;
         if explanation.holds { Ok(()) } else { Err(Failure::Reported) }
     })

@@ -9,7 +9,7 @@ use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hi
 
 use super::args::{ReportFormat, RowFormat};
 use super::{Failure, console, inspect, report};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Direction;
 use crate::base::source::Source;
 use crate::datalog::Depth;
@@ -85,7 +85,7 @@ pub fn run(mut bench: Workbench, mut rules: Rules, format: RowFormat) -> Result<
         if !entry.trim_end().ends_with(',') && !entry.trim_end().ends_with("<--") {
             match answer(&mut bench, &mut rules, std::mem::take(&mut entry).trim(), format) {
                 Ok(text) => console::print(&text)?,
-                Err(error) => console::report(&[error]),
+                Err(error) => console::report(error.diagnostics()),
             }
         }
     }
@@ -98,27 +98,36 @@ fn answer(
     rules: &mut Rules,
     entry: &str,
     format: RowFormat,
-) -> Result<String, Diagnostic> {
+) -> Result<String, Error> {
     let (word, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
+    let is_declaration = matches!(word, "relation" | "port" | "place") && !rest.starts_with('(');
     match word {
         _ if entry.is_empty() || entry.starts_with("//") => Ok(String::new()),
         "help" | "?" => Ok(HELP.into()),
         "relations" => Ok(inspect::list_relations(&rules.set, ReportFormat::Text)),
         "why" => {
             let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
-            Ok(bench.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?.text)
+            let explanation =
+                bench.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?;
+            console::report(&explanation.warnings);
+            Ok(explanation.text)
         }
-        _ if word == "relation" || entry.contains("<--") => {
+        _ if is_declaration || entry.contains("<--") => {
             add_rule(bench, rules, entry).map(|()| String::new())
         }
-        _ => bench.query(entry).map(|answer| report::rows(&bench.database, &answer, format)),
+        _ => {
+            let answer = bench.query(entry)?;
+            console::report(&answer.warnings);
+            Ok(report::rows(&bench.database, &answer, format))
+        }
     }
 }
 
 /// A rule that fails leaves everything as it was.
-fn add_rule(bench: &mut Workbench, rules: &mut Rules, rule: &str) -> Result<(), Diagnostic> {
+fn add_rule(bench: &mut Workbench, rules: &mut Rules, rule: &str) -> Result<(), Error> {
     let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
-    let extended = rules.with(&[source])?;
+    let extended = rules.amended(&[source])?;
+    console::report(&extended.set.warnings[rules.set.warnings.len()..]);
     let reopened = Workbench::open(bench.kernel, bench.array, &extended)?;
     let key = |it: &Diagnostic| (it.message.clone(), it.line());
     let known: std::collections::HashSet<_> = bench.diagnostics.iter().map(key).collect();

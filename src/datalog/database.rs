@@ -1,44 +1,49 @@
-//! Evaluates a rule set, stratum by stratum and semi-naively, and answers queries on the result.
+//! Evaluates what is asked for of a rule set, stratum by stratum and semi-naively.
+//!
+//! Invariant: a relation that is done has all its rows, and what its rules read is done too. One
+//! that is not done has only its loaded rows.
 
+use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 use std::sync::Arc;
 
 use lasso::Rodeo;
 use rustc_hash::FxHashMap;
 
-use super::join::{Halt, Join, evaluate};
-use super::language::{Body, Clause, Premise, RelationId, RuleSet, Type};
-use super::plan::{Expression, Plan, Planner};
+use super::join::Halt;
+use super::language::{Body, Clause, Premise, RelationId, RuleSet, Term, TermKind, Type};
 use super::table::Table;
-use super::{Cell, value};
+use super::task::Task;
+use super::term::{Terms, Tree};
+use super::{Cell, Column, value};
 use crate::base::diagnostic::Diagnostic;
-
-/// A join may look at this many rows for each that the row limit lets it keep.
-const EXAMINED_PER_ROW: usize = 25;
 
 pub struct Database {
     pub rules: Arc<RuleSet>,
     pub texts: Rodeo,
+    pub(super) terms: Terms,
     /// The operation that each SSA name stands for.
     pub(super) names: FxHashMap<String, Cell>,
     pub(super) tables: Vec<Table>,
-    max_rows: usize,
-    /// Counts the runs of rules, to stamp the rows that each derives.
-    clock: u64,
+    pub(super) max_rows: usize,
+    is_done: Vec<bool>,
+    is_assumed: Vec<bool>,
+    /// The clause of each run that derived a row. The row's stamp is the run's number, from 1.
+    runs: Vec<usize>,
+    firings: Vec<u64>,
+    /// Plans outlive the rows, so that evaluating again after a `clear` plans nothing.
+    tasks: FxHashMap<TaskId, Box<Task>>,
 }
+
+/// A clause, and the premise that reads only new rows.
+type TaskId = (usize, Option<usize>);
 
 /// The distinct bindings of a query's variables, sorted.
 pub struct Answer {
     pub columns: Vec<(String, Type)>,
     pub rows: Vec<Vec<Cell>>,
-}
-
-/// One way to run a body: on all rows, or on the new rows of one recursive premise.
-struct Task<'a> {
-    body: &'a Body,
-    plan: Plan,
-    output: Vec<Expression>,
-    budget: usize,
+    /// What the query probably did not mean.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Database {
@@ -48,154 +53,226 @@ impl Database {
         names: FxHashMap<String, Cell>,
         max_rows: usize,
     ) -> Self {
-        let tables = rules.relations.iter().map(|it| Table::new(it.columns.len())).collect();
-        // Indices number rows in 32 bits.
-        let max_rows = max_rows.min(u32::MAX as usize);
-        Self { rules, texts, names, tables, max_rows, clock: 0 }
+        Self {
+            texts,
+            terms: Terms::default(),
+            names,
+            tables: rules
+                .relations
+                .iter()
+                .map(|relation| Table::new(relation.columns.len()))
+                .collect(),
+            // Indices number rows in 32 bits.
+            max_rows: max_rows.min(u32::MAX as usize),
+            is_done: vec![false; rules.relations.len()],
+            is_assumed: vec![false; rules.relations.len()],
+            runs: Vec::new(),
+            firings: vec![0; rules.clauses.len()],
+            tasks: FxHashMap::default(),
+            rules,
+        }
     }
 
+    /// Whatever was derived without this row must be required again.
     pub fn load(&mut self, relation: RelationId, row: &[Cell]) {
+        self.reset(relation);
         self.tables[relation].insert(row, 0);
     }
 
+    /// The loaded rows of `relation` are all its rows: its rules never run.
+    pub fn assume(&mut self, relation: RelationId) {
+        self.reset(relation);
+        self.is_assumed[relation] = true;
+    }
+
+    /// Drops the rows of `relation`, and all that were derived from it.
+    pub fn clear(&mut self, relation: RelationId) {
+        self.reset(relation);
+        self.tables[relation].truncate(0);
+    }
+
+    fn reset(&mut self, relation: RelationId) {
+        if !self.is_done[relation] {
+            return;
+        }
+        let mut waiting = vec![relation];
+        while let Some(relation) = waiting.pop() {
+            if std::mem::take(&mut self.is_done[relation]) {
+                self.tables[relation].drop_derived();
+                let readers = self.rules.readers(relation).iter();
+                waiting.extend(readers.filter(|&&reader| !self.is_assumed[reader]));
+            }
+        }
+    }
+
+    /// Complete only once the relation has been required.
     pub fn rows(&self, relation: RelationId) -> impl Iterator<Item = &[Cell]> {
         self.tables[relation].rows()
     }
 
+    /// Each row with the clause that first derived it, or none if it was loaded.
+    pub fn rows_with_rules(
+        &self,
+        relation: RelationId,
+    ) -> impl Iterator<Item = (&[Cell], Option<&Clause>)> {
+        self.rows(relation).enumerate().map(move |(number, row)| {
+            (row, self.deriver(relation, number).map(|clause| &self.rules.clauses[clause]))
+        })
+    }
+
+    pub(super) fn deriver(&self, relation: RelationId, row: usize) -> Option<usize> {
+        let run = self.tables[relation].stamp(row).checked_sub(1)?;
+        Some(self.runs[run as usize])
+    }
+
+    /// For each clause, how many solutions it has had so far, whether or not their rows were new.
+    pub fn firings(&self) -> &[u64] {
+        &self.firings
+    }
+
+    pub fn text_cell(&mut self, text: &str) -> Cell {
+        self.texts.get_or_intern(text).cell()
+    }
+
+    pub fn text(&self, cell: Cell) -> &str {
+        self.texts.resolve(&Column::from_cell(cell))
+    }
+
+    pub fn term_cell(&mut self, tree: &Tree) -> Cell {
+        self.terms.cell(tree)
+    }
+
+    pub fn tree(&self, cell: Cell) -> Tree {
+        self.terms.tree(cell)
+    }
+
     pub fn show(&self, ty: Type, cell: Cell) -> String {
-        value::show(ty, cell, &self.texts)
+        value::show(ty, cell, &self.texts, &self.terms)
     }
 
     pub fn evaluate(&mut self) -> Result<(), Diagnostic> {
+        self.require(&Vec::from_iter(0..self.tables.len()))
+    }
+
+    /// Completes these relations, and runs no rule that they do not depend on.
+    pub fn require(&mut self, relations: &[RelationId]) -> Result<(), Diagnostic> {
+        if relations.iter().all(|&relation| self.is_done[relation]) {
+            return Ok(());
+        }
         let rules = Arc::clone(&self.rules);
-        let mut deriving = vec![Vec::new(); rules.relations.len()];
-        rules.clauses.iter().for_each(|clause| deriving[clause.head.relation].push(clause));
+        let is_complete =
+            |relation: RelationId| self.is_done[relation] || self.is_assumed[relation];
+        let is_needed = rules.dependencies_until(relations, is_complete);
+        let (mut open, mut clauses) = (Vec::new(), Vec::new());
         for stratum in &rules.strata {
-            let clauses = stratum.iter().flat_map(|&relation| deriving[relation].iter().copied());
-            self.evaluate_stratum(stratum, clauses)?;
+            open.clear();
+            open.extend(stratum.iter().filter(|&&id| is_needed[id] && !self.is_done[id]));
+            let derived = open.iter().filter(|&&relation: &&RelationId| !self.is_assumed[relation]);
+            clauses.clear();
+            clauses.extend(derived.flat_map(|&relation| rules.clause_numbers(relation)));
+            // A row is credited to the first clause that derives it: let that be the most specific.
+            clauses.sort_by_key(|&clause: &usize| Reverse(rules.clauses[clause].layer));
+            if let Err(error) = self.saturate(&rules, &open, &clauses) {
+                open.iter().for_each(|&relation| self.tables[relation].drop_derived());
+                return Err(error);
+            }
+            open.iter().for_each(|&relation| self.is_done[relation] = true);
         }
         Ok(())
     }
 
-    fn evaluate_stratum<'a>(
+    fn saturate(
         &mut self,
+        rules: &RuleSet,
         stratum: &[RelationId],
-        clauses: impl Iterator<Item = &'a Clause>,
+        clauses: &[usize],
     ) -> Result<(), Diagnostic> {
         // Each recursive task, with the relation whose new rows it reads and how many it has read.
         let mut recursive = Vec::new();
-        for clause in clauses {
-            let earlier = recursive.len();
-            for (number, premise) in clause.body.premises.iter().enumerate() {
+        for &clause in clauses {
+            let (earlier, Clause { head, body, .. }) = (recursive.len(), &rules.clauses[clause]);
+            if body.names_an_operation {
+                // A wrong name is an error even in a rule that never runs.
+                self.task(body, &head.terms, None)?;
+            }
+            for (number, premise) in body.premises.iter().enumerate() {
                 if let Premise::Holds(atom) = premise
                     && stratum.contains(&atom.relation)
                 {
-                    let task = self.task(clause, Some(number))?;
-                    recursive.push((task, clause.head.relation, atom.relation, 0));
+                    recursive.push(((clause, Some(number)), atom.relation, 0));
                 }
             }
             if recursive.len() == earlier {
-                let mut task = self.task(clause, None)?;
-                self.derive(&mut task, clause.head.relation, 0..0)?;
+                self.derive(rules, (clause, None), 0..0)?;
             }
         }
-        loop {
-            let start = self.clock;
-            for (task, head, driver, rows_read) in &mut recursive {
+        let mut has_new_rows = true;
+        while std::mem::take(&mut has_new_rows) {
+            for (task, driver, rows_read) in &mut recursive {
                 let new_rows = *rows_read..self.tables[*driver].len();
                 *rows_read = new_rows.end;
                 if !new_rows.is_empty() {
-                    self.derive(task, *head, new_rows)?;
+                    has_new_rows = true;
+                    self.derive(rules, *task, new_rows)?;
                 }
             }
-            if self.clock == start {
-                return Ok(());
-            }
         }
-    }
-
-    fn task<'a>(
-        &mut self,
-        clause: &'a Clause,
-        only_new: Option<usize>,
-    ) -> Result<Task<'a>, Diagnostic> {
-        let (body, budget) = (&clause.body, self.budget());
-        let mut planner = Planner::new(self, body);
-        let output = clause.head.terms.iter().map(|term| planner.expression(term));
-        let output = output.collect::<Result<_, _>>()?;
-        Ok(Task { body, plan: planner.plan(body.premises.len(), only_new)?, output, budget })
+        Ok(())
     }
 
     fn derive(
         &mut self,
-        task: &mut Task,
-        head: RelationId,
+        rules: &RuleSet,
+        id: TaskId,
         new_rows: Range<usize>,
     ) -> Result<(), Diagnostic> {
-        let derived = self.solve(task, new_rows)?;
-        self.clock += 1;
-        derived.rows().for_each(|row| self.tables[head].insert(row, self.clock));
-        if self.tables[head].len() > self.max_rows {
-            return Err(self.halted(task.body, &Halt::TooManyRows));
+        let (clause, only_new) = id;
+        let Clause { head, body, .. } = &rules.clauses[clause];
+        let mut task = self.tasks.remove(&id);
+        if let Some(task) = task.as_mut().filter(|_| new_rows.start == 0) {
+            self.renew(task);
         }
-        Ok(())
-    }
-
-    fn solve(&mut self, task: &mut Task, new_rows: Range<usize>) -> Result<Table, Diagnostic> {
-        let (mut solutions, mut row) = (Table::new(task.output.len()), Vec::new());
-        let actions = &task.plan.actions;
-        let join = Join::new(&mut self.tables, actions, task.body.variables.len(), task.budget);
-        let mut join = Join { new_rows, ..join };
-        let outcome = join.run(actions, &mut |values| {
-            row.clear();
-            for expression in &task.output {
-                row.push(evaluate(expression, values)?);
-            }
-            solutions.insert(&row, 0);
-            if solutions.len() > self.max_rows { Err(Halt::TooManyRows) } else { Ok(()) }
-        });
-        task.budget = join.budget;
-        outcome.map(|()| solutions).map_err(|halt| self.halted(task.body, &halt))
+        let is_barren = |premise: &Premise| matches!(premise, Premise::Holds(atom) if self.tables[atom.relation].len() == 0);
+        if body.premises.iter().any(is_barren) {
+            self.tasks.extend(task.map(|task| (id, task)));
+            return Ok(());
+        }
+        let mut task = match task {
+            Some(task) => task,
+            None => Box::new(self.task(body, &head.terms, only_new)?),
+        };
+        let (derived, solutions) = self.solve(&mut task, body, new_rows)?;
+        self.tasks.insert(id, task);
+        self.firings[clause] += solutions;
+        let table = &mut self.tables[head.relation];
+        let (known, stamp) = (table.len(), self.runs.len() as u64 + 1);
+        derived.rows().for_each(|row| table.insert(row, stamp));
+        if table.len() > known {
+            self.runs.push(clause);
+        }
+        if table.len() > self.max_rows {
+            Err(self.halted(body, &Halt::TooManyRows))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn query(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
-        let named = body.variables.iter().enumerate();
-        let named =
-            named.filter_map(|(variable_id, it)| Some((variable_id, (it.name.clone(), it.ty?))));
-        let (output, columns): (Vec<_>, Vec<_>) =
-            named.map(|(variable_id, column)| (Expression::Variable(variable_id), column)).unzip();
-        let plan = Planner::new(self, body).plan(body.premises.len(), None)?;
-        let solutions =
-            self.solve(&mut Task { body, plan, output, budget: self.budget() }, 0..0)?;
+        self.require(&Vec::from_iter(body.relations()))?;
+        let named = body.variables.iter().enumerate().filter_map(|(variable_id, variable)| {
+            let term = Term { kind: TermKind::Variable(variable_id), span: body.span };
+            Some((term, (variable.name.clone(), variable.ty?)))
+        });
+        let (output, columns): (Vec<_>, Vec<_>) = named.unzip();
+        let mut task = self.task(body, &output, None)?;
+        let (solutions, _) = self.solve(&mut task, body, 0..0)?;
         let mut rows: Vec<Vec<Cell>> = solutions.rows().map(<[Cell]>::to_vec).collect();
-        let text = |&cell: &Cell| self.texts.resolve(&super::Column::from_cell(cell));
         rows.sort_by(|first, second| {
             let differing = first.iter().zip(second).zip(&columns).find(|((a, b), _)| a != b);
-            match differing {
-                Some(((a, b), (_, Type::Text))) => text(a).cmp(text(b)),
-                Some(((a, b), _)) => a.cmp(b),
-                None => std::cmp::Ordering::Equal,
-            }
+            differing.map_or(Ordering::Equal, |((&a, &b), &(_, ty))| {
+                value::compare(ty, a, b, &self.texts, &self.terms)
+            })
         });
-        Ok(Answer { columns, rows })
-    }
-
-    pub(super) fn budget(&self) -> usize {
-        self.max_rows.saturating_mul(EXAMINED_PER_ROW)
-    }
-
-    pub(super) fn halted(&self, body: &Body, halt: &Halt) -> Diagnostic {
-        let over = format!("the row limit of {} is exceeded", self.max_rows);
-        let help =
-            "bound the recursion, or join on a shared variable; `--max-rows` raises the limit";
-        let error = match halt {
-            Halt::Arithmetic => Diagnostic::error("this divides by zero, or overflows 64 bits")
-                .help("guard the arithmetic with a condition, such as `if divisor != 0`"),
-            Halt::OverBudget => Diagnostic::error(over)
-                .note(format!("a join may look at {EXAMINED_PER_ROW} times that many rows"))
-                .help(help),
-            Halt::TooManyRows | Halt::Satisfied => Diagnostic::error(over).help(help),
-        };
-        error.at(&body.source, body.span)
+        Ok(Answer { columns, rows, warnings: body.warnings.clone() })
     }
 }

@@ -1,13 +1,22 @@
 //! Runs a plan: nested loops over indices, on a budget.
+//!
+//! A computation that fails is an error only if the rest of the body, as far as it can be judged
+//! without that value, has a solution. So a guard guards wherever it is written.
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Cell;
-use super::language::{Function, Operator};
-use super::plan::{Action, Expression, Lookup};
+use super::expression::{Failure, Scope};
+use super::goal::Fold;
+use super::language::{Function, Type, VariableId};
+use super::plan::{Computation, Lookup, Remainder, Step};
 use super::table::Table;
+use super::{Cell, value};
+
+/// An aggregate over fewer rows than this is computed again sooner than it is looked up.
+const WORTH_REMEMBERING: usize = 8;
 
 /// Why a join stopped before its end.
 pub enum Halt {
@@ -15,137 +24,167 @@ pub enum Halt {
     Satisfied,
     TooManyRows,
     OverBudget,
-    Arithmetic,
+    Failed(Failure),
+    /// This remainder must be planned before the join can start again.
+    Unplanned(usize),
 }
+
+type Key = SmallVec<[Cell; 6]>;
+/// The aggregates' values, by computation and group. They last while the rows that they read do.
+pub type Folded = FxHashMap<(usize, Key), Result<Option<Cell>, Failure>>;
 
 pub struct Join<'a> {
     pub tables: &'a [Table],
-    pub values: Vec<Cell>,
+    pub scope: Scope<'a>,
+    /// `None` where a computation that fails merely does not hold.
+    pub remainders: Option<&'a [Remainder]>,
+    pub folded: &'a mut Folded,
     /// The rows that a scan of new rows reads.
     pub new_rows: Range<usize>,
     /// Scans skip rows derived at or after this stamp.
     pub before: u64,
     /// How many more rows it may look at.
-    pub budget: usize,
+    pub budget: &'a mut usize,
+    pub max_terms: usize,
 }
 
-impl<'a> Join<'a> {
-    /// Brings the indices that `actions` read up to date.
-    pub fn new(
-        tables: &'a mut [Table],
-        actions: &[Action],
-        variables: usize,
-        budget: usize,
-    ) -> Self {
-        for action in actions {
-            if let Action::Scan { lookup, .. }
-            | Action::Absent(lookup)
-            | Action::Fold { lookup, .. } = action
-            {
-                tables[lookup.relation].catch_up(lookup.index);
-            }
-        }
-        Self { tables, values: vec![0; variables], new_rows: 0..0, before: u64::MAX, budget }
-    }
+pub type Found<'f> = dyn FnMut(&mut Scope) -> Result<(), Halt> + 'f;
 
-    /// Calls `found` with the variables' values for each solution.
-    pub fn run(
-        &mut self,
-        actions: &[Action],
-        found: &mut impl FnMut(&[Cell]) -> Result<(), Halt>,
-    ) -> Result<(), Halt> {
-        let Some((action, rest)) = actions.split_first() else { return found(&self.values) };
-        let holds = match action {
-            Action::Scan { lookup, binds, checks, only_new } => {
+impl<'a> Join<'a> {
+    /// Calls `found` for each solution.
+    pub fn run(&mut self, steps: &[Step], found: &mut Found) -> Result<(), Halt> {
+        let Some((step, rest)) = steps.split_first() else { return found(&mut self.scope) };
+        let holds = match step {
+            Step::Scan { lookup, only_new, is_filter } => {
                 let table = &self.tables[lookup.relation];
-                let range = if *only_new { self.new_rows.clone() } else { 0..table.len() };
-                'rows: for number in self.matches(lookup, range)? {
-                    self.spend()?;
-                    let row = table.row(number);
-                    binds
-                        .iter()
-                        .for_each(|&(column, variable_id)| self.values[variable_id] = row[column]);
-                    for (column, expected) in checks {
-                        if row[*column] != evaluate(expected, &self.values)? {
-                            continue 'rows;
-                        }
+                let range = if *only_new { self.new_rows.clone() } else { 0..usize::MAX };
+                let (key, candidates) = self.candidates(lookup);
+                let first = candidates.partition_point(|&number| (number as usize) < range.start);
+                for number in candidates[first..].iter().map(|&number| number as usize) {
+                    if number >= range.end || table.stamp(number) >= self.before {
+                        break;
                     }
-                    if table.stamp(number) < self.before {
+                    if self.examine(lookup, &key, number)? {
                         self.run(rest, found)?;
+                        if *is_filter {
+                            break;
+                        }
                     }
                 }
                 return Ok(());
             }
-            Action::Absent(lookup) => self.matches(lookup, 0..usize::MAX)?.next().is_none(),
-            Action::Test(test) => evaluate(test, &self.values)? != 0,
-            Action::Assign(variable_id, value) => {
-                self.values[*variable_id] = evaluate(value, &self.values)?;
-                true
+            Step::Absent(lookup) => !self.exists(lookup)?,
+            Step::Match(pattern, subject) => {
+                self.scope.matches(pattern, self.scope.values[*subject])
             }
-            Action::Fold { lookup, function, column, result, is_bound } => {
-                let folded = self.fold(lookup, *function, *column)?;
-                if let (Some(folded), false) = (folded, is_bound) {
-                    self.values[*result] = folded;
-                }
-                folded == Some(self.values[*result])
-            }
+            Step::Compute(computation, number) => match self.compute(computation, *number) {
+                Err(Halt::Failed(failure)) => return self.judge_without(*number, failure),
+                outcome => outcome?,
+            },
         };
         if holds { self.run(rest, found) } else { Ok(()) }
     }
 
-    fn spend(&mut self) -> Result<(), Halt> {
-        self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
-        Ok(())
+    fn judge_without(&mut self, remainder: usize, failure: Failure) -> Result<(), Halt> {
+        let Some(remainders) = self.remainders else { return Ok(()) };
+        let steps = remainders[remainder].steps.as_ref().ok_or(Halt::Unplanned(remainder))?;
+        self.run(steps, &mut |_| Err(Halt::Failed(failure)))
     }
 
-    fn matches<'l>(
-        &self,
-        lookup: &'l Lookup,
-        range: Range<usize>,
-    ) -> Result<impl Iterator<Item = usize> + use<'a, 'l>, Halt> {
-        let table = &self.tables[lookup.relation];
-        let key = lookup.key.iter().map(|(_, value)| evaluate(value, &self.values));
-        let key: SmallVec<[Cell; 6]> = key.collect::<Result<_, _>>()?;
-        let candidates = table.candidates(lookup.index, &key);
-        let first = candidates.partition_point(|&number| (number as usize) < range.start);
-        let numbers = candidates[first..].iter().map(|&number| number as usize);
-        Ok(numbers.take_while(move |&number| number < range.end).filter(move |&number| {
-            let row = table.row(number);
-            lookup.key.iter().zip(&key).all(|((column, _), &cell)| row[*column] == cell)
-        }))
+    fn compute(&mut self, computation: &Computation, number: usize) -> Result<bool, Halt> {
+        if self.scope.terms.len() > self.max_terms {
+            return Err(Halt::TooManyRows);
+        }
+        match computation {
+            Computation::Test(test) => Ok(self.scope.evaluate(test).map_err(Halt::Failed)? != 0),
+            Computation::Solve(variable_id, known, inverses) => {
+                let mut value = self.scope.evaluate(known).map_err(Halt::Failed)?;
+                for (inverse, offset) in inverses {
+                    let offset = self.scope.evaluate(offset).map_err(Halt::Failed)?;
+                    let Some(undone) = inverse.apply(value, offset) else { return Ok(false) };
+                    value = undone;
+                }
+                self.scope.values[*variable_id] = value;
+                Ok(true)
+            }
+            Computation::Fold { lookup, fold, group, result } => {
+                let value = self.remembered_fold(lookup, fold, group, number)?;
+                Ok(value.is_some_and(|value| self.scope.matches(result, value)))
+            }
+        }
     }
 
-    /// `min` and `max` of no rows have no value; `count` and `sum` are 0.
-    fn fold(
+    /// The key, and the rows that may have it, ascending.
+    fn candidates(&self, lookup: &Lookup) -> (Key, &'a [u32]) {
+        let key = lookup.key.iter().map(|(_, pattern)| self.scope.only_match(pattern));
+        let Some(key) = key.collect::<Option<Key>>() else { return (Key::new(), &[]) };
+        let candidates = self.tables[lookup.relation].candidates(lookup.index, &key);
+        (key, candidates)
+    }
+
+    /// Whether a candidate matches. If so, it has bound the lookup's variables.
+    fn examine(&mut self, lookup: &Lookup, key: &[Cell], number: usize) -> Result<bool, Halt> {
+        *self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
+        let row = self.tables[lookup.relation].row(number);
+        Ok(lookup.key.iter().zip(key).all(|((column, _), &cell)| row[*column] == cell)
+            && lookup
+                .rest
+                .iter()
+                .all(|(column, pattern)| self.scope.matches(pattern, row[*column])))
+    }
+
+    fn exists(&mut self, lookup: &Lookup) -> Result<bool, Halt> {
+        let (key, candidates) = self.candidates(lookup);
+        for &number in candidates {
+            if self.examine(lookup, &key, number as usize)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn remembered_fold(
         &mut self,
         lookup: &Lookup,
-        function: Function,
-        column: Option<usize>,
+        fold: &Fold,
+        group: &[VariableId],
+        computation: usize,
     ) -> Result<Option<Cell>, Halt> {
-        let table = &self.tables[lookup.relation];
-        let mut folded = matches!(function, Function::Count | Function::Sum).then_some(0);
-        for number in self.matches(lookup, 0..usize::MAX)? {
-            self.spend()?;
-            let cell = column.map_or(1, |column| table.row(number)[column]);
-            folded = Some(match (folded, function) {
-                (None, _) => cell,
-                (Some(least), Function::Min) => cell.min(least),
-                (Some(most), Function::Max) => cell.max(most),
-                (Some(sum), _) => cell.checked_add(sum).ok_or(Halt::Arithmetic)?,
-            });
+        let (key, candidates) = self.candidates(lookup);
+        let entry = (candidates.len() >= WORTH_REMEMBERING).then(|| {
+            (computation, group.iter().map(|&variable_id| self.scope.values[variable_id]).collect())
+        });
+        if let Some(known) = entry.as_ref().and_then(|entry| self.folded.get(entry)) {
+            return known.map_err(Halt::Failed);
         }
-        Ok(folded)
+        let (table, mut cells) = (&self.tables[lookup.relation], Key::new());
+        for number in candidates.iter().map(|&number| number as usize) {
+            if self.examine(lookup, &key, number)? {
+                cells.push(fold.column.map_or(0, |(column, _)| table.row(number)[column]));
+            }
+        }
+        let value = self.fold(fold, &mut cells);
+        self.folded.extend(entry.map(|entry| (entry, value)));
+        value.map_err(Halt::Failed)
     }
-}
 
-pub fn evaluate(expression: &Expression, values: &[Cell]) -> Result<Cell, Halt> {
-    match expression {
-        Expression::Cell(cell) => Ok(*cell),
-        Expression::Variable(variable_id) => Ok(values[*variable_id]),
-        Expression::Binary(operator, left, right) => match (operator, evaluate(left, values)?) {
-            (Operator::And, 0) => Ok(0),
-            (Operator::Or, 1) => Ok(1),
-            (_, left) => operator.apply(left, evaluate(right, values)?).ok_or(Halt::Arithmetic),
-        },
+    /// `min` and `max` of no rows have no value.
+    fn fold(&mut self, fold: &Fold, cells: &mut Key) -> Result<Option<Cell>, Failure> {
+        Ok(match fold.function {
+            Function::Count => Some(cells.len() as Cell),
+            Function::Min => cells.iter().copied().min(),
+            Function::Max => cells.iter().copied().max(),
+            Function::Sum => {
+                let sum: i128 = cells.iter().map(|&cell| i128::from(cell)).sum();
+                Some(sum.try_into().map_err(|_| Failure::Arithmetic)?)
+            }
+            Function::Join => {
+                let ty = fold.column.map_or(Type::Int, |(_, ty)| ty);
+                let Scope { texts, terms, .. } = &self.scope;
+                cells.sort_by(|&first, &second| value::compare(ty, first, second, texts, terms));
+                cells.dedup();
+                Some(self.scope.text_of(cells.iter().map(|&cell| (ty, cell)), &fold.separator)?)
+            }
+        })
     }
 }

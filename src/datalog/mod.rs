@@ -3,11 +3,18 @@
 //! `build.rs` shares `language`, and compiles `to_ascent.rs`, which is no part of this crate.
 
 mod database;
+mod expression;
+mod goal;
 mod join;
 pub mod language;
 mod plan;
 mod provenance;
+mod reading;
 mod table;
+mod task;
+pub mod term;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use database::{Answer, Database};

@@ -1,242 +1,278 @@
-//! Chooses the order in which a body's premises run, and the index that each one reads.
+//! Chooses the order in which a body's goals run, and the index that each one reads.
 
-use super::language::*;
-use super::{Cell, Column, Database};
-use crate::base::diagnostic::Diagnostic;
-use crate::base::wording::shortened;
+use super::expression::{Expression, Pattern};
+use super::goal::{Fold, Goal, Goals, Rows};
+use super::language::{Operator, RelationId, VariableId};
+use super::table::Table;
 
-/// A term whose constants are cells.
-#[derive(Clone)]
-pub enum Expression {
-    Cell(Cell),
-    Variable(VariableId),
-    Binary(Operator, Box<Expression>, Box<Expression>),
-}
-
-/// Finds the rows that agree with the columns already known.
+/// Finds the rows that agree with the columns already known, and matches their other columns.
 pub struct Lookup {
     pub relation: RelationId,
     pub index: usize,
-    pub key: Vec<(usize, Expression)>,
+    pub key: Vec<(usize, Pattern)>,
+    pub rest: Vec<(usize, Pattern)>,
 }
 
-pub enum Action {
+pub enum Step {
     Scan {
         lookup: Lookup,
-        /// Columns that give a variable its value.
-        binds: Vec<(usize, VariableId)>,
-        /// Columns that can be compared only once those are bound, as in `link(_, t, t, _, _)`.
-        checks: Vec<(usize, Expression)>,
         /// Reads only the rows that the last round added.
         only_new: bool,
+        /// It binds nothing, so one row is as good as many.
+        is_filter: bool,
     },
     Absent(Lookup),
+    Match(Pattern, VariableId),
+    /// What can fail, and the number of the [`Remainder`] that says whether that is an error.
+    Compute(Computation, usize),
+}
+
+pub enum Computation {
     Test(Expression),
-    Assign(VariableId, Expression),
+    /// Gives the variable the value, after these operations on it. If one overflows, no value fits.
+    Solve(VariableId, Expression, Vec<(Operator, Expression)>),
     Fold {
         lookup: Lookup,
-        function: Function,
-        column: Option<usize>,
-        result: VariableId,
-        is_bound: bool,
+        fold: Fold,
+        /// The variables on which the value depends.
+        group: Vec<VariableId>,
+        result: Pattern,
     },
+}
+
+/// The variables that have values at some point of a plan, and the goals that are still to run.
+#[derive(Clone)]
+struct Progress {
+    bound: Vec<bool>,
+    waiting: Vec<usize>,
+}
+
+/// What is left of a body when one computation has failed. It is planned when that first happens.
+pub struct Remainder {
+    progress: Progress,
+    pub steps: Option<Vec<Step>>,
 }
 
 pub struct Plan {
-    pub actions: Vec<Action>,
+    goals: Vec<Goal>,
+    pub steps: Vec<Step>,
+    pub remainders: Vec<Remainder>,
+    /// The variables that have values in a solution.
     pub bound: Vec<bool>,
 }
 
-pub struct Planner<'a> {
-    database: &'a mut Database,
-    body: &'a Body,
-    plan: Plan,
-    /// Conditions that wait for their variables.
-    tests: Vec<Expression>,
+/// How to choose among scans.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ranking {
+    /// By how many columns are known, which needs no rows.
+    ByKey,
+    /// By how many rows share a key, which pays where the rows are complete and the plan runs often.
+    ByRows,
 }
 
-impl<'a> Planner<'a> {
-    pub fn new(database: &'a mut Database, body: &'a Body) -> Self {
-        let plan = Plan { actions: Vec::new(), bound: vec![false; body.variables.len()] };
-        Self { database, body, plan, tests: Vec::new() }
+/// A body's goals, and how many variables they have.
+pub struct Problem(Vec<Goal>, usize);
+
+impl From<Goals<'_>> for Problem {
+    fn from(goals: Goals) -> Self {
+        Self(goals.goals, goals.variable_count)
+    }
+}
+
+impl Plan {
+    /// The variables that are `given` have values from the start.
+    pub fn new(
+        problem: Problem,
+        given: &[VariableId],
+        tables: &mut [Table],
+        ranking: Ranking,
+    ) -> Self {
+        let Problem(goals, variable_count) = problem;
+        let mut progress =
+            Progress { bound: vec![false; variable_count], waiting: (0..goals.len()).collect() };
+        given.iter().for_each(|&variable_id| progress.bound[variable_id] = true);
+        let mut remainders = Vec::new();
+        let mut planner =
+            Planner { goals: &goals, tables, ranking, progress, remainders: &mut remainders };
+        let (steps, bound) = (planner.steps(), planner.progress.bound);
+        Self { goals, steps, remainders, bound }
     }
 
-    /// Requires that `term` equals `cell`.
-    pub fn pin(&mut self, term: &Term, cell: Cell) -> Result<(), Diagnostic> {
-        let term = self.expression(term)?;
-        self.tests.push(Expression::Binary(
-            Operator::Equal,
-            term.into(),
-            Expression::Cell(cell).into(),
-        ));
-        Ok(())
+    pub fn plan_remainder(&mut self, number: usize, tables: &mut [Table]) {
+        let Self { goals, remainders, .. } = self;
+        let progress = remainders[number].progress.clone();
+        let steps =
+            Planner { goals, tables, ranking: Ranking::ByKey, progress, remainders }.steps();
+        remainders[number].steps = Some(steps);
     }
 
-    /// Plans the first `count` premises. Premise `only_new`, if any, reads only new rows.
-    pub fn plan(mut self, count: usize, only_new: Option<usize>) -> Result<Plan, Diagnostic> {
-        let mut waiting = Vec::new();
-        for (number, premise) in self.body.premises[..count].iter().enumerate() {
-            match premise {
-                Premise::Condition(term) => {
-                    let test = self.expression(term)?;
-                    self.tests.push(test);
-                }
-                _ => waiting.push((premise, Some(number) == only_new)),
+    /// Brings the indices that it reads up to date.
+    pub fn catch_up(&self, tables: &mut [Table]) {
+        let later = self.remainders.iter().flat_map(|remainder| remainder.steps.iter().flatten());
+        for step in self.steps.iter().chain(later) {
+            if let Step::Scan { lookup, .. }
+            | Step::Absent(lookup)
+            | Step::Compute(Computation::Fold { lookup, .. }, _) = step
+            {
+                tables[lookup.relation].catch_up(lookup.index);
             }
         }
+    }
+}
+
+struct Planner<'a> {
+    goals: &'a [Goal],
+    tables: &'a mut [Table],
+    ranking: Ranking,
+    progress: Progress,
+    remainders: &'a mut Vec<Remainder>,
+}
+
+/// The greatest runs first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Scan(usize),
+    Fold,
+    Filter,
+    NewRows,
+    Immediate,
+}
+
+impl Planner<'_> {
+    /// Leaves out the goals whose inputs never get values.
+    fn steps(&mut self) -> Vec<Step> {
+        let (goals, mut steps) = (self.goals, Vec::new());
         loop {
-            self.add_ready_tests();
-            let ranks = waiting.iter().map(|&(premise, is_new)| self.rank(premise, is_new));
-            // `rev` makes the earliest premise win a tie.
-            let best =
-                ranks.enumerate().rev().filter(|(_, rank)| rank.is_some()).max_by_key(|it| it.1);
-            let Some((best, _)) = best else { return Ok(self.plan) };
-            let (premise, is_new) = waiting.remove(best);
-            self.add(premise, is_new)?;
+            // `rev` makes the earliest goal win a tie.
+            let ranks = (0..self.progress.waiting.len())
+                .rev()
+                .filter_map(|at| Some((at, self.rank(&goals[self.progress.waiting[at]])?)));
+            let Some((best, _)) = ranks.max_by(|first, second| first.1.cmp(&second.1)) else {
+                return steps;
+            };
+            let goal = self.progress.waiting.remove(best);
+            steps.push(self.step(&goals[goal]));
         }
     }
 
-    /// Higher runs sooner: what cannot multiply rows, then new rows, then the best-keyed scan.
-    fn rank(&self, premise: &Premise, is_new: bool) -> Option<usize> {
-        if premise.missing_input(|variable_id| self.plan.bound[variable_id]).is_some() {
-            return None;
+    fn rank(&mut self, goal: &Goal) -> Option<Rank> {
+        let bound = &self.progress.bound;
+        match goal {
+            Goal::Test(test) => {
+                (test.is_known(bound) || self.solution(test).is_some()).then_some(Rank::Immediate)
+            }
+            Goal::Match(_, subject) => bound[*subject].then_some(Rank::Immediate),
+            Goal::Absent(rows) => self.is_closed(rows).then_some(Rank::Filter),
+            Goal::Fold(rows, ..) => self.is_closed(rows).then_some(Rank::Fold),
+            Goal::Scan { only_new: true, .. } => Some(Rank::NewRows),
+            Goal::Scan { rows, .. } if self.is_closed(rows) => Some(Rank::Filter),
+            Goal::Scan { rows, .. } if self.ranking == Ranking::ByRows => {
+                let index = self.index(rows);
+                Some(Rank::Scan(usize::MAX - self.tables[rows.relation].rows_per_key(index)))
+            }
+            Goal::Scan { rows, .. } => {
+                // A shared variable narrows a scan more than a constant does.
+                let weight = |pattern: &Pattern| match pattern {
+                    Pattern::Cell(_) => 1,
+                    _ if pattern.is_known(bound) => 4,
+                    Pattern::Apply(..) | Pattern::Leaf(_) => 1,
+                    _ => 0,
+                };
+                Some(Rank::Scan(rows.columns.iter().map(weight).sum()))
+            }
         }
-        let Premise::Holds(atom) = premise else { return Some(usize::MAX) };
-        let known = atom.terms.iter().filter(|term| self.is_known(term));
-        // A shared variable narrows a scan more than a constant does.
-        let weight = |term: &Term| if matches!(term.kind, TermKind::Constant(_)) { 1 } else { 4 };
-        Some(if is_new { usize::MAX - 1 } else { known.map(weight).sum() })
     }
 
-    fn is_known(&self, term: &Term) -> bool {
-        !term.is_wildcard() && term.unbound(&|variable_id| self.plan.bound[variable_id]).is_none()
-    }
-
-    fn is_ready(&self, expression: &Expression) -> bool {
-        match expression {
-            Expression::Cell(_) => true,
-            Expression::Variable(variable_id) => self.plan.bound[*variable_id],
-            Expression::Binary(_, left, right) => self.is_ready(left) && self.is_ready(right),
-        }
+    fn is_closed(&self, rows: &Rows) -> bool {
+        let mut is_open = |variable_id: VariableId| !self.progress.bound[variable_id];
+        !rows.columns.iter().any(|pattern| pattern.mentions(&mut is_open))
     }
 
     /// An equality with one unknown binds it, which turns a later scan into a lookup.
-    fn add_ready_tests(&mut self) {
-        let action = |planner: &Self, test: &Expression| match test {
-            _ if planner.is_ready(test) => Some(Action::Test(test.clone())),
-            Expression::Binary(Operator::Equal, left, right) => {
-                planner.solve(left, right).or_else(|| planner.solve(right, left))
-            }
-            _ => None,
-        };
-        while let Some((index, action)) = self
-            .tests
-            .iter()
-            .enumerate()
-            .find_map(|(index, test)| Some((index, action(self, test)?)))
-        {
-            self.tests.remove(index);
-            if let Action::Assign(variable_id, _) = action {
-                self.plan.bound[variable_id] = true;
-            }
-            self.plan.actions.push(action);
+    fn solution(&self, test: &Expression) -> Option<Computation> {
+        let Expression::Binary(Operator::Equal, left, right) = test else { return None };
+        let bound = &self.progress.bound;
+        let (mut unknown, known) =
+            if right.is_known(bound) { (left, right) } else { (right, left) };
+        if !known.is_known(bound) {
+            return None;
         }
-    }
-
-    /// Solves `unknown == known`, where `unknown` is a variable plus or minus what is known.
-    fn solve(&self, unknown: &Expression, known: &Expression) -> Option<Action> {
-        match unknown {
-            _ if !self.is_ready(known) => None,
-            Expression::Variable(variable_id) => Some(Action::Assign(*variable_id, known.clone())),
-            Expression::Binary(operator, rest, offset) => {
-                let inverse = match operator {
-                    Operator::Add => Operator::Subtract,
-                    Operator::Subtract => Operator::Add,
-                    _ => return None,
-                };
-                self.solve(rest, &Expression::Binary(inverse, known.clone().into(), offset.clone()))
-            }
-            Expression::Cell(_) => None,
-        }
-    }
-
-    fn add(&mut self, premise: &Premise, only_new: bool) -> Result<(), Diagnostic> {
-        let action = match premise {
-            Premise::Holds(atom) => self.scan(atom, only_new)?,
-            Premise::Absent(atom) => Action::Absent(self.lookup(atom)?),
-            Premise::Condition(term) => Action::Test(self.expression(term)?),
-            Premise::Let(variable_id, term) => {
-                let (variable, value) =
-                    (Expression::Variable(*variable_id), self.expression(term)?);
-                self.tests
-                    .insert(0, Expression::Binary(Operator::Equal, variable.into(), value.into()));
-                return Ok(());
-            }
-            &Premise::Aggregate(Aggregate { result, function, column, ref atom }) => {
-                let lookup = self.lookup(atom)?;
-                let is_bound = std::mem::replace(&mut self.plan.bound[result], true);
-                Action::Fold { lookup, function, column, result, is_bound }
-            }
-        };
-        self.plan.actions.push(action);
-        Ok(())
-    }
-
-    fn scan(&mut self, atom: &Atom, only_new: bool) -> Result<Action, Diagnostic> {
-        let lookup = self.lookup(atom)?;
-        let (mut binds, mut checks) = (Vec::new(), Vec::new());
-        for (column, term) in atom.terms.iter().enumerate() {
-            if term.is_wildcard() || lookup.key.iter().any(|(known, _)| *known == column) {
-                continue;
-            }
-            match term.as_variable().filter(|&variable_id| !self.plan.bound[variable_id]) {
-                Some(variable_id) => {
-                    self.plan.bound[variable_id] = true;
-                    binds.push((column, variable_id));
+        let mut inverses = Vec::new();
+        loop {
+            let (inverse, rest, offset) = match &**unknown {
+                Expression::Variable(variable_id) => {
+                    return Some(Computation::Solve(*variable_id, (**known).clone(), inverses));
                 }
-                None => checks.push((column, self.expression(term)?)),
-            }
+                Expression::Binary(Operator::Add, rest, offset) => {
+                    (Operator::Subtract, rest, offset)
+                }
+                Expression::Binary(Operator::Subtract, rest, offset) => {
+                    (Operator::Add, rest, offset)
+                }
+                _ => return None,
+            };
+            inverses.push((inverse, offset.is_known(bound).then(|| (**offset).clone())?));
+            unknown = rest;
         }
-        Ok(Action::Scan { lookup, binds, checks, only_new })
     }
 
-    pub fn lookup(&mut self, atom: &Atom) -> Result<Lookup, Diagnostic> {
-        let mut key = Vec::new();
-        for (column, term) in atom.terms.iter().enumerate() {
-            if self.is_known(term) {
-                key.push((column, self.expression(term)?));
+    fn step(&mut self, goal: &Goal) -> Step {
+        match goal {
+            Goal::Scan { rows, only_new } => {
+                let is_filter = self.is_closed(rows);
+                Step::Scan { lookup: self.lookup(rows), only_new: *only_new, is_filter }
+            }
+            Goal::Absent(rows) => Step::Absent(self.lookup(rows)),
+            Goal::Match(pattern, subject) => {
+                Step::Match(pattern.binding(&mut self.progress.bound), *subject)
+            }
+            Goal::Test(test) => {
+                let remainder = self.remainder();
+                let solution = self.solution(test).filter(|_| !test.is_known(&self.progress.bound));
+                if let Some(Computation::Solve(variable_id, ..)) = solution {
+                    self.progress.bound[variable_id] = true;
+                }
+                Step::Compute(
+                    solution.unwrap_or_else(|| Computation::Test(test.clone())),
+                    remainder,
+                )
+            }
+            Goal::Fold(rows, fold, result) => {
+                let (remainder, lookup, mut group) =
+                    (self.remainder(), self.lookup(rows), Vec::new());
+                for pattern in &rows.columns {
+                    pattern.mentions(&mut |variable_id| {
+                        group.push(variable_id);
+                        false
+                    });
+                }
+                let result = Pattern::Variable(*result).binding(&mut self.progress.bound);
+                Step::Compute(
+                    Computation::Fold { lookup, fold: fold.clone(), group, result },
+                    remainder,
+                )
             }
         }
-        let columns = key.iter().map(|(column, _)| *column).collect();
-        let index = self.database.tables[atom.relation].index_on(columns);
-        Ok(Lookup { relation: atom.relation, index, key })
     }
 
-    pub fn expression(&mut self, term: &Term) -> Result<Expression, Diagnostic> {
-        let cell = match &term.kind {
-            TermKind::Variable(variable_id) => return Ok(Expression::Variable(*variable_id)),
-            TermKind::Binary(operator, left, right) => {
-                let (left, right) = (self.expression(left)?, self.expression(right)?);
-                return Ok(Expression::Binary(*operator, left.into(), right.into()));
-            }
-            TermKind::Wildcard => unreachable!("typing allows `_` only as a whole column"),
-            TermKind::Constant(Constant::Number(number)) => *number,
-            TermKind::Constant(Constant::Text(text)) => {
-                self.database.texts.get_or_intern(text).cell()
-            }
-            TermKind::Constant(Constant::Tile(tile)) => tile.cell(),
-            TermKind::Constant(Constant::Place(place)) => place.cell(),
-            TermKind::Constant(Constant::Name(name)) => {
-                *self.database.names.get(name).ok_or_else(|| {
-                    Diagnostic::error(format!(
-                        "no operation of this unit defines `{}`",
-                        shortened(name)
-                    ))
-                    .at(&self.body.source, term.span)
-                    .help("write an SSA name of the unit, or an operation's `dfg_id`")
-                })?
-            }
-        };
-        Ok(Expression::Cell(cell))
+    fn remainder(&mut self) -> usize {
+        self.remainders.push(Remainder { progress: self.progress.clone(), steps: None });
+        self.remainders.len() - 1
+    }
+
+    fn index(&mut self, rows: &Rows) -> usize {
+        let is_known = |&column: &usize| rows.columns[column].is_known(&self.progress.bound);
+        self.tables[rows.relation].index_on((0..rows.columns.len()).filter(is_known).collect())
+    }
+
+    fn lookup(&mut self, rows: &Rows) -> Lookup {
+        let index = self.index(rows);
+        let bound = &mut self.progress.bound;
+        let columns = rows.columns.iter().cloned().enumerate();
+        let (key, mut rest): (Vec<_>, Vec<_>) = columns
+            .filter(|(_, pattern)| !matches!(pattern, Pattern::Any))
+            .partition(|(_, pattern)| pattern.is_known(bound));
+        rest.iter_mut().for_each(|(_, pattern)| *pattern = pattern.binding(bound));
+        Lookup { relation: rows.relation, index, key, rest }
     }
 }

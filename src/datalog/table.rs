@@ -13,6 +13,7 @@ pub struct Table {
     arity: usize,
     cells: Vec<Cell>,
     /// When each row was derived: 0 if it was loaded, and later than all its premises otherwise.
+    /// They never decrease.
     stamps: Vec<u64>,
     distinct: HashTable<usize>,
     indices: Vec<Index>,
@@ -67,6 +68,31 @@ impl Table {
         let Self { arity, cells, stamps, distinct, .. } = self;
         let hash_of = |&number: &usize| hash(cells[number * *arity..][..*arity].iter().copied());
         distinct.insert_unique(hash(row.iter().copied()), stamps.len() - 1, hash_of);
+    }
+
+    /// Keeps the first rows. The indices keep their numbers, so plans stay valid.
+    pub fn truncate(&mut self, len: usize) {
+        if len == self.len() {
+            return;
+        }
+        self.cells.truncate(len * self.arity);
+        self.stamps.truncate(len);
+        self.distinct.retain(|number| *number < len);
+        for index in &mut self.indices {
+            index.rows.clear();
+            index.rows_seen = 0;
+        }
+    }
+
+    pub fn drop_derived(&mut self) {
+        self.truncate(self.stamps.partition_point(|&stamp| stamp == 0));
+    }
+
+    /// How many rows share the key of a typical row.
+    pub fn rows_per_key(&mut self, index: usize) -> usize {
+        self.catch_up(index);
+        let pairs: usize = self.indices[index].rows.values().map(|rows| rows.len().pow(2)).sum();
+        pairs / self.len().max(1)
     }
 
     /// The number of the index on `columns`. Call [`Self::catch_up`] before reading it.

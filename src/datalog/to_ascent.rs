@@ -2,9 +2,11 @@
 //! number. `build.rs` compiles this file, and `derive/compiled.rs` includes what it writes.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Place;
+use crate::base::source::{Source, Span};
 use crate::base::wording::joined;
 use crate::language::*;
 
@@ -13,6 +15,9 @@ pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     let mut code =
         String::from("ascent::ascent! {\n    #![ds(super::index)]\n    struct Engine;\n");
     for relation in &rules.relations {
+        if relation.types().any(|ty| ty == Type::Term) {
+            return Err(only_evaluated(&relation.source, relation.span, "a term"));
+        }
         let types = joined(relation.types().map(rust_type), ", ");
         code += &format!("    relation rel_{}({types});\n", relation.name);
     }
@@ -28,6 +33,12 @@ pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     Ok(code + &row_access(rules) + &splits(rules))
 }
 
+fn only_evaluated(source: &Arc<Source>, span: Span, what: &str) -> Diagnostic {
+    Diagnostic::error(format!("a compiled rule cannot use {what}"))
+        .at(source, span)
+        .help("move it out of `rules/route/`: the evaluator runs the other folders")
+}
+
 fn rust_type(ty: Type) -> &'static str {
     match ty {
         Type::Op => "OpId",
@@ -35,7 +46,7 @@ fn rust_type(ty: Type) -> &'static str {
         Type::Tile => "Tile",
         Type::Place => "Place",
         Type::Text => "Text",
-        Type::Int | Type::Truth => "i64",
+        Type::Int | Type::Term | Type::Truth => "i64",
     }
 }
 
@@ -146,7 +157,11 @@ impl Writer<'_> {
                 let cell = self.cell(term)?;
                 self.assign(*variable_id, &cell)
             }
-            Premise::Aggregate(Aggregate { result, function, column, atom }) => {
+            Premise::Match(pattern, _) => return Err(self.refusal(pattern.span, "a term")),
+            Premise::Aggregate(Aggregate { function: Function::Join, atom, .. }) => {
+                return Err(self.refusal(atom.span, "`join`"));
+            }
+            Premise::Aggregate(Aggregate { result, function, column, atom, .. }) => {
                 let (mut arguments, name) = (self.arguments(atom)?, function.name());
                 let (over, cell) = match column {
                     Some(column) => {
@@ -161,6 +176,10 @@ impl Writer<'_> {
                 format!("agg folded{index} = {fold}, {}", self.assign(*result, &cell))
             }
         })
+    }
+
+    fn refusal(&self, span: Span, what: &str) -> Diagnostic {
+        only_evaluated(&self.body.source, span, what)
     }
 
     fn assign(&self, variable_id: VariableId, cell: &str) -> String {
@@ -204,6 +223,13 @@ impl Writer<'_> {
             TermKind::Variable(variable_id) => format!("{}.cell()", self.variable(*variable_id)),
             TermKind::Constant(Constant::Number(number)) => format!("{number}_i64"),
             TermKind::Constant(Constant::Tile(tile)) => format!("({tile:?}).cell()"),
+            TermKind::Constant(Constant::Place(place)) if self.rules.places.contains(place) => {
+                return Err(self.refusal(term.span, "a declared port or place"));
+            }
+            TermKind::Apply(..) | TermKind::Leaf(_) | TermKind::Constant(Constant::Source(_)) => {
+                return Err(self.refusal(term.span, "a term"));
+            }
+            TermKind::Format(_) => return Err(self.refusal(term.span, "`format!`")),
             TermKind::Constant(Constant::Place(Place::Port(port))) => {
                 format!("Place::Port(crate::base::grid::Direction::{port:?}).cell()")
             }

@@ -1,13 +1,16 @@
 //! Packs a value of any column type into one integer, and prints it again.
 
+use std::cmp::Ordering;
+
 use lasso::{Key, Rodeo, Spur};
 
 use super::language::Type;
+use super::term::Terms;
 use crate::base::declared::Declared;
 use crate::base::grid::{Direction, Place, Tile};
 use crate::model::kernel::{LinkId, OpId};
 
-/// A value whose type is known from its column. Cells order as their values do, except text.
+/// A value whose type is known from its column. Cells order as their values do, except text and terms.
 pub type Cell = i64;
 /// Interned text.
 pub type Text = Spur;
@@ -91,11 +94,28 @@ impl Column for Text {
 }
 
 /// The value as a person reads it. Text is not quoted.
-pub fn show(ty: Type, cell: Cell, texts: &Rodeo) -> String {
+pub(super) fn show(ty: Type, cell: Cell, texts: &Rodeo, terms: &Terms) -> String {
     match ty {
         Type::Tile => Tile::from_cell(cell).to_string(),
         Type::Place => Place::from_cell(cell).to_string(),
         Type::Text => texts.resolve(&Text::from_cell(cell)).into(),
+        Type::Term => terms.tree(cell).to_string(),
         Type::Op | Type::Link | Type::Int | Type::Truth => cell.to_string(),
+    }
+}
+
+/// The order in which values are listed. Texts and terms go by their spelling.
+pub(super) fn compare(
+    ty: Type,
+    first: Cell,
+    second: Cell,
+    texts: &Rodeo,
+    terms: &Terms,
+) -> Ordering {
+    let text = |cell| texts.resolve(&Text::from_cell(cell));
+    match ty {
+        Type::Text => text(first).cmp(text(second)),
+        Type::Term => show(ty, first, texts, terms).cmp(&show(ty, second, texts, terms)),
+        _ => first.cmp(&second),
     }
 }

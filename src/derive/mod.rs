@@ -22,7 +22,7 @@ pub use compiled::Relations;
 pub use faults::{report, stated_by_rules};
 
 use crate::base::bounds;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::Database;
 use crate::datalog::language::RuleSet;
@@ -43,14 +43,14 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn load(user_files: &[Arc<Source>], max_rows: usize) -> Result<Self, Diagnostic> {
+    pub fn load(user_files: &[Arc<Source>], max_rows: usize) -> Result<Self, Error> {
         let built_in = compiled::FILES.map(|(name, text)| Source::new(name, text));
         Ok(Self { set: Arc::new(RuleSet::built_in(&built_in)?.with(user_files)?), max_rows })
     }
 
-    /// These rules, and those of more files.
-    pub fn with(&self, files: &[Arc<Source>]) -> Result<Self, Diagnostic> {
-        Ok(Self { set: Arc::new(RuleSet::clone(&self.set).with(files)?), ..*self })
+    /// These rules, and more files in their last layer.
+    pub fn amended(&self, files: &[Arc<Source>]) -> Result<Self, Error> {
+        Ok(Self { set: Arc::new(RuleSet::clone(&self.set).amended(files)?), ..*self })
     }
 
     pub fn evaluate(&self, kernel: &Kernel, array: &Array) -> Result<Database, Diagnostic> {
@@ -91,7 +91,8 @@ pub fn derive(
         Ok(relations) => Ok(Derived { relations, texts }),
         // Only the evaluator can say which rule it was.
         Err(compiled::ArithmeticFailed) => {
-            derive(kernel, array, Some(&Rules::load(&[], bounds::DEFAULT_MAX_ROWS)?))
+            let rules = Rules::load(&[], bounds::DEFAULT_MAX_ROWS);
+            derive(kernel, array, Some(&rules.expect("the build has checked these")))
         }
     }
 }

@@ -34,11 +34,10 @@ impl<'a> Workbench<'a> {
         let mut database = rules.evaluate(kernel, array)?;
         let derived = Derived::from(&database);
         let (program, stray_rows) = derive::assemble(kernel, array, &derived.relations);
-        if let Some(relation) = rules.set.find("instruction") {
-            for it in &program.instructions {
-                let op = it.origin.map_or(it.id, Column::cell);
-                database.load(relation, &[it.id, op, it.tile.cell(), it.time, it.slot]);
-            }
+        let relation = rules.set.built_in_id("instruction");
+        for it in &program.instructions {
+            let op = it.origin.map_or(it.id, Column::cell);
+            database.load(relation, &[it.id, op, it.tile.cell(), it.time, it.slot]);
         }
         let faults = derive::report(kernel, array, &derived);
         let mut diagnostics = [input_faults(kernel, array), faults, stray_rows].concat();

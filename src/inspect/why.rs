@@ -19,6 +19,8 @@ pub struct Explanation {
     pub text: String,
     /// False for a fact that does not hold.
     pub holds: bool,
+    /// What the subject probably did not mean.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A relation's name, and a row of it with some columns left open.
@@ -58,12 +60,12 @@ impl Workbench<'_> {
         // A story rests on several rows, so each gets a shallower tree.
         let mut explainer = Explainer::new(&mut self.database, &origin, depth.less_one());
         for (name, pattern) in facts {
-            let Some(relation) = rules.find(name) else { continue };
-            for number in explainer.matching(relation, &pattern) {
+            let relation = rules.built_in_id(name);
+            for number in explainer.matching(relation, &pattern)? {
                 text = text + "\n" + &explainer.derivation(relation, number)?;
             }
         }
-        Ok(Explanation { text, holds: true })
+        Ok(Explanation { text, holds: true, warnings: Vec::new() })
     }
 
     fn why_fact(&mut self, fact: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
@@ -80,14 +82,13 @@ impl Workbench<'_> {
         let mut explainer = Explainer::new(&mut self.database, &origin, depth);
         let mut numbers = Vec::new();
         for values in &answer.rows {
-            let pattern = explainer.pattern(&body, atom, values)?;
-            numbers.extend(explainer.matching(atom.relation, &pattern));
+            numbers.extend(explainer.answering(&body, atom, values)?);
         }
         if numbers.is_empty() {
-            let pattern = explainer.pattern(&body, atom, &[])?;
             return Ok(Explanation {
-                text: explainer.absence(atom.relation, &pattern)?,
+                text: explainer.absence(&body, atom)?,
                 holds: false,
+                warnings: answer.warnings,
             });
         }
         let trees = numbers
@@ -101,7 +102,7 @@ impl Workbench<'_> {
                 numbers.len() - MOST_TREES
             );
         }
-        Ok(Explanation { text, holds: true })
+        Ok(Explanation { text, holds: true, warnings: answer.warnings })
     }
 }
 
@@ -142,7 +143,7 @@ fn facts_behind(
 /// Where a loaded row comes from: its operation's line, its step's, or the array.
 fn origin(kernel: &Kernel, array: &Array, relation: &Declaration, row: &[Cell]) -> String {
     let span = match relation.types().next() {
-        _ if relation.is_for_queries => return "the finished program".into(),
+        _ if relation.name == "instruction" => return "the finished program".into(),
         Some(Type::Link) => return array.file.clone().unwrap_or_else(|| array.describe()),
         Some(Type::Op) => kernel.operation(OpId(row[0])).map(|op| {
             let has_step = relation.columns.get(1).is_some_and(|column| column.type_name == "Step");

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Operator;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::base::source::{Source, Span};
 use crate::base::wording::joined;
@@ -20,13 +22,14 @@ pub enum Type {
     Place,
     Int,
     Text,
+    Term,
     /// The outcome of a comparison. No column has this type.
     Truth,
 }
 
 impl Type {
     /// `Time` and `Step` are integers under a name that tells the reader more.
-    pub const NAMES: [(&str, Self); 8] = [
+    pub const NAMES: [(&str, Self); 9] = [
         ("Op", Self::Op),
         ("Link", Self::Link),
         ("Tile", Self::Tile),
@@ -35,6 +38,7 @@ impl Type {
         ("Step", Self::Int),
         ("Int", Self::Int),
         ("Text", Self::Text),
+        ("Term", Self::Term),
     ];
 
     pub fn is_number(self) -> bool {
@@ -49,6 +53,7 @@ impl Type {
             Self::Place => "a register or port (`Place`)",
             Self::Int => "an integer",
             Self::Text => "text (`Text`)",
+            Self::Term => "a term (`Term`)",
             Self::Truth => "a comparison",
         }
     }
@@ -61,8 +66,14 @@ pub struct Declaration {
     pub doc: String,
     /// Its name and columns are kept in every release.
     pub is_public: bool,
-    /// Filled from the finished program, after the rules have run.
-    pub is_for_queries: bool,
+    /// Declared again with the same types, it is still this relation.
+    pub is_redeclarable: bool,
+    /// Only plain facts may fill it.
+    pub is_stated: bool,
+    /// It describes the input, so a row that a rule adds changes no instruction.
+    pub is_loaded: bool,
+    /// 0 if it is built in.
+    pub layer: usize,
     pub source: Arc<Source>,
     pub span: Span,
 }
@@ -96,6 +107,10 @@ impl fmt::Display for Declaration {
 pub struct Clause {
     pub head: Atom,
     pub body: Body,
+    /// The code of the limit that this rule works around.
+    pub mends: Option<String>,
+    /// 0 if it is built in.
+    pub layer: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -106,6 +121,34 @@ pub struct Body {
     pub source: Arc<Source>,
     /// The rule's head, or the whole query.
     pub span: Span,
+    /// It holds an SSA name, which only a kernel can tell from a typo.
+    pub names_an_operation: bool,
+    /// A query's. Those of a rule are its rule set's.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Body {
+    /// The type of a term that has been checked. `_` has none.
+    pub fn type_of(&self, term: &Term) -> Option<Type> {
+        Some(match &term.kind {
+            TermKind::Wildcard => return None,
+            TermKind::Variable(variable_id) => self.variables[*variable_id].ty?,
+            TermKind::Binary(operator, ..) if !operator.is_arithmetic() => Type::Truth,
+            TermKind::Binary(..) | TermKind::Constant(Constant::Number(_)) => Type::Int,
+            TermKind::Format(_) | TermKind::Constant(Constant::Text(_)) => Type::Text,
+            TermKind::Constant(Constant::Tile(_)) => Type::Tile,
+            TermKind::Constant(Constant::Place(_)) => Type::Place,
+            TermKind::Constant(Constant::Name(_)) => Type::Op,
+            TermKind::Apply(..) | TermKind::Leaf(_) | TermKind::Constant(Constant::Source(_)) => {
+                Type::Term
+            }
+        })
+    }
+
+    /// The relations that its premises read.
+    pub fn relations(&self) -> impl Iterator<Item = RelationId> {
+        self.premises.iter().filter_map(Premise::atom).map(|atom| atom.relation)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -121,6 +164,8 @@ pub enum Premise {
     Absent(Atom),
     Condition(Term),
     Let(VariableId, Term),
+    /// `let PATTERN = term`.
+    Match(Term, Term),
     Aggregate(Aggregate),
 }
 
@@ -130,19 +175,29 @@ impl Premise {
             Self::Holds(atom) | Self::Absent(atom) | Self::Aggregate(Aggregate { atom, .. }) => {
                 Some(atom)
             }
-            Self::Condition(_) | Self::Let(..) => None,
+            Self::Condition(_) | Self::Let(..) | Self::Match(..) => None,
+        }
+    }
+
+    /// The terms that it matches against values, and so may give their variables a value.
+    pub fn patterns(&self) -> &[Term] {
+        match self {
+            Self::Holds(atom) => &atom.terms,
+            Self::Match(pattern, _) => std::slice::from_ref(pattern),
+            _ => &[],
         }
     }
 
     /// The variables that it gives a value.
     pub fn outputs(&self) -> Vec<VariableId> {
+        let mut outputs = Vec::new();
         match self {
-            Self::Holds(atom) => atom.terms.iter().filter_map(Term::as_variable).collect(),
-            Self::Let(variable_id, _) | Self::Aggregate(Aggregate { result: variable_id, .. }) => {
-                vec![*variable_id]
+            Self::Let(result, _) | Self::Aggregate(Aggregate { result, .. }) => {
+                outputs.push(*result)
             }
-            Self::Absent(_) | Self::Condition(_) => Vec::new(),
+            _ => self.patterns().iter().for_each(|term| term.add_matched(&mut outputs)),
         }
+        outputs
     }
 
     /// The first variable that it needs and that has no value yet.
@@ -150,15 +205,18 @@ impl Premise {
         &self,
         is_bound: impl Fn(VariableId) -> bool,
     ) -> Option<(VariableId, Span)> {
-        let (terms, own) = match self {
-            Self::Holds(atom) => (atom.terms.as_slice(), self.outputs()),
-            Self::Absent(atom) | Self::Aggregate(Aggregate { atom, .. }) => {
-                (atom.terms.as_slice(), Vec::new())
+        let needed = match self {
+            Self::Holds(_) => &[],
+            Self::Absent(atom) | Self::Aggregate(Aggregate { atom, .. }) => atom.terms.as_slice(),
+            Self::Condition(term) | Self::Let(_, term) | Self::Match(_, term) => {
+                std::slice::from_ref(term)
             }
-            Self::Condition(term) | Self::Let(_, term) => (std::slice::from_ref(term), Vec::new()),
         };
-        terms.iter().find_map(|term| {
-            term.unbound(&|variable_id| is_bound(variable_id) || own.contains(&variable_id))
+        needed.iter().find_map(|term| term.unbound(&is_bound)).or_else(|| {
+            let mut computed = self.patterns().iter().filter(|term| term.as_variable().is_none());
+            computed.find_map(|term| {
+                term.unbound(&|variable| is_bound(variable) || self.outputs().contains(&variable))
+            })
         })
     }
 }
@@ -169,6 +227,8 @@ pub struct Aggregate {
     pub function: Function,
     /// The column that is folded. `count` has none.
     pub column: Option<usize>,
+    /// What `join` puts between two values.
+    pub separator: String,
     pub atom: Atom,
 }
 
@@ -178,10 +238,11 @@ pub enum Function {
     Min,
     Max,
     Sum,
+    Join,
 }
 
 impl Function {
-    pub const ALL: [Self; 4] = [Self::Count, Self::Min, Self::Max, Self::Sum];
+    pub const ALL: [Self; 5] = [Self::Count, Self::Min, Self::Max, Self::Sum, Self::Join];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -189,6 +250,7 @@ impl Function {
             Self::Min => "min",
             Self::Max => "max",
             Self::Sum => "sum",
+            Self::Join => "join",
         }
     }
 }
@@ -212,6 +274,12 @@ pub enum TermKind {
     Variable(VariableId),
     Constant(Constant),
     Binary(Operator, Box<Term>, Box<Term>),
+    /// `ADD(a, b)`.
+    Apply(Arc<str>, Vec<Term>),
+    /// `#k`.
+    Leaf(Box<Term>),
+    /// The values that `format!` prints one after the other, its own words among them.
+    Format(Vec<Term>),
 }
 
 impl Term {
@@ -231,16 +299,40 @@ impl Term {
         matches!(self.kind, TermKind::Wildcard)
     }
 
+    /// The terms that it is made of.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        let (pair, list): (_, &[Self]) = match &self.kind {
+            TermKind::Binary(_, left, right) => (Some([&**left, &**right]), &[]),
+            TermKind::Leaf(value) => (None, std::slice::from_ref(value)),
+            TermKind::Apply(_, parts) | TermKind::Format(parts) => (None, parts),
+            TermKind::Wildcard | TermKind::Variable(_) | TermKind::Constant(_) => (None, &[]),
+        };
+        pair.into_iter().flatten().chain(list)
+    }
+
+    /// Whether `test` holds of it or of any term inside it.
+    pub fn contains(&self, test: &dyn Fn(&TermKind) -> bool) -> bool {
+        test(&self.kind) || self.parts().any(|part| part.contains(test))
+    }
+
+    /// Adds the variables that get a value when it is matched as a pattern.
+    pub fn add_matched(&self, variables: &mut Vec<VariableId>) {
+        match self.kind {
+            TermKind::Variable(variable_id) => variables.push(variable_id),
+            TermKind::Apply(..) | TermKind::Leaf(_) => {
+                self.parts().for_each(|part| part.add_matched(variables));
+            }
+            _ => {}
+        }
+    }
+
     /// The first variable in it that has no value.
     pub fn unbound(&self, is_bound: &dyn Fn(VariableId) -> bool) -> Option<(VariableId, Span)> {
-        match &self.kind {
-            TermKind::Variable(variable_id) if !is_bound(*variable_id) => {
-                Some((*variable_id, self.span))
+        match self.kind {
+            TermKind::Variable(variable_id) if !is_bound(variable_id) => {
+                Some((variable_id, self.span))
             }
-            TermKind::Binary(_, left, right) => {
-                left.unbound(is_bound).or_else(|| right.unbound(is_bound))
-            }
-            _ => None,
+            _ => self.parts().find_map(|part| part.unbound(is_bound)),
         }
     }
 }
@@ -254,77 +346,6 @@ pub enum Constant {
     Place(Place),
     /// An operation's SSA name, which only a kernel can resolve.
     Name(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operator {
-    Or,
-    And,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-}
-
-impl Operator {
-    /// Each with its symbol and how tightly it binds, as in Rust.
-    const TABLE: [(Self, &str, u8); 13] = [
-        (Self::Or, "||", 0),
-        (Self::And, "&&", 1),
-        (Self::Equal, "==", 2),
-        (Self::NotEqual, "!=", 2),
-        (Self::Less, "<", 2),
-        (Self::LessOrEqual, "<=", 2),
-        (Self::Greater, ">", 2),
-        (Self::GreaterOrEqual, ">=", 2),
-        (Self::Add, "+", 3),
-        (Self::Subtract, "-", 3),
-        (Self::Multiply, "*", 4),
-        (Self::Divide, "/", 4),
-        (Self::Remainder, "%", 4),
-    ];
-
-    pub fn from_symbol(symbol: &str) -> Option<Self> {
-        Self::TABLE.iter().find(|row| row.1 == symbol).map(|row| row.0)
-    }
-
-    pub fn symbol(self) -> &'static str {
-        Self::TABLE[self as usize].1
-    }
-
-    pub fn precedence(self) -> u8 {
-        Self::TABLE[self as usize].2
-    }
-
-    pub fn is_arithmetic(self) -> bool {
-        self.precedence() >= Self::Add.precedence()
-    }
-
-    /// Truth is 1 or 0. `None` on overflow or division by zero.
-    #[inline]
-    pub fn apply(self, left: i64, right: i64) -> Option<i64> {
-        let truth = match self {
-            Self::Add => return left.checked_add(right),
-            Self::Subtract => return left.checked_sub(right),
-            Self::Multiply => return left.checked_mul(right),
-            Self::Divide => return left.checked_div(right),
-            Self::Remainder => return left.checked_rem(right),
-            Self::Or => left != 0 || right != 0,
-            Self::And => left != 0 && right != 0,
-            Self::Equal => left == right,
-            Self::NotEqual => left != right,
-            Self::Less => left < right,
-            Self::LessOrEqual => left <= right,
-            Self::Greater => left > right,
-            Self::GreaterOrEqual => left >= right,
-        };
-        Some(truth.into())
-    }
+    /// The term `source0`, `source1`, and so on.
+    Source(usize),
 }

@@ -1,47 +1,70 @@
 //! Builds clauses from the grammar's tokens, resolving relations and numbering variables.
 
-use std::iter::Peekable;
 use std::sync::Arc;
 
-use pest::iterators::Pair;
-
-use super::syntax::{self, Rule, children, span_of};
+use super::syntax::{self, Rule, Token, children, span_of, unquote};
 use super::*;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::grid::{Direction, Place, Tile};
 use crate::base::source::{Source, Span};
 use crate::base::wording::{closest, counted, shortened};
 
-type Token<'a> = Pair<'a, Rule>;
-
-/// One clause for each of the rule's heads.
-pub fn rule(rules: &RuleSet, source: &Arc<Source>, rule: Token) -> Result<Vec<Clause>, Diagnostic> {
-    let (heads, body): (Vec<_>, Vec<_>) = children(rule).partition(|it| it.as_rule() == Rule::atom);
-    let clause = |head| {
-        let mut builder = Builder { rules, source, variables: Vec::new() };
-        let head = builder.atom(head)?;
-        let body = builder.body(body.first().cloned(), head.span)?;
-        let mut atoms =
-            body.premises.iter().filter_map(Premise::atom).chain(std::iter::once(&head));
-        if let Some(atom) = atoms.find(|atom| rules.relations[atom.relation].is_for_queries) {
-            let name = &rules.relations[atom.relation].name;
-            return Err(Diagnostic::error(format!("`{name}` is for queries only"))
-                .at(source, atom.span)
-                .help("it is made from what the rules derive, so no rule can use it"));
+/// One clause for each of the rule's heads, and the warnings about the rule.
+pub fn rule(
+    rules: &RuleSet,
+    source: &Arc<Source>,
+    rule: Token,
+    layer: usize,
+) -> Result<(Vec<Clause>, Vec<Diagnostic>), Diagnostic> {
+    let (mut mends, mut heads, mut premises) = (None, Vec::new(), None);
+    for part in children(rule.clone()) {
+        match part.as_rule() {
+            Rule::marker => mends = Some(mended_code(source, part, mends.is_some())?),
+            Rule::atom => heads.push(part),
+            _ => premises = Some(part),
         }
+    }
+    let (mut clauses, mut mentions) = (Vec::new(), Vec::new());
+    for head in heads {
+        let mut builder = Builder::new(rules, source, Some(rule.clone()));
+        let head = builder.atom(head)?;
+        let body = builder.body(premises.clone(), head.span)?;
         typing::check_head(rules, &head, &body)?;
-        Ok(Clause { head, body })
-    };
-    heads.into_iter().map(clause).collect()
+        let relation = &rules.relations[head.relation];
+        if relation.is_stated && premises.is_some() {
+            return Err(builder
+                .error(head.span, format!("`{}` takes only plain facts", relation.name))
+                .note("the check trusts its rows, so no rule may derive them")
+                .help(format!("state each row without a body: `{}(...);`", relation.name)));
+        }
+        if layer > 0 {
+            mentions.extend(lint::mentions(&body, &builder.mentions));
+        }
+        clauses.push(Clause { head, body, mends: mends.clone(), layer });
+    }
+    let warnings = if layer > 0 { lint::rule(rules, &clauses, mentions) } else { Vec::new() };
+    Ok((clauses, warnings))
+}
+
+fn mended_code(source: &Arc<Source>, marker: Token, is_second: bool) -> Result<String, Diagnostic> {
+    match children(marker.clone()).collect::<Vec<_>>().as_slice() {
+        [name, code] if name.as_str() == "mends" && !is_second => Ok(unquote(code.as_str())),
+        _ => Err(Diagnostic::error("a rule cannot have this marker")
+            .at(source, span_of(&marker))
+            .help("a rule takes one `#[mends(\"CODE\")]`, and no other")),
+    }
 }
 
 pub fn query(rules: &RuleSet, source: &Arc<Source>) -> Result<Body, Diagnostic> {
-    let mut builder = Builder { rules, source, variables: Vec::new() };
     let span = Span::new(0, source.text.len());
     let word = source.text.trim().trim_end_matches([';', '.']);
     if word.is_empty() || !word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-        return builder.body(syntax::parse(Rule::query, source)?.next(), span);
+        let premises = syntax::query(source)?;
+        let mut builder = Builder::new(rules, source, Some(premises.clone()));
+        let body = builder.body(Some(premises), span)?;
+        let warnings = lint::query(rules, &body, lint::mentions(&body, &builder.mentions));
+        return Ok(Body { warnings, ..body });
     }
+    let builder = Builder::new(rules, source, None);
     let relation = builder.relation(word, span)?;
     let columns = &rules.relations[relation].columns;
     let terms =
@@ -54,42 +77,63 @@ pub fn query(rules: &RuleSet, source: &Arc<Source>) -> Result<Body, Diagnostic> 
             .collect(),
         source: Arc::clone(source),
         span,
+        names_an_operation: false,
+        warnings: Vec::new(),
     })
 }
 
-struct Builder<'a> {
-    rules: &'a RuleSet,
-    source: &'a Arc<Source>,
+pub(super) struct Builder<'a> {
+    pub rules: &'a RuleSet,
+    pub source: &'a Arc<Source>,
+    /// The rule or the query that is being built.
+    pub whole: Option<Token<'a>>,
+    pub names_an_operation: bool,
     variables: Vec<Variable>,
+    mentions: Vec<(VariableId, Span)>,
 }
 
-impl Builder<'_> {
-    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+impl<'a> Builder<'a> {
+    fn new(rules: &'a RuleSet, source: &'a Arc<Source>, whole: Option<Token<'a>>) -> Self {
+        let (variables, mentions) = (Vec::new(), Vec::new());
+        Self { rules, source, whole, names_an_operation: false, variables, mentions }
+    }
+
+    pub(super) fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(message).at(self.source, span)
     }
 
     fn body(&mut self, body: Option<Token>, span: Span) -> Result<Body, Diagnostic> {
         let premises = body.into_iter().flat_map(children).map(|premise| self.premise(premise));
-        let premises = premises.collect::<Result<_, _>>()?;
-        let variables = std::mem::take(&mut self.variables);
-        typing::check_body(
-            self.rules,
-            Body { premises, variables, source: self.source.clone(), span },
-        )
+        let body = Body {
+            premises: premises.collect::<Result<_, _>>()?,
+            variables: std::mem::take(&mut self.variables),
+            source: Arc::clone(self.source),
+            span,
+            names_an_operation: self.names_an_operation,
+            warnings: Vec::new(),
+        };
+        typing::check_body(self.rules, body)
     }
 
     fn premise(&mut self, premise: Token) -> Result<Premise, Diagnostic> {
+        if premise.as_rule() == Rule::atom {
+            return Ok(Premise::Holds(self.atom(premise)?));
+        }
         let parts: Vec<_> = children(premise.clone()).collect();
         Ok(match (premise.as_rule(), parts.as_slice()) {
             (Rule::negation, [atom]) => Premise::Absent(self.atom(atom.clone())?),
             (Rule::condition, [term]) => Premise::Condition(self.term(term.clone())?),
-            (Rule::assignment, [name, term]) => {
-                Premise::Let(self.variable_id(name.as_str()), self.term(term.clone())?)
+            (Rule::assignment, [name, term]) if name.as_rule() == Rule::name => {
+                let variable_id = self.variable_id(name.as_str(), span_of(name));
+                Premise::Let(variable_id, self.term(term.clone())?)
+            }
+            (Rule::assignment, [pattern, term]) => {
+                Premise::Match(self.value(pattern.clone())?, self.term(term.clone())?)
             }
             (Rule::aggregate, [name, function, over @ .., atom]) => {
-                Premise::Aggregate(self.aggregate(name, function, over.first(), atom)?)
+                Premise::Aggregate(self.aggregate(name, function, over, atom)?)
             }
-            _ => Premise::Holds(self.atom(premise)?),
+            _ => unreachable!("the grammar has no other premise"),
         })
     }
 
@@ -97,21 +141,26 @@ impl Builder<'_> {
         &mut self,
         result: &Token,
         name: &Token,
-        over: Option<&Token>,
+        arguments: &[Token],
         atom: &Token,
     ) -> Result<Aggregate, Diagnostic> {
-        let result = self.variable_id(result.as_str());
+        let result = self.variable_id(result.as_str(), span_of(result));
         let function = Function::ALL.into_iter().find(|it| it.name() == name.as_str());
-        let function = function.filter(|&it| (it == Function::Count) == over.is_none());
+        let function = function.filter(|function| match function {
+            Function::Count => arguments.is_empty(),
+            Function::Join => arguments.len() == 2,
+            _ => arguments.len() == 1,
+        });
         let function = function.ok_or_else(|| {
             self.error(span_of(name), format!("cannot aggregate with this `{}`", name.as_str()))
-                .help("the aggregates are `count()`, `min(x)`, `max(x)` and `sum(x)`")
+                .help("the aggregates are `count()`, `min(x)`, `max(x)`, `sum(x)` and `join(x, \", \")`")
         })?;
         let mut atom = self.atom(atom.clone())?;
-        let Some(over) = over else {
-            return Ok(Aggregate { result, function, column: None, atom });
+        let separator = arguments.get(1).map(|text| unquote(text.as_str())).unwrap_or_default();
+        let Some(over) = arguments.first() else {
+            return Ok(Aggregate { result, function, column: None, separator, atom });
         };
-        let variable_id = Some(self.variable_id(over.as_str()));
+        let variable_id = Some(self.variable_id(over.as_str(), span_of(over)));
         let mut columns =
             (0..atom.terms.len()).filter(|&at| atom.terms[at].as_variable() == variable_id);
         let (Some(column), None) = (columns.next(), columns.next()) else {
@@ -122,7 +171,7 @@ impl Builder<'_> {
                 .help("write `agg t = max(x) in time(mov, _, x)`"));
         };
         atom.terms[column].kind = TermKind::Wildcard;
-        Ok(Aggregate { result, function, column: Some(column), atom })
+        Ok(Aggregate { result, function, column: Some(column), separator, atom })
     }
 
     fn relation(&self, name: &str, span: Span) -> Result<RelationId, Diagnostic> {
@@ -138,114 +187,70 @@ impl Builder<'_> {
         })
     }
 
+    /// Where some columns are named, they may come in any order, and the others count as `_`.
     fn atom(&mut self, atom: Token) -> Result<Atom, Diagnostic> {
         let span = span_of(&atom);
-        let parts: Vec<_> = children(atom).collect();
-        let relation = self.relation(parts[0].as_str(), span_of(&parts[0]))?;
+        let mut parts = children(atom);
+        let name = parts.next().expect("an atom starts with a name");
+        let relation = self.relation(name.as_str(), span_of(&name))?;
         let declaration = &self.rules.relations[relation];
-        if parts.len() - 1 != declaration.columns.len() {
-            let columns = counted(declaration.columns.len(), "column");
-            let message = format!("`{}` has {columns}, not {}", declaration.name, parts.len() - 1);
+        let arity = declaration.columns.len();
+        let (mut terms, mut count, mut has_labels) = (vec![None; arity], 0, false);
+        while let Some(mut part) = parts.next() {
+            let mut column = count;
+            if part.as_rule() == Rule::label {
+                column = self.labelled_column(declaration, &part, count)?;
+                part = parts.next().expect("a term follows a label");
+                has_labels = true;
+            }
+            count += 1;
+            let Some(slot) = terms.get_mut(column) else { continue };
+            if let Some(Term { span, .. }) = slot.replace(self.term(part)?) {
+                let message =
+                    format!("column `{}` is given twice", declaration.columns[column].name);
+                return Err(self
+                    .error(span, message)
+                    .note(declaration.reminder())
+                    .help("remove one"));
+            }
+        }
+        if count > arity || count < arity && !has_labels {
+            let message =
+                format!("`{}` has {}, not {count}", declaration.name, counted(arity, "column"));
             let help = "write `_` for a column that may be anything";
             return Err(self.error(span, message).note(declaration.reminder()).help(help));
         }
-        let terms = parts.into_iter().skip(1).map(|term| self.term(term));
-        Ok(Atom { relation, terms: terms.collect::<Result<_, _>>()?, span })
+        let any = Term { kind: TermKind::Wildcard, span };
+        let terms = terms.into_iter().map(|term| term.unwrap_or_else(|| any.clone()));
+        Ok(Atom { relation, terms: terms.collect(), span })
     }
 
-    fn term(&mut self, term: Token) -> Result<Term, Diagnostic> {
-        let tokens: Vec<_> = children(term).collect();
-        self.operations(&mut tokens.iter().peekable(), 0)
-    }
-
-    /// Reads operands while the operators between them bind at least as tightly as `weakest`.
-    fn operations(
-        &mut self,
-        tokens: &mut Peekable<std::slice::Iter<Token>>,
-        weakest: u8,
-    ) -> Result<Term, Diagnostic> {
-        let mut left = self.operand(tokens)?;
-        while let Some(operator) = tokens.peek().and_then(|it| Operator::from_symbol(it.as_str()))
-            && operator.precedence() >= weakest
-        {
-            tokens.next();
-            left =
-                Term::binary(operator, left, self.operations(tokens, operator.precedence() + 1)?);
-        }
-        Ok(left)
-    }
-
-    fn operand(
-        &mut self,
-        tokens: &mut Peekable<std::slice::Iter<Token>>,
-    ) -> Result<Term, Diagnostic> {
-        let token = tokens.next().expect("the grammar puts an operand after each operator");
-        let (text, span) = (token.as_str(), span_of(token));
-        let constant = match token.as_rule() {
-            Rule::term => return self.term(token.clone()),
-            Rule::minus => {
-                let zero = Term { kind: TermKind::Constant(Constant::Number(0)), span };
-                return Ok(Term::binary(Operator::Subtract, zero, self.operand(tokens)?));
-            }
-            Rule::name => return Ok(Term { kind: self.word(text, span)?, span }),
-            Rule::integer => number(token).map(Constant::Number),
-            Rule::register => Place::parse(text).map(Constant::Place),
-            Rule::tile => {
-                let mut numbers = token.clone().into_inner().map(|it| number(&it));
-                let (x, y) = (numbers.next().flatten(), numbers.next().flatten());
-                x.zip(y).and_then(|(x, y)| Tile::new(x, y)).map(Constant::Tile)
-            }
-            Rule::ssa_name => text.split('#').next().map(|name| Constant::Name(name.into())),
-            _ => Some(Constant::Text(unquote(text))),
-        };
-        let constant = constant.ok_or_else(|| {
-            self.error(span, "this number is out of range").help("use a smaller one")
-        })?;
-        Ok(Term { kind: TermKind::Constant(constant), span })
-    }
-
-    fn word(&mut self, word: &str, span: Span) -> Result<TermKind, Diagnostic> {
-        match Place::parse(word) {
-            Some(port) => Ok(TermKind::Constant(Constant::Place(port))),
-            None if word == "_" => Ok(TermKind::Wildcard),
-            // As a variable, a misspelt port or an unquoted opcode would silently match anything.
-            None if word.len() > 2
-                && !word.contains(char::is_lowercase)
-                && !word.starts_with('_') =>
-            {
-                let help = match closest(word, Direction::ALL.map(Direction::name)) {
-                    Some(port) => format!("did you mean the port `{port}`?"),
-                    None => {
-                        format!("write text in quotes, \"{word}\", and variables in lower case")
-                    }
-                };
-                Err(self.error(span, format!("unknown constant `{word}`")).help(help))
-            }
-            None => Ok(TermKind::Variable(self.variable_id(word))),
-        }
-    }
-
-    fn variable_id(&mut self, name: &str) -> VariableId {
-        self.variables.iter().position(|variable| variable.name == name).unwrap_or_else(|| {
-            self.variables.push(Variable { name: name.into(), ty: None });
-            self.variables.len() - 1
+    fn labelled_column(
+        &self,
+        relation: &Declaration,
+        label: &Token,
+        position: usize,
+    ) -> Result<usize, Diagnostic> {
+        let name = label.as_str().trim_end_matches([':', ' ']);
+        let is_named =
+            |&at: &usize| relation.columns.get(at).is_some_and(|field| field.name == name);
+        // Its own position comes first, since two columns may have one name.
+        std::iter::once(position).chain(0..relation.columns.len()).find(is_named).ok_or_else(|| {
+            let guess = closest(name, relation.columns.iter().map(|field| field.name.as_str()));
+            let message = format!("`{}` has no column `{}`", relation.name, shortened(name));
+            self.error(span_of(label), message).note(relation.reminder()).help(
+                guess.map_or("leave the name out".into(), |name| format!("did you mean `{name}`?")),
+            )
         })
     }
-}
 
-fn number(token: &Token) -> Option<i64> {
-    token.as_str().replace('_', "").parse().ok()
-}
-
-fn unquote(quoted: &str) -> String {
-    let mut characters = quoted[1..quoted.len() - 1].chars();
-    let next = || match characters.next()? {
-        '\\' => characters.next().map(|escaped| match escaped {
-            'n' => '\n',
-            't' => '\t',
-            other => other,
-        }),
-        plain => Some(plain),
-    };
-    std::iter::from_fn(next).collect()
+    pub(super) fn variable_id(&mut self, name: &str, span: Span) -> VariableId {
+        let known = self.variables.iter().position(|variable| variable.name == name);
+        let variable_id = known.unwrap_or_else(|| {
+            self.variables.push(Variable { name: name.into(), ty: None });
+            self.variables.len() - 1
+        });
+        self.mentions.push((variable_id, span));
+        variable_id
+    }
 }

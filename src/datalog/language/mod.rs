@@ -5,6 +5,11 @@
 
 mod ast;
 mod clause;
+mod declaration;
+mod expression;
+mod lint;
+mod load;
+mod operator;
 mod strata;
 mod syntax;
 mod typing;
@@ -12,51 +17,70 @@ mod typing;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pest::iterators::Pair;
-
 pub use ast::*;
-use syntax::{Rule, children, span_of};
+pub use operator::Operator;
+#[allow(unused_imports, reason = "the build script has no use for it")]
+pub use syntax::quote;
 
-use crate::base::bounds;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::grid::{Direction, Place};
 use crate::base::source::Source;
-use crate::base::wording::{closest, joined};
 
+/// Rules in layers: the built-in ones, and then those of each call of [`Self::with`].
 #[derive(Clone, Default)]
 pub struct RuleSet {
     pub relations: Vec<Declaration>,
     pub clauses: Vec<Clause>,
     /// Groups of mutually recursive relations, each after those it depends on.
     pub strata: Vec<Vec<RelationId>>,
+    /// The declared places, and both ends of each declared port.
+    pub places: Vec<Place>,
+    /// About the files that are not built in.
+    pub warnings: Vec<Diagnostic>,
+    /// What each name means to the last layer.
     names: HashMap<String, RelationId>,
-    /// How many of the relations are built in. They come first.
-    built_in: usize,
+    built_ins: HashMap<String, RelationId>,
+    last_layer: usize,
+    neighbours: Vec<Neighbours>,
+}
+
+/// One relation's place among the rules.
+#[derive(Clone, Default)]
+struct Neighbours {
+    /// The clauses that derive it.
+    clauses: Vec<usize>,
+    /// The relations that those read.
+    inputs: Vec<RelationId>,
+    /// The relations whose clauses read it.
+    readers: Vec<RelationId>,
 }
 
 impl RuleSet {
-    pub fn built_in(files: &[Arc<Source>]) -> Result<Self, Diagnostic> {
-        let rules = Self::default().with(files)?;
-        Ok(Self { built_in: rules.relations.len(), ..rules })
+    pub fn built_in(files: &[Arc<Source>]) -> Result<Self, Error> {
+        Self::default().with_built_in(files)
     }
 
-    /// These rules and those of `files`, which may use each other's relations in any order.
-    pub fn with(mut self, files: &[Arc<Source>]) -> Result<Self, Diagnostic> {
-        let mut rules = Vec::new();
-        for source in files {
-            for item in syntax::parse(Rule::file, source)? {
-                match item.as_rule() {
-                    Rule::declaration => self.declare(declaration(source, item)?)?,
-                    Rule::clause => rules.push((source, item)),
-                    _ => {}
-                }
-            }
-        }
-        for (source, rule) in rules {
-            let clauses = clause::rule(&self, source, rule)?;
-            self.clauses.extend(clauses);
-        }
-        self.strata = strata::stratify(&self)?;
-        Ok(self)
+    /// More built-in files, which see the earlier built-in ones and no other layer.
+    pub fn with_built_in(mut self, files: &[Arc<Source>]) -> Result<Self, Error> {
+        let visible = std::mem::replace(&mut self.names, self.built_ins.clone());
+        let mut rules = load::layer(self, files, 0)?;
+        rules.built_ins = rules.names.clone();
+        rules.names.extend(visible);
+        Ok(rules)
+    }
+
+    /// A new layer, whose files may use each other's relations in any order. Its declarations hide
+    /// those of earlier layers, whose rules keep their own.
+    pub fn with(mut self, files: &[Arc<Source>]) -> Result<Self, Error> {
+        self.last_layer += 1;
+        self.amended(files)
+    }
+
+    /// More files in the last layer, as if they had been loaded with it.
+    pub fn amended(mut self, files: &[Arc<Source>]) -> Result<Self, Error> {
+        self.last_layer = self.last_layer.max(1);
+        let layer = self.last_layer;
+        if files.is_empty() { Ok(self) } else { load::layer(self, files, layer) }
     }
 
     /// Reads a rule body, or a bare relation name, which stands for all its columns.
@@ -64,8 +88,14 @@ impl RuleSet {
         clause::query(self, source)
     }
 
+    /// What a user means by `name`. Rust wants [`Self::built_in_id`].
     pub fn find(&self, name: &str) -> Option<RelationId> {
         self.names.get(name).copied()
+    }
+
+    /// The built-in relation `name`, whatever hides it. Panics if there is none.
+    pub fn built_in_id(&self, name: &str) -> RelationId {
+        *self.built_ins.get(name).unwrap_or_else(|| panic!("no built-in file declares `{name}`"))
     }
 
     /// The relations that a name still refers to, in declaration order.
@@ -74,80 +104,63 @@ impl RuleSet {
         all.filter(|(id, relation)| self.find(&relation.name) == Some(*id))
     }
 
+    /// The compass, and what is declared.
+    pub fn named_places(&self) -> impl Iterator<Item = Place> {
+        Direction::ALL.into_iter().map(Place::Port).chain(self.places.iter().copied())
+    }
+
+    /// The port or the declared place of that name.
+    pub fn place(&self, name: &str) -> Option<Place> {
+        self.named_places().find(|place| match place {
+            Place::Port(port) => port.name() == name,
+            Place::Named(place) => place.name() == name,
+            Place::Register(_) => false,
+        })
+    }
+
     /// The clauses that derive rows of `relation`.
     pub fn deriving(&self, relation: RelationId) -> impl Iterator<Item = &Clause> {
-        self.clauses.iter().filter(move |clause| clause.head.relation == relation)
+        self.clause_numbers(relation).iter().map(|&number| &self.clauses[number])
     }
 
-    /// A user's relation hides an internal one of the same name, so that a release which
-    /// adds a relation breaks nobody's rule file.
-    fn declare(&mut self, new: Declaration) -> Result<(), Diagnostic> {
-        let earlier = self.find(&new.name).map(|id| (id, &self.relations[id]));
-        match earlier.filter(|&(id, earlier)| earlier.is_public || id >= self.built_in) {
-            Some((_, earlier)) if earlier.types().eq(new.types()) => Ok(()),
-            Some((_, earlier)) => {
-                Err(Diagnostic::error(format!("`{}` is declared twice, differently", new.name))
-                    .at(&new.source, new.span)
-                    .note(earlier.reminder())
-                    .help("choose another name"))
+    /// The same, as indices into `clauses`.
+    pub fn clause_numbers(&self, relation: RelationId) -> &[usize] {
+        &self.neighbours[relation].clauses
+    }
+
+    /// The relations that have a rule which reads `relation`.
+    pub fn readers(&self, relation: RelationId) -> &[RelationId] {
+        &self.neighbours[relation].readers
+    }
+
+    /// For each relation, whether `wanted` includes it or depends on it.
+    pub fn dependencies(&self, wanted: &[RelationId]) -> Vec<bool> {
+        self.dependencies_until(wanted, |_| false)
+    }
+
+    /// The same, without looking at the rules of the relations that are complete.
+    pub fn dependencies_until(
+        &self,
+        wanted: &[RelationId],
+        is_complete: impl Fn(RelationId) -> bool,
+    ) -> Vec<bool> {
+        let (mut reached, mut waiting) = (vec![false; self.relations.len()], wanted.to_vec());
+        while let Some(relation) = waiting.pop() {
+            if !std::mem::replace(&mut reached[relation], true) && !is_complete(relation) {
+                waiting.extend(&self.neighbours[relation].inputs);
             }
-            None => {
-                self.names.insert(new.name.clone(), self.relations.len());
-                self.relations.push(new);
-                Ok(())
+        }
+        reached
+    }
+
+    fn index_clauses(&mut self) {
+        self.neighbours = vec![Neighbours::default(); self.relations.len()];
+        for (number, Clause { head, body, .. }) in self.clauses.iter().enumerate() {
+            self.neighbours[head.relation].clauses.push(number);
+            for input in body.relations() {
+                self.neighbours[head.relation].inputs.push(input);
+                self.neighbours[input].readers.push(head.relation);
             }
         }
     }
-}
-
-fn declaration(source: &Arc<Source>, item: Pair<'_, Rule>) -> Result<Declaration, Diagnostic> {
-    let mut declaration = Declaration {
-        name: String::new(),
-        columns: Vec::new(),
-        doc: syntax::doc_comment(source, span_of(&item)),
-        is_public: false,
-        is_for_queries: false,
-        source: Arc::clone(source),
-        span: span_of(&item),
-    };
-    for part in children(item) {
-        match part.as_rule() {
-            Rule::name => {
-                (declaration.name, declaration.span) = (part.as_str().into(), span_of(&part))
-            }
-            Rule::column => {
-                let column = column(source, part, declaration.columns.len())?;
-                declaration.columns.push(column);
-            }
-            _ if part.as_str() == "#[public]" => declaration.is_public = true,
-            _ if part.as_str() == "#[for_queries]" => declaration.is_for_queries = true,
-            _ => {
-                let error = Diagnostic::error("unknown marker").at(source, span_of(&part));
-                return Err(error.help("remove it"));
-            }
-        }
-    }
-    if declaration.columns.len() > bounds::COLUMNS {
-        let message = format!("a relation has at most {} columns", bounds::COLUMNS);
-        return Err(Diagnostic::error(message)
-            .at(source, declaration.span)
-            .help("split it in two"));
-    }
-    Ok(declaration)
-}
-
-fn column(source: &Arc<Source>, pair: Pair<'_, Rule>, index: usize) -> Result<Field, Diagnostic> {
-    let names: Vec<_> = children(pair).collect();
-    let stated = &names[names.len() - 1];
-    let known = Type::NAMES.iter().find(|(name, _)| *name == stated.as_str());
-    let &(type_name, ty) = known.ok_or_else(|| {
-        let all = Type::NAMES.map(|(name, _)| name);
-        let guess = closest(stated.as_str(), all).map(|name| format!("did you mean `{name}`? "));
-        Diagnostic::error(format!("unknown type `{}`", stated.as_str()))
-            .at(source, span_of(stated))
-            .help(format!("{}the types are {}", guess.unwrap_or_default(), joined(all, ", ")))
-    })?;
-    // ascent's own declarations have no column names.
-    let name = if names.len() > 1 { names[0].as_str().into() } else { format!("column{index}") };
-    Ok(Field { name, ty, type_name })
 }

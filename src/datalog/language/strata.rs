@@ -3,10 +3,10 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Clause, Premise, RelationId, RuleSet};
+use super::{Atom, Clause, Premise, RelationId, RuleSet};
 use crate::base::diagnostic::Diagnostic;
 
-pub fn stratify(rules: &RuleSet) -> Result<Vec<Vec<RelationId>>, Diagnostic> {
+pub fn stratify(rules: &RuleSet) -> Result<Vec<Vec<RelationId>>, Vec<Diagnostic>> {
     let mut needs: DiGraph<(), ()> = DiGraph::new();
     let nodes: Vec<NodeIndex> = rules.relations.iter().map(|_| needs.add_node(())).collect();
     for clause in &rules.clauses {
@@ -22,42 +22,43 @@ pub fn stratify(rules: &RuleSet) -> Result<Vec<Vec<RelationId>>, Diagnostic> {
     for (number, stratum) in strata.iter().enumerate() {
         stratum.iter().for_each(|&relation| stratum_of[relation] = number);
     }
-    refuse_negative_cycles(rules, &stratum_of)?;
-    Ok(strata)
+    // Latest first: the earlier layers were sound, so a later rule closed any cycle.
+    let mut recursions = vec![Vec::new(); strata.len()];
+    for clause in rules.clauses.iter().rev() {
+        let stratum = stratum_of[clause.head.relation];
+        for premise in &clause.body.premises {
+            if let Some(atom) = premise.atom().filter(|atom| stratum_of[atom.relation] == stratum) {
+                let is_negative = !matches!(premise, Premise::Holds(_));
+                recursions[stratum].push(Recursion { clause, atom, is_negative });
+            }
+        }
+    }
+    let errors: Vec<_> =
+        recursions.iter().filter_map(|within| negative_cycle(rules, within)).collect();
+    if errors.is_empty() { Ok(strata) } else { Err(errors) }
 }
 
-fn refuse_negative_cycles(rules: &RuleSet, stratum_of: &[usize]) -> Result<(), Diagnostic> {
-    // Latest first: the built-in rules are sound, so a user's rule closed the cycle.
-    let recursive = rules.clauses.iter().rev().flat_map(|clause: &Clause| {
-        clause.body.premises.iter().filter_map(move |premise| {
-            let atom = premise.atom()?;
-            let stratum = stratum_of[atom.relation];
-            let is_negative = !matches!(premise, Premise::Holds(_));
-            (stratum == stratum_of[clause.head.relation]).then_some((
-                clause,
-                atom,
-                is_negative,
-                stratum,
-            ))
-        })
-    });
-    let Some((negating, negated, _, stratum)) = recursive.clone().find(|edge| edge.2) else {
-        return Ok(());
-    };
-    let is_users = |clause: &Clause| {
-        !rules.relations[..rules.built_in]
-            .iter()
-            .any(|relation| std::sync::Arc::ptr_eq(&relation.source, &clause.body.source))
-    };
-    let latest = recursive.clone().find(|edge| edge.3 == stratum).filter(|_| !is_users(negating));
-    let (blamed, atom) = latest.map_or((negating, negated), |edge| (edge.0, edge.1));
+/// A premise that reads the stratum of its own head.
+#[derive(Clone, Copy)]
+struct Recursion<'a> {
+    clause: &'a Clause,
+    atom: &'a Atom,
+    is_negative: bool,
+}
+
+fn negative_cycle(rules: &RuleSet, recursions: &[Recursion]) -> Option<Diagnostic> {
+    let negation = *recursions.iter().find(|recursion| recursion.is_negative)?;
+    let latest = recursions[0];
+    let blamed = if latest.clause.layer > negation.clause.layer { latest } else { negation };
     let name = |relation: RelationId| &rules.relations[relation].name;
-    let (head, needed) = (name(negating.head.relation), name(negated.relation));
-    let place = negating.body.source.cite(negated.span);
-    Err(Diagnostic::error(format!("negation through recursion: `{needed}` depends on `{head}`"))
-        .at(&blamed.body.source, atom.span)
-        .note(format!(
-            "`{head}` negates or aggregates `{needed}` at {place}, so needs all of it first"
-        ))
-        .help("state the condition on relations that do not depend on this rule's result"))
+    let (head, needed) = (name(negation.clause.head.relation), name(negation.atom.relation));
+    let place = negation.clause.body.source.cite(negation.atom.span);
+    let error =
+        Diagnostic::error(format!("negation through recursion: `{needed}` depends on `{head}`"))
+            .at(&blamed.clause.body.source, blamed.atom.span)
+            .note(format!(
+                "`{head}` negates or aggregates `{needed}` at {place}, so needs all of it first"
+            ))
+            .help("state the condition on relations that do not depend on this rule's result");
+    Some(error)
 }

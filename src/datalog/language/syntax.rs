@@ -15,41 +15,75 @@ use crate::base::wording::joined;
 #[grammar = "grammar/rules.pest"]
 struct Grammar;
 
-pub fn parse(entry: Rule, source: &Arc<Source>) -> Result<Pairs<'_, Rule>, Diagnostic> {
-    let too_large = |span| {
-        Diagnostic::error("this rule is beyond the limit on size and nesting")
-            .at(source, span)
-            .help("split it, with a relation of its own for each part")
-    };
-    if let Some(at) = bounds::excess_nesting(&source.text, b"(", b")") {
-        return Err(too_large(Span::at(at)));
-    }
-    let items = Grammar::parse(entry, &source.text).map_err(|error| {
+pub type Token<'a> = Pair<'a, Rule>;
+
+/// The items of a file. Those that cannot be read are `broken` ones: see [`check`].
+pub fn items(source: &Arc<Source>) -> Result<Pairs<'_, Rule>, Diagnostic> {
+    parse(Rule::file, source, Span::new(0, source.text.len()))
+}
+
+pub fn query(source: &Arc<Source>) -> Result<Token<'_>, Diagnostic> {
+    let mut tokens = parse(Rule::query, source, Span::new(0, source.text.len()))?;
+    let body = tokens.next().expect("a query has a body");
+    check(source, &body).map(|()| body)
+}
+
+fn parse(entry: Rule, source: &Arc<Source>, span: Span) -> Result<Pairs<'_, Rule>, Diagnostic> {
+    Grammar::parse(entry, source.slice(span)).map_err(|error| {
         let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+        let at = span.start() + at;
         match &error.variant {
             ErrorVariant::ParsingError { positives, .. } => syntax_error(source, at, positives),
-            ErrorVariant::CustomError { .. } => too_large(Span::at(at)),
+            ErrorVariant::CustomError { .. } => too_large(source, Span::at(at)),
         }
-    })?;
-    let size = |item: &Pair<'_, Rule>| {
-        let is_counted =
-            |rule| matches!(rule, Rule::term | Rule::atom | Rule::operator | Rule::minus);
-        item.clone().into_inner().flatten().filter(|pair| is_counted(pair.as_rule())).count()
-    };
-    match items.clone().find(|item| size(item) > bounds::RULE_SIZE) {
-        Some(item) => Err(too_large(span_of(&item))),
-        None => Ok(items),
+    })
+}
+
+/// Refuses an item that is broken, or so large that walking it could exhaust the stack.
+pub fn check(source: &Arc<Source>, item: &Token) -> Result<(), Diagnostic> {
+    if item.as_rule() == Rule::broken {
+        parse(Rule::single, source, span_of(item))?;
+        return Err(syntax_error(source, span_of(item).start(), &[Rule::clause]));
     }
+    // Each level takes two brackets, so a short item is within both limits.
+    if item.as_str().len() <= 2 * bounds::NESTING {
+        return Ok(());
+    }
+    let (mut depth, mut size) = (0, 0);
+    for token in item.clone().into_inner().flatten() {
+        match token.as_rule() {
+            Rule::open => depth += 1,
+            Rule::close => depth -= 1,
+            Rule::term | Rule::atom | Rule::operator | Rule::minus | Rule::leaf => size += 1,
+            _ => {}
+        }
+        if depth > bounds::NESTING {
+            return Err(too_large(source, span_of(&token)));
+        }
+    }
+    if size > bounds::RULE_SIZE { Err(too_large(source, span_of(item))) } else { Ok(()) }
+}
+
+fn too_large(source: &Arc<Source>, span: Span) -> Diagnostic {
+    Diagnostic::error("this rule is beyond the limit on size and nesting")
+        .at(source, span)
+        .help("split it, with a relation of its own for each part")
 }
 
 fn syntax_error(source: &Arc<Source>, at: usize, tried: &[Rule]) -> Diagnostic {
     let mut expected: Vec<_> = tried.iter().filter_map(|&rule| in_words(rule)).collect();
+    if tried.contains(&Rule::minus) {
+        expected = vec!["a value"];
+    }
     expected.sort_unstable();
     expected.dedup();
     let rest = &source.text[at..];
     let help = match () {
         () if rest.starts_with(":-") || rest.starts_with("<-") && tried.contains(&Rule::arrow) => {
             "a rule's arrow is `<--`"
+        }
+        () if tried.contains(&Rule::opposite_keyword) => {
+            "write `port EAST2 (2, 0) opposite WEST2;`"
         }
         () if rest.starts_with('=') && tried.contains(&Rule::operator) => "equality is `==`",
         () if rest.starts_with(['<', '>', '=', '!']) => "a comparison starts with `if`: `if t > 3`",
@@ -81,10 +115,13 @@ fn in_words(rule: Rule) -> Option<&'static str> {
         Rule::equals => "`=`",
         Rule::arrow => "`<--`",
         Rule::in_keyword => "`in`",
-        Rule::term | Rule::tile | Rule::integer | Rule::minus => "a value",
+        Rule::opposite_keyword => "`opposite`",
+        Rule::tile => "an offset such as `(2, 0)`",
+        Rule::text => "text in quotes",
+        Rule::term | Rule::integer | Rule::minus => "a value",
         Rule::name | Rule::column => "a name",
         Rule::body | Rule::atom | Rule::negation | Rule::if_keyword => "a premise",
-        Rule::declaration | Rule::clause | Rule::file => "a rule or a declaration",
+        Rule::declaration | Rule::clause | Rule::single => "a rule or a declaration",
         _ => return None,
     })
 }
@@ -96,6 +133,7 @@ pub fn children(pair: Pair<'_, Rule>) -> impl Iterator<Item = Pair<'_, Rule>> {
         !matches!(part.as_rule(), open | close | comma | semicolon | equals | arrow)
             && !matches!(part.as_rule(), relation_keyword | if_keyword | let_keyword)
             && !matches!(part.as_rule(), agg_keyword | in_keyword)
+            && !matches!(part.as_rule(), port_keyword | place_keyword | opposite_keyword)
     })
 }
 
@@ -104,9 +142,54 @@ pub fn span_of(pair: &Pair<'_, Rule>) -> Span {
     Span::new(start, start + pair.as_str().trim_end().len())
 }
 
-/// The `///` lines right above `item`, as one paragraph.
-pub fn doc_comment(source: &Source, item: Span) -> String {
-    let above = source.text[..item.start()].trim_end().lines().rev();
+/// The `///` lines that end the gap before an item, as one paragraph.
+pub fn doc_comment(source: &Source, gap: Span) -> String {
+    let above = source.text[gap.range()].trim_end().lines().rev();
     let lines: Vec<_> = above.map_while(|line| line.trim().strip_prefix("///")).collect();
     joined(lines.into_iter().rev().map(str::trim), " ")
+}
+
+pub fn number(token: &Token) -> Option<i64> {
+    let digits = token.as_str().replace('_', "");
+    if digits.contains('x') {
+        i64::from_str_radix(&digits.replace("0x", ""), 16).ok()
+    } else {
+        digits.parse().ok()
+    }
+}
+
+/// The two numbers of `(1, 2)`.
+pub fn coordinates(token: &Token) -> Option<(i64, i64)> {
+    let mut numbers = token.clone().into_inner().map(|integer| number(&integer));
+    numbers.next().flatten().zip(numbers.next().flatten())
+}
+
+pub fn unquote(quoted: &str) -> String {
+    let (mut text, mut rest) = (String::new(), &quoted[1..quoted.len() - 1]);
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let coded = escape.strip_prefix("u{").and_then(|code| {
+            let (digits, after) = code.split_at(code.bytes().take(7).position(|c| c == b'}')?);
+            Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, &after[1..]))
+        });
+        let mut characters = escape.chars();
+        let (character, after) = coded.unwrap_or_else(|| match characters.next() {
+            Some('n') => ('\n', characters.as_str()),
+            Some('t') => ('\t', characters.as_str()),
+            other => (other.unwrap_or('\\'), characters.as_str()),
+        });
+        text += plain;
+        text.push(character);
+        rest = after;
+    }
+    text + rest
+}
+
+/// The text as a rule would write it.
+pub fn quote(text: &str) -> String {
+    let escaped = text.chars().map(|character| match character {
+        '"' | '\\' | '\n' | '\t' => character.escape_default().to_string(),
+        _ if character.is_control() => character.escape_unicode().to_string(),
+        _ => character.to_string(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
 }

@@ -1,0 +1,151 @@
+//! Adds the files of one layer to a rule set, and gathers every error in them.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::syntax::{self, Rule, Token, span_of};
+use super::{Declaration, RuleSet, clause, declaration, strata};
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::{Source, Span};
+
+/// A file with more errors than this is probably no rule file.
+const MOST_ERRORS: usize = 100;
+
+struct Loader<'a> {
+    rules: RuleSet,
+    layer: usize,
+    /// Each with the number of its file, and its offset there.
+    errors: Vec<((usize, usize), Diagnostic)>,
+    /// The names that faulty items may have meant to declare. A rule that uses one is not judged.
+    in_doubt: HashSet<&'a str>,
+}
+
+pub fn layer(rules: RuleSet, files: &[Arc<Source>], layer: usize) -> Result<RuleSet, Error> {
+    let mut loader = Loader { rules, layer, errors: Vec::new(), in_doubt: HashSet::new() };
+    let mut clauses = Vec::new();
+    for (file, source) in files.iter().enumerate() {
+        clauses.extend(loader.declare_all(file, source).into_iter().map(|item| (file, item)));
+    }
+    for (file, item) in clauses {
+        if loader.is_in_doubt(&item) || loader.errors.len() > MOST_ERRORS {
+            continue;
+        }
+        let start = item.as_span().start();
+        match clause::rule(&loader.rules, &files[file], item, layer) {
+            Ok((clauses, warnings)) => {
+                loader.rules.clauses.extend(clauses);
+                loader.rules.warnings.extend(warnings);
+            }
+            Err(error) => loader.errors.push(((file, start), error)),
+        }
+    }
+    loader.finish()
+}
+
+impl<'a> Loader<'a> {
+    /// Takes a file's declarations, and returns its rules.
+    fn declare_all(&mut self, file: usize, source: &'a Arc<Source>) -> Vec<Token<'a>> {
+        let items = syntax::items(source).map_err(|error| {
+            self.errors.push(((file, 0), error));
+            self.doubt(&source.text);
+        });
+        let (mut clauses, mut last_end) = (Vec::new(), 0);
+        for item in items.into_iter().flatten() {
+            if self.errors.len() > MOST_ERRORS {
+                break;
+            }
+            let span = span_of(&item);
+            let gap = Span::new(std::mem::replace(&mut last_end, span.end()), span.start());
+            let outcome = syntax::check(source, &item).and_then(|()| {
+                match item.as_rule() {
+                    Rule::declaration => {
+                        let doc = syntax::doc_comment(source, gap);
+                        self.declare(declaration::relation(source, item, doc, self.layer)?)?;
+                    }
+                    Rule::port | Rule::place => {
+                        let places = declaration::places(&self.rules, source, item)?;
+                        self.rules.places.extend(places);
+                    }
+                    Rule::clause => clauses.push(item),
+                    _ => {}
+                }
+                Ok(())
+            });
+            if let Err(error) = outcome {
+                self.errors.push(((file, span.start()), error));
+                self.doubt(source.slice(span));
+            }
+        }
+        clauses
+    }
+
+    /// A declared name follows a keyword, which may be misspelt, with only space between them.
+    fn doubt(&mut self, faulty: &'a str) {
+        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let code = faulty.lines().map(|line| line.split("//").next().unwrap_or(line));
+        let words: Vec<_> = code.flat_map(str::split_whitespace).collect();
+        for pair in words.windows(2) {
+            if pair[0].ends_with(is_word) && !matches!(pair[0], "if" | "let" | "agg" | "in") {
+                self.in_doubt.extend(pair[1].split(|c| !is_word(c)).next());
+            }
+        }
+    }
+
+    fn is_in_doubt(&self, rule: &Token) -> bool {
+        !self.in_doubt.is_empty()
+            && rule.clone().into_inner().flatten().any(|token| {
+                let name = match token.as_rule() {
+                    Rule::atom => token.into_inner().next(),
+                    Rule::name => {
+                        Some(token).filter(|name| !name.as_str().contains(char::is_lowercase))
+                    }
+                    _ => None,
+                };
+                name.is_some_and(|name| self.in_doubt.contains(name.as_str()))
+            })
+    }
+
+    /// A relation hides any of an earlier layer, so that a release or a target which adds one
+    /// breaks nobody's rule file.
+    fn declare(&mut self, new: Declaration) -> Result<(), Diagnostic> {
+        let RuleSet { relations, names, built_ins, .. } = &mut self.rules;
+        let is_alike = |earlier: &Declaration| earlier.types().eq(new.types());
+        let visible = names.get(&new.name).copied();
+        if let Some(earlier) = visible.map(|id| &relations[id])
+            && earlier.layer == self.layer
+        {
+            if self.layer > 0 && is_alike(earlier) {
+                return Ok(());
+            }
+            let manner = if is_alike(earlier) { "" } else { ", differently" };
+            return Err(Diagnostic::error(format!("`{}` is declared twice{manner}", new.name))
+                .at(&new.source, new.span)
+                .note(earlier.reminder())
+                .help("choose another name"));
+        }
+        let mut earlier = visible.into_iter().chain(built_ins.get(&new.name).copied());
+        let same = earlier.find(|&id| relations[id].is_redeclarable && is_alike(&relations[id]));
+        names.insert(new.name.clone(), same.unwrap_or(relations.len()));
+        if same.is_none() {
+            relations.push(new);
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<RuleSet, Error> {
+        let Self { mut rules, mut errors, .. } = self;
+        errors.sort_by_key(|(position, _)| *position);
+        let mut errors: Vec<_> = errors.into_iter().map(|(_, error)| error).collect();
+        if errors.len() > MOST_ERRORS {
+            errors.truncate(MOST_ERRORS);
+            errors.push(Diagnostic::error(format!("stopped after {MOST_ERRORS} errors")));
+            return Err(Error(errors));
+        }
+        match strata::stratify(&rules) {
+            Ok(strata) => rules.strata = strata,
+            Err(cycles) => errors.extend(cycles),
+        }
+        rules.index_clauses();
+        Error::unless_clean(errors).map(|_| rules)
+    }
+}

@@ -1,0 +1,122 @@
+//! Terms such as `ADD(source0, #1)`. Each is stored once, so equal terms have equal cells.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Cell;
+use crate::base::bounds;
+use crate::base::wording::joined;
+
+pub(super) const TERM_SIZE: usize = 1_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Tree {
+    Literal(i64),
+    /// An instruction's source, by its position.
+    Source(usize),
+    Apply(Arc<str>, Vec<Tree>),
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Literal(value) => write!(f, "#{value}"),
+            Self::Source(position) => write!(f, "source{position}"),
+            Self::Apply(name, arguments) => write!(f, "{name}({})", joined(arguments, ", ")),
+        }
+    }
+}
+
+/// The name of an operation in a term.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Symbol(usize);
+
+/// The top of a term, whose arguments are cells.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Literal(i64),
+    Source(usize),
+    Apply(Symbol, SmallVec<[Cell; 3]>),
+}
+
+struct Entry {
+    node: Node,
+    depth: usize,
+    /// The nodes of its tree, in which a shared part counts each time.
+    size: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Terms {
+    entries: Vec<Entry>,
+    cells: FxHashMap<Node, Cell>,
+    names: Vec<Arc<str>>,
+    symbols: FxHashMap<Arc<str>, Symbol>,
+}
+
+impl Terms {
+    pub fn symbol(&mut self, name: &Arc<str>) -> Symbol {
+        *self.symbols.entry(Arc::clone(name)).or_insert_with(|| {
+            self.names.push(Arc::clone(name));
+            Symbol(self.names.len() - 1)
+        })
+    }
+
+    pub fn node(&self, cell: Cell) -> &Node {
+        &self.entries[cell as usize].node
+    }
+
+    pub fn find(&self, node: &Node) -> Option<Cell> {
+        self.cells.get(node).copied()
+    }
+
+    pub fn intern(&mut self, node: Node) -> Cell {
+        *self.cells.entry(node).or_insert_with_key(|node| {
+            let (mut depth, mut size) = (1, 1);
+            if let Node::Apply(_, arguments) = node {
+                for argument in arguments.iter().map(|&cell| &self.entries[cell as usize]) {
+                    (depth, size) = (depth.max(argument.depth + 1), size + argument.size);
+                }
+            }
+            self.entries.push(Entry { node: node.clone(), depth, size });
+            self.entries.len() as Cell - 1
+        })
+    }
+
+    /// For rules, which could go on building for ever. `None` beyond the bounds.
+    pub fn build(&mut self, node: Node) -> Option<Cell> {
+        let cell = self.intern(node);
+        let Entry { depth, size, .. } = self.entries[cell as usize];
+        (depth <= bounds::NESTING && size <= TERM_SIZE).then_some(cell)
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn cell(&mut self, tree: &Tree) -> Cell {
+        let node = match tree {
+            Tree::Literal(value) => Node::Literal(*value),
+            Tree::Source(position) => Node::Source(*position),
+            Tree::Apply(name, arguments) => Node::Apply(
+                self.symbol(name),
+                arguments.iter().map(|tree| self.cell(tree)).collect(),
+            ),
+        };
+        self.intern(node)
+    }
+
+    pub fn tree(&self, cell: Cell) -> Tree {
+        match self.node(cell) {
+            Node::Literal(value) => Tree::Literal(*value),
+            Node::Source(position) => Tree::Source(*position),
+            Node::Apply(Symbol(name), arguments) => {
+                let arguments = arguments.iter().map(|&cell| self.tree(cell));
+                Tree::Apply(Arc::clone(&self.names[*name]), arguments.collect())
+            }
+        }
+    }
+}

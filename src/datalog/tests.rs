@@ -1,0 +1,140 @@
+//! What the stages ask of rule sets and databases. The language is tested through the commands.
+
+use std::sync::Arc;
+
+use pretty_assertions::assert_eq;
+
+use super::Database;
+use super::language::RuleSet;
+use super::term::Tree;
+use crate::base::source::Source;
+use crate::base::wording::joined;
+
+fn file(text: &str) -> [Arc<Source>; 1] {
+    [Source::new("rules.dl", text)]
+}
+
+fn open(built_in: &str, layers: &[&str]) -> Database {
+    let rules = RuleSet::built_in(&file(built_in)).unwrap();
+    let rules = layers.iter().fold(rules, |rules, layer| rules.with(&file(layer)).unwrap());
+    Database::new(Arc::new(rules), Default::default(), Default::default(), 1000)
+}
+
+fn id(database: &Database, name: &str) -> usize {
+    database.rules.built_in_id(name)
+}
+
+/// The first column of the rows that a built-in relation has now.
+fn rows(database: &Database, name: &str) -> Vec<i64> {
+    database.rows(id(database, name)).map(|row| row[0]).collect()
+}
+
+fn ask(database: &mut Database, query: &str) -> String {
+    let body = database.rules.query(&Source::new("query", query)).unwrap();
+    let answer = database.query(&body).unwrap();
+    joined(answer.rows.iter().map(|row| database.show(answer.columns[0].1, row[0])), " ")
+}
+
+const CHAIN: &str = "relation a(Int); relation b(Int); relation c(Int); relation other(Int);
+    b(n + 1) <-- a(n);  c(n * 2) <-- b(n);  other(7);";
+
+#[test]
+fn only_what_is_required_is_evaluated() {
+    let mut database = open(CHAIN, &[]);
+    let [a, b] = ["a", "b"].map(|name| id(&database, name));
+    database.load(a, &[1]);
+    database.require(&[b]).unwrap();
+    assert_eq!(["b", "c", "other"].map(|name| rows(&database, name)), [vec![2], vec![], vec![]]);
+    assert_eq!(database.rules.dependencies(&[b]), [true, true, false, false]);
+    assert_eq!(ask(&mut database, "c"), "4");
+    assert_eq!(database.firings(), [1, 1, 0]);
+}
+
+#[test]
+fn clearing_resets_what_was_derived_and_keeps_the_rest() {
+    let mut database = open(CHAIN, &[]);
+    let [a, b] = ["a", "b"].map(|name| id(&database, name));
+    database.load(a, &[1]);
+    database.load(b, &[50]);
+    database.evaluate().unwrap();
+    database.clear(a);
+    assert_eq!(["b", "c", "other"].map(|name| rows(&database, name)), [vec![50], vec![], vec![7]]);
+    database.load(a, &[2]);
+    assert_eq!(ask(&mut database, "c"), "6 100");
+    database.load(a, &[3]);
+    assert_eq!(ask(&mut database, "c"), "6 8 100");
+    assert_eq!(database.firings(), [4, 7, 1]);
+}
+
+#[test]
+fn an_aggregate_is_computed_afresh_after_a_clear() {
+    let rules = "relation a(Int); relation n(Int); n(x) <-- agg x = count() in a(_);";
+    let mut database = open(rules, &[]);
+    let a = id(&database, "a");
+    for count in [20, 30] {
+        database.clear(a);
+        (0..count).for_each(|number| database.load(a, &[number]));
+        assert_eq!(ask(&mut database, "n"), count.to_string());
+    }
+}
+
+#[test]
+fn the_rules_of_an_assumed_relation_never_run() {
+    let mut database = open(CHAIN, &[]);
+    let [a, b] = ["a", "b"].map(|name| id(&database, name));
+    database.load(a, &[1]);
+    database.load(b, &[10]);
+    database.assume(b);
+    database.evaluate().unwrap();
+    database.clear(a);
+    assert_eq!(rows(&database, "c"), [20]);
+}
+
+#[test]
+fn a_row_is_credited_to_the_latest_layer() {
+    let mut database = open("relation a(Int); a(1); a(2);", &["#[mends(\"Z9\")] a(2);"]);
+    let a = id(&database, "a");
+    database.load(a, &[3]);
+    database.evaluate().unwrap();
+    let credits: Vec<_> = database
+        .rows_with_rules(a)
+        .map(|(row, clause)| (row[0], clause.map(|clause| clause.mends.as_deref())))
+        .collect();
+    assert_eq!(credits, [(3, None), (2, Some(Some("Z9"))), (1, Some(None))]);
+    assert_eq!(database.firings(), [1, 1, 1]);
+}
+
+#[test]
+fn each_layer_hides_the_earlier_ones_from_its_own_rules_only() {
+    let built_in = "#[public] relation a(Int); #[redeclarable] relation old(Int); a(1); old(1);";
+    let target = "relation a(Int); relation copy(Int); a(2); copy(n) <-- a(n); relation old(Text);";
+    let mut database =
+        open(built_in, &[target, "relation a(Int); a(3); relation old(Int); old(2);"]);
+    assert_eq!(["a", "copy", "old"].map(|name| ask(&mut database, name)), ["3", "2", "1 2"]);
+    database.evaluate().unwrap();
+    assert_eq!(rows(&database, "a"), [1]);
+}
+
+#[test]
+fn later_built_in_files_see_only_built_in_names_and_repeat_none() {
+    let rules = RuleSet::built_in(&file("relation a(Int);")).unwrap();
+    let error = rules.clone().with_built_in(&file("relation a(Int);")).err().unwrap();
+    assert_eq!(error.diagnostics()[0].message(), "`a` is declared twice");
+    let rules = rules.with(&file("relation a(Text); relation b(Text);")).unwrap();
+    let rules = rules.with_built_in(&file("relation b(Int); b(n) <-- a(n);")).unwrap();
+    assert_eq!((rules.find("b"), rules.built_in_id("b")), (Some(2), 3));
+}
+
+#[test]
+fn terms_and_texts_pass_between_rust_and_rules() {
+    let rules = "relation a(Term, Text); relation b(Term, Text);
+        b(SUB(x, -k), format!(\"{name}!\")) <-- a(ADD(x, #k), name);";
+    let mut database = open(rules, &[]);
+    let apply = |name: &str, k| Tree::Apply(name.into(), vec![Tree::Source(0), Tree::Literal(k)]);
+    let row = [database.term_cell(&apply("ADD", 1)), database.text_cell("one")];
+    database.load(id(&database, "a"), &row);
+    database.evaluate().unwrap();
+    let row = database.rows(id(&database, "b")).next().unwrap();
+    assert_eq!((database.tree(row[0]), database.text(row[1])), (apply("SUB", -1), "one!"));
+    assert_eq!(apply("ADD", 1).to_string(), "ADD(source0, #1)");
+}
