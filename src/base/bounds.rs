@@ -11,6 +11,8 @@ pub const NUMBER: i64 = 1_000_000_000_000;
 pub const RULE_SIZE: usize = 500;
 pub const COLUMNS: usize = 64;
 pub const DEFAULT_MAX_ROWS: usize = 2_000_000;
+/// The words of all bound arrays together.
+pub const ARRAY_WORDS: usize = 1 << 24;
 
 /// How far aliases may expand a file of `bytes`.
 pub fn expanded_bytes(bytes: usize) -> u64 {

@@ -1,8 +1,13 @@
 //! The things that the stages pass on. Nothing here reads a file or knows a rule.
 
+pub mod addresses;
 pub mod architecture;
 pub mod array;
+pub mod bindings;
+pub mod dataflow;
+mod induction;
 pub mod kernel;
+pub mod layout;
 pub mod literal;
 pub mod machine;
 pub mod meaning;

@@ -7,6 +7,7 @@ mod asm;
 pub mod files;
 mod graph;
 mod instructions;
+pub mod memory;
 
 use std::io::{self, Write};
 use std::sync::OnceLock;

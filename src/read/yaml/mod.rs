@@ -62,27 +62,3 @@ impl<'de> Deserialize<'de> for Number {
         deserializer.deserialize_str(Scalar)
     }
 }
-
-/// A mapping's keys and values as written, repeated keys included.
-#[derive(Default)]
-pub struct Entries(pub Vec<(String, String)>);
-
-impl<'de> Deserialize<'de> for Entries {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Mapping;
-        impl<'de> de::Visitor<'de> for Mapping {
-            type Value = Entries;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("lines of `name: value`")
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Entries, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose())
-                    .collect::<Result<_, _>>()
-                    .map(Entries)
-            }
-        }
-        deserializer.deserialize_map(Mapping)
-    }
-}

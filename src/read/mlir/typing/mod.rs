@@ -1,12 +1,18 @@
 //! Reads what each operation means: its types, its strides and its body.
 //!
 //! Routing needs none of this, so it is read only when asked for, from each operation's text.
+//! `stated` reads what the mapped kernel says, and `recovered` adds what only its source does.
 
 #![allow(dead_code)]
 
 mod aliases;
+mod elements;
+mod llvm;
+mod locations;
 mod pieces;
 mod plain;
+mod recovered;
+mod sizes;
 mod stated;
 mod types;
 
@@ -14,8 +20,15 @@ use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
+use crate::base::wording::counted;
+use crate::model::dataflow::{Dataflow, Node};
 use crate::model::kernel::Kernel;
+use crate::model::signature::{Formula, Signature, Signatures};
 use aliases::Aliases;
+use elements::Elements;
+use recovered::{Correction, Recovery};
+
+const KEEP_LOCATIONS: &str = "run `mlir-neura-opt` with `--mlir-print-debuginfo`";
 
 /// The LLVM-dialect file that Neura read.
 #[derive(Clone)]
@@ -25,8 +38,131 @@ pub struct SourceFile {
     pub is_named: bool,
 }
 
-/// Gives the kernel its signatures, unless it has them. Returns what is wrong with them.
-pub fn describe_operations(kernel: &Kernel, _source: Option<&SourceFile>) -> Vec<Diagnostic> {
-    kernel.signatures.get_or_init(|| stated::signatures(kernel, &Aliases::of(&kernel.source.text)));
-    Vec::new()
+/// The name of the file that the kernel's locations are in. It has no folders, and is no `..`.
+pub fn source_name(kernel: &Kernel) -> Option<String> {
+    memchr::memmem::find(kernel.source.text.as_bytes(), b"loc(")?;
+    let aliases = Aliases::of(&kernel.source.text);
+    let texts = kernel.placed().map(|(op, _)| kernel.source.slice(op.extent));
+    let mut files =
+        texts.flat_map(|text| locations::locations(text, &aliases)).map(|place| place.file);
+    files.find(|file| !file.trim_matches('.').is_empty() && !file.contains([':', '\0']))
+}
+
+/// Gives the kernel its signatures, unless it has them. Returns the errors that the source causes.
+pub fn describe_operations(kernel: &Kernel, source: Option<&SourceFile>) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    kernel.signatures.get_or_init(|| {
+        let aliases = Aliases::of(&kernel.source.text);
+        let stated = stated::signatures(kernel, &aliases);
+        let graph = Dataflow::with(kernel, Some(&stated));
+        let (elements, constants) = (&Elements::of(&graph), &graph.constants());
+        let recovery = Recovery { kernel, aliases: &aliases, graph: &graph, elements, constants };
+        let mut corrections = suspect_constants(&recovery);
+        if let Some(source) = source {
+            match recover(&recovery, source) {
+                Ok(recovered) => corrections.extend(recovered),
+                Err(mismatch) => errors.extend(source.is_named.then_some(mismatch)),
+            }
+        }
+        let mut signatures = stated.clone();
+        for (node, corrected) in corrections {
+            match corrected {
+                Ok(corrected) => replace(&mut signatures, &graph.nodes[node], corrected),
+                Err(error) => errors.push(error),
+            }
+        }
+        signatures
+    });
+    errors
+}
+
+/// The warning that a described kernel's strides are only assumed. `source` is what it was given.
+pub fn assumed_strides(kernel: &Kernel, source: Option<&SourceFile>) -> Option<Diagnostic> {
+    let graph = Dataflow::of(kernel);
+    let mut assumed =
+        graph.nodes.iter().filter(|node| formula(node).is_some_and(|own| own.is_assumed));
+    let first = assumed.next()?;
+    let warning = Diagnostic::warning("without the source, every stride is taken as one word")
+        .at(&kernel.source, first.span)
+        .label(match assumed.count() {
+            0 => "the type of its elements is lost".into(),
+            more => format!(
+                "the type of its elements is lost, as for {}",
+                counted(more, "more operation")
+            ),
+        })
+        .note("`a[i + 1]`, `m[i][j]` and `p[i].y` then go wrong, and divisions count as signed");
+    Some(match (source_name(kernel), source) {
+        (None, _) => warning
+            .help(format!("{KEEP_LOCATIONS}, and pass the file that it read with `--source`")),
+        (Some(name), None) => {
+            warning.help(format!("put {name} beside the input, or pass it with `--source`"))
+        }
+        (Some(_), Some(SourceFile { text, .. })) => warning
+            .note(format!("{} does not match this operation", text.name))
+            .help("pass the file that `mlir-neura-opt` read with `--source`"),
+    })
+}
+
+/// The warnings for a program that no target repairs: its instructions do not say their strides.
+/// A kernel that states none costs one search of its text.
+pub fn unwritten_strides(kernel: &Kernel) -> Vec<Diagnostic> {
+    let has_strides = |text: &str| memchr::memmem::find(text.as_bytes(), b"strides").is_some();
+    if !has_strides(&kernel.source.text) {
+        return Vec::new();
+    }
+    let has_wide_stride = |text: &str| {
+        let stated = pieces::attribute(&pieces::pieces(text).collect::<Vec<_>>(), "strides");
+        let strides = stated.and_then(|stated| pieces::integers(&stated));
+        strides.is_some_and(|strides| strides.iter().any(|&stride| stride != 1))
+    };
+    let wide = kernel.placed().filter(|(op, _)| has_wide_stride(kernel.source.slice(op.extent)));
+    let warning = |(op, _)| {
+        Diagnostic::warning(format!(
+            "the instruction for {} omits its `strides`",
+            kernel.describe(op)
+        ))
+        .at(&kernel.source, op.span)
+        .label("a consumer adds its indices as they are")
+        .help("generate with `--target`, which multiplies each index by its stride")
+    };
+    wide.map(warning).collect()
+}
+
+fn formula<'a>(node: &Node<'a>) -> Option<&'a Formula> {
+    node.signature()?.address.as_ref()
+}
+
+fn recover(recovery: &Recovery, source: &SourceFile) -> Result<Vec<Correction>, Diagnostic> {
+    let kernel = recovery.kernel;
+    let file = source_name(kernel).ok_or_else(|| {
+        let message =
+            format!("{} cannot be matched: the kernel has no locations", source.text.name);
+        kernel.error_at(kernel.span, message).help(KEEP_LOCATIONS)
+    })?;
+    recovery.corrections(&source.text, &file)
+}
+
+fn suspect_constants(Recovery { graph, elements, constants, .. }: &Recovery) -> Vec<Correction> {
+    let suspects = graph.nodes.iter().enumerate().filter_map(|(index, node)| {
+        let assumed = formula(node).filter(|formula| formula.is_assumed)?;
+        let mut values =
+            assumed.indices.iter().filter_map(|own| constants[node.sources[own.source]]);
+        let accessed = elements.reached_by(graph, index);
+        let is_of_bytes =
+            !accessed.is_empty() && accessed.iter().all(|(scalar, _)| scalar.width() <= 8);
+        let is_suspect = values.any(|value| value != 0) && !is_of_bytes;
+        let address =
+            is_suspect.then(|| Formula { has_suspect_constant: true, ..assumed.clone() })?;
+        Some((index, Ok(Signature { address: Some(address), ..node.signature()?.clone() })))
+    });
+    suspects.collect()
+}
+
+fn replace(signatures: &mut Signatures, node: &Node, corrected: Signature) {
+    let Some(Ok(signature)) = signatures.get_mut(&node.op.id.0) else { return };
+    match (&mut signature.body, node.part) {
+        (Some(body), Some(part)) => body.parts[part].signature = corrected,
+        _ => *signature = corrected,
+    }
 }

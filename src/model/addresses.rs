@@ -1,0 +1,101 @@
+//! Which names' memory each load and store may touch.
+
+#![allow(dead_code, unused_imports)]
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::bindings::Bindings;
+use super::dataflow::{Dataflow, Kind, Node};
+use super::induction::{Sum, Sums};
+use super::kernel::{Kernel, OpId};
+use super::literal::Literal;
+use super::meaning::Meaning;
+use super::word::Scalar;
+use crate::base::source::Span;
+
+/// A load or a store. A fused operation may hold several.
+#[derive(Debug)]
+pub struct Access<'a> {
+    pub op: OpId,
+    pub span: Span,
+    pub is_store: bool,
+    pub scalar: Scalar,
+    /// The names that its address may stem from.
+    pub names: Vec<&'a str>,
+    /// Its address may also stem from something else, and so be anywhere.
+    pub may_be_anywhere: bool,
+    pub address: Sum<'a>,
+    /// Its place in the textual order.
+    node: usize,
+}
+
+impl Access<'_> {
+    /// Whether it may touch the memory that `name` points into.
+    pub fn may_touch(&self, name: &str, bindings: &Bindings) -> bool {
+        self.may_be_anywhere || self.names.iter().any(|own| bindings.may_alias(own, name))
+    }
+
+    /// Whether the two may touch one array.
+    pub fn may_share(&self, other: &Self, bindings: &Bindings) -> bool {
+        other.may_be_anywhere || other.names.iter().any(|name| self.may_touch(name, bindings))
+    }
+
+    /// Whether this is a load that may have to see what `store` wrote.
+    pub fn may_need(&self, store: &Self, bindings: &Bindings) -> bool {
+        !self.is_store
+            && store.is_store
+            && self.may_share(store, bindings)
+            && self.address.may_follow(&store.address, store.node < self.node)
+    }
+}
+
+/// The accesses of a kernel whose signatures have been read, in textual order.
+pub fn accesses(kernel: &Kernel) -> Vec<Access<'_>> {
+    let graph = Dataflow::of(kernel);
+    let sums = Sums::of(&graph);
+    let readers = graph.readers(|node| pointer_sources(&graph, node));
+    // `None` stands for every address that stems from no name.
+    let mut roots: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
+    for (index, node) in graph.nodes.iter().enumerate() {
+        if pointer_sources(&graph, node).is_empty() {
+            roots.entry(node.name()).or_default().push(index);
+        }
+    }
+    let mut stems = vec![SmallVec::<[Option<&str>; 1]>::new(); graph.nodes.len()];
+    for (name, mut pending) in roots {
+        let mut seen: FxHashSet<usize> = pending.iter().copied().collect();
+        while let Some(node) = pending.pop() {
+            stems[node].push(name);
+            pending.extend(readers[node].iter().filter(|&&reader| seen.insert(reader)));
+        }
+    }
+    let nodes = graph.nodes.iter().enumerate().filter(|(_, node)| node.is_access());
+    let accesses = nodes.filter_map(|(index, node)| {
+        let (signature, stems) = (node.signature()?, &stems[node.base()?]);
+        Some(Access {
+            op: node.op.id,
+            span: node.span,
+            is_store: signature.meaning.is_store(),
+            scalar: signature.results[0],
+            names: stems.iter().copied().flatten().collect(),
+            may_be_anywhere: stems.is_empty() || stems.contains(&None),
+            address: sums.address(index),
+            node: index,
+        })
+    });
+    accesses.collect()
+}
+
+/// The sources whose array a node's result points into, if it is an address at all.
+pub fn pointer_sources(graph: &Dataflow, node: &Node) -> SmallVec<[usize; 2]> {
+    let is_offset =
+        |source: usize| matches!(graph.nodes[source].kind, Kind::Literal(Literal::Integer(_), _));
+    match node.meaning() {
+        Some(Meaning::Gep | Meaning::Sub) => node.sources[..1].into(),
+        Some(Meaning::Add) => node.sources.iter().copied().filter(|&at| !is_offset(at)).collect(),
+        _ => node.copied().into(),
+    }
+}

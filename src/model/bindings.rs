@@ -1,0 +1,158 @@
+//! Values for the names in a kernel: numbers, addresses and arrays.
+
+#![allow(dead_code, unused_imports)]
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::literal::Literal;
+use super::word::Scalar;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::{Source, Span};
+
+/// One `--bind`.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub name: String,
+    pub value: Literal,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Bindings {
+    /// The name of an array has its address here.
+    pub values: BTreeMap<String, Bound>,
+    /// In the file's order.
+    pub arrays: Vec<BoundArray>,
+    pub file: Option<Arc<Source>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub value: Literal,
+    /// Its name in the file. `None` for a `--bind`.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct BoundArray {
+    pub name: String,
+    pub span: Span,
+    pub length: usize,
+    /// Empty for `{zeros: N}`.
+    pub numbers: Arc<[(Number, Span)]>,
+    /// The type of each element, or one for all. Empty until a kernel has typed them.
+    pub scalars: Arc<[Scalar]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Integer(i128),
+    Float(f64),
+}
+
+impl Number {
+    pub fn of(literal: &Literal) -> Option<Self> {
+        match literal {
+            Literal::Integer(integer) => Some(
+                integer.value().map_or_else(|| Self::Float(integer.nearest_f64()), Self::Integer),
+            ),
+            Literal::Float(float) => Some(Self::Float(float.value())),
+            _ => None,
+        }
+    }
+
+    /// `None` for a fraction.
+    pub fn whole(self) -> Option<i128> {
+        match self {
+            Self::Integer(value) => Some(value),
+            Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
+        }
+    }
+
+    pub fn bits(self, scalar: Scalar) -> u64 {
+        match self {
+            Self::Integer(value) => scalar.wrap(value),
+            Self::Float(value) => scalar.round(value),
+        }
+    }
+
+    /// A word of a 32-bit machine, for an element of this type.
+    pub fn word(self, scalar: Scalar) -> u32 {
+        let bits = if scalar.is_float() {
+            scalar.convert(self.bits(scalar), Scalar::F32)
+        } else {
+            self.bits(Scalar::I32)
+        };
+        bits as u32
+    }
+}
+
+impl BoundArray {
+    pub fn number(&self, element: usize) -> Number {
+        self.numbers.get(element).map_or(Number::Integer(0), |&(number, _)| number)
+    }
+
+    pub fn scalar(&self, element: usize) -> Scalar {
+        self.scalars.get(element).or(self.scalars.first()).copied().unwrap_or(Scalar::I32)
+    }
+
+    pub fn elements(&self) -> impl Iterator<Item = (Number, Scalar)> {
+        (0..self.length).map(|element| (self.number(element), self.scalar(element)))
+    }
+}
+
+impl Bindings {
+    /// Later bindings win. One that names an array moves it, and leaves the others where they are.
+    pub fn with(mut self, overrides: &[Binding]) -> Self {
+        let bound = |binding: &Binding| Bound { value: binding.value.clone(), span: None };
+        self.values.extend(overrides.iter().map(|binding| (binding.name.clone(), bound(binding))));
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn value_of(&self, literal: &Literal) -> Option<&Literal> {
+        match literal {
+            Literal::Name(name) => Some(&self.values.get(&**name)?.value),
+            _ => None,
+        }
+    }
+
+    pub fn address_of(&self, name: &str) -> Option<i64> {
+        self.values.get(name)?.value.as_integer()
+    }
+
+    /// The words that an array takes.
+    pub fn extent(&self, array: &BoundArray) -> Range<i64> {
+        let start = self.address_of(&array.name).unwrap_or(0);
+        start..start.saturating_add(array.length as i64)
+    }
+
+    /// The array that a name is, or points into.
+    pub fn array_at(&self, name: &str) -> Option<&BoundArray> {
+        self.arrays.iter().find(|array| array.name == name).or_else(|| {
+            let address = self.address_of(name)?;
+            self.arrays.iter().find(|array| self.extent(array).contains(&address))
+        })
+    }
+
+    /// Two names are taken to point into different arrays, unless their values say otherwise.
+    pub fn may_alias(&self, first: &str, second: &str) -> bool {
+        first == second
+            || match (self.array_at(first), self.array_at(second)) {
+                (Some(first), Some(second)) => first.name == second.name,
+                _ => self.address_of(first).is_some_and(|at| self.address_of(second) == Some(at)),
+            }
+    }
+
+    /// Points a diagnostic into the file, if `span` is there.
+    pub fn locate(&self, diagnostic: Diagnostic, span: Option<Span>) -> Diagnostic {
+        match (&self.file, span) {
+            (Some(file), Some(span)) => diagnostic.at(file, span),
+            _ => diagnostic,
+        }
+    }
+}

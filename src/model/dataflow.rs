@@ -1,0 +1,209 @@
+//! A kernel as a graph of plain operations: moves are gone, and fused bodies are spelt out.
+
+#![allow(dead_code, unused_imports)]
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::kernel::{Input, Kernel, Operation, Role, Value};
+use super::literal::Literal;
+use super::meaning::Meaning;
+use super::signature::{Body, Feed, Signature, Signatures};
+use super::word::Scalar;
+use crate::base::source::Span;
+
+/// In textual order. Only a [`Kind::Carried`] has sources that come after it.
+pub struct Dataflow<'a> {
+    pub nodes: Vec<Node<'a>>,
+    /// The node of each result. A store and a return have a result 0.
+    pub values: FxHashMap<Value, usize>,
+}
+
+pub struct Node<'a> {
+    pub kind: Kind<'a>,
+    pub sources: SmallVec<[usize; 3]>,
+    pub op: &'a Operation,
+    /// Which part of the operation's body it is.
+    pub part: Option<usize>,
+    pub span: Span,
+    /// The whole text of the operation or the part.
+    pub extent: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind<'a> {
+    /// With the type that it is read as, if its reader's meaning is known.
+    Literal(&'a Literal, Option<Scalar>),
+    Computed(&'a Signature),
+    /// A `reserve`: what its `ctrl_mov` carried in the iteration before.
+    Carried,
+    /// An operation without a known meaning, or a value that no earlier operation defines.
+    Unknown,
+}
+
+impl<'a> Node<'a> {
+    pub fn signature(&self) -> Option<&'a Signature> {
+        match self.kind {
+            Kind::Computed(signature) => Some(signature),
+            _ => None,
+        }
+    }
+
+    pub fn meaning(&self) -> Option<Meaning> {
+        self.signature().map(|signature| signature.meaning)
+    }
+
+    pub fn name(&self) -> Option<&'a str> {
+        match self.kind {
+            Kind::Literal(Literal::Name(name), _) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The sources that it may hand on unchanged.
+    pub fn copied(&self) -> &[usize] {
+        use Meaning::*;
+        match self.meaning() {
+            Some(Copy | Constant | GrantOnce | GrantAlways | GrantPredicate) => &self.sources[..1],
+            Some(Phi | PhiStart) => &self.sources,
+            Some(Sel) => &self.sources[1..],
+            None if matches!(self.kind, Kind::Carried) => &self.sources,
+            _ => &[],
+        }
+    }
+
+    /// The base of a `GEP`, a load or a store.
+    pub fn base(&self) -> Option<usize> {
+        Some(self.sources[self.signature()?.address.as_ref()?.base])
+    }
+
+    pub fn is_access(&self) -> bool {
+        self.meaning().is_some_and(|meaning| meaning.is_load() || meaning.is_store())
+    }
+}
+
+impl<'a> Dataflow<'a> {
+    /// Every operation is unknown until the kernel's signatures have been read.
+    pub fn of(kernel: &'a Kernel) -> Self {
+        Self::with(kernel, kernel.signatures.get())
+    }
+
+    pub fn with(kernel: &'a Kernel, signatures: Option<&'a Signatures>) -> Self {
+        let mut graph = Self { nodes: Vec::new(), values: FxHashMap::default() };
+        for op in &kernel.operations {
+            let signature = signatures.and_then(|known| known.get(&op.id.0)?.as_ref().ok());
+            let results = graph.add_operation(op, signature);
+            graph.values.extend((0..).map(|result| Value { op: op.id, result }).zip(results));
+        }
+        graph
+    }
+
+    /// For each node, the nodes that have it among their `edges`.
+    pub fn readers<Edges: IntoIterator<Item = usize>>(
+        &self,
+        edges: impl Fn(&Node<'a>) -> Edges,
+    ) -> Vec<SmallVec<[usize; 2]>> {
+        let mut readers = vec![SmallVec::new(); self.nodes.len()];
+        for (reader, node) in self.nodes.iter().enumerate() {
+            edges(node).into_iter().for_each(|source| readers[source].push(reader));
+        }
+        readers
+    }
+
+    /// For each node, the one integer that it has whenever it is valid, if there is one.
+    pub fn constants(&self) -> Vec<Option<i64>> {
+        // The outer `None` is a node that nothing has reached yet.
+        let seed = |node: &Node| match node.kind {
+            Kind::Literal(literal, _) => Some(literal.as_integer()),
+            _ => node.copied().is_empty().then_some(None),
+        };
+        let mut known: Vec<Option<Option<i64>>> = self.nodes.iter().map(seed).collect();
+        let readers = self.readers(|node| node.copied().to_vec());
+        let mut pending: Vec<usize> = (0..known.len()).filter(|&at| known[at].is_some()).collect();
+        while let Some(source) = pending.pop() {
+            for &reader in &readers[source] {
+                let agrees = known[reader].is_none_or(|value| Some(value) == known[source]);
+                let merged = if agrees { known[source] } else { Some(None) };
+                if std::mem::replace(&mut known[reader], merged) != merged {
+                    pending.push(reader);
+                }
+            }
+        }
+        known.into_iter().map(Option::flatten).collect()
+    }
+
+    fn add(&mut self, op: &'a Operation, span: Span, kind: Kind<'a>, sources: &[usize]) -> usize {
+        self.nodes.push(Node {
+            kind,
+            sources: sources.into(),
+            op,
+            part: None,
+            span,
+            extent: op.extent,
+        });
+        self.nodes.len() - 1
+    }
+
+    /// Returns the nodes of its results.
+    fn add_operation(&mut self, op: &'a Operation, signature: Option<&'a Signature>) -> Vec<usize> {
+        if matches!(op.role, Role::Yield) {
+            return Vec::new();
+        }
+        let add_source = |(position, input): (usize, Input<'a>)| match input {
+            Input::Literal(folded) => {
+                let scalar = signature.map(|signature| signature.sources[position]);
+                self.add(op, folded.span, Kind::Literal(&folded.literal, scalar), &[])
+            }
+            Input::Operand(_, operand) => {
+                let defined = operand.value.and_then(|value| self.values.get(&value).copied());
+                defined.unwrap_or_else(|| self.add(op, operand.span, Kind::Unknown, &[]))
+            }
+        };
+        let sources: Vec<usize> = op.inputs().enumerate().map(add_source).collect();
+        match (&op.role, signature, &*sources) {
+            (Role::DataMove(_), _, [_]) => sources,
+            (Role::ControlMove(_), _, &[value, reserve])
+                if matches!(self.nodes[reserve].kind, Kind::Carried) =>
+            {
+                self.nodes[reserve].sources.push(value);
+                Vec::new()
+            }
+            (Role::Reserve, ..) => vec![self.add(op, op.span, Kind::Carried, &[])],
+            (_, Some(Signature { body: Some(body), .. }), _) => self.add_body(op, body, &sources),
+            (_, Some(signature), _) => {
+                vec![self.add(op, op.span, Kind::Computed(signature), &sources)]
+            }
+            _ => {
+                /// A use of a later result is unknown all the same.
+                const MOST_RESULTS: usize = 8;
+                vec![self.add(op, op.span, Kind::Unknown, &sources); MOST_RESULTS]
+            }
+        }
+    }
+
+    fn add_body(&mut self, op: &'a Operation, body: &'a Body, sources: &[usize]) -> Vec<usize> {
+        let first_literal = self.nodes.len();
+        for inner in &body.literals {
+            self.add(op, inner.span, Kind::Literal(&inner.literal, Some(inner.scalar)), &[]);
+        }
+        let first_part = self.nodes.len();
+        let node = |feed: &Feed| match *feed {
+            Feed::Source(position) => sources[position],
+            Feed::Literal(number) => first_literal + number,
+            Feed::Part(number) => first_part + number,
+        };
+        for (number, part) in body.parts.iter().enumerate() {
+            let (kind, span) = (Kind::Computed(&part.signature), part.span);
+            let sources = part.sources.iter().map(node).collect();
+            self.nodes.push(Node {
+                kind,
+                sources,
+                op,
+                part: Some(number),
+                span,
+                extent: part.extent,
+            });
+        }
+        body.results.iter().map(node).collect()
+    }
+}

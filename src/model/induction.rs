@@ -1,0 +1,183 @@
+//! Addresses as sums, far enough to tell that a load never meets an earlier store.
+
+#![allow(dead_code, unused_imports)]
+
+use std::collections::BTreeMap;
+
+use super::dataflow::{Dataflow, Kind, Node};
+use super::meaning::Meaning;
+use super::signature::Formula;
+
+/// A longer sum counts as a term of its own, which keeps the work linear.
+const MOST_TERMS: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Term<'a> {
+    Name(&'a str),
+    /// What a node has in iteration 0.
+    Initial(usize),
+    Iteration,
+    /// What a node has in this iteration.
+    Node(usize),
+}
+
+/// A constant, plus a multiple of each term.
+#[derive(Clone, Debug, Default)]
+pub struct Sum<'a> {
+    constant: i64,
+    terms: BTreeMap<Term<'a>, i64>,
+}
+
+impl<'a> Sum<'a> {
+    fn of(term: Term<'a>) -> Self {
+        Self { constant: 0, terms: [(term, 1)].into() }
+    }
+
+    fn constant(constant: i64) -> Self {
+        Self { constant, ..Self::default() }
+    }
+
+    fn as_constant(&self) -> Option<i64> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    fn plus(mut self, other: &Self, factor: i64) -> Self {
+        self.constant = self.constant.wrapping_add(other.constant.wrapping_mul(factor));
+        for (&term, &multiple) in &other.terms {
+            let sum = self.terms.entry(term).or_default();
+            *sum = sum.wrapping_add(multiple.wrapping_mul(factor));
+        }
+        self.terms.retain(|_, multiple| *multiple != 0);
+        self
+    }
+
+    /// Whether a load from this address may meet what was stored at `stored` before it.
+    pub fn may_follow(&self, stored: &Self, stores_first: bool) -> bool {
+        let varies = self.terms.keys().any(|term| matches!(term, Term::Node(_)));
+        let step = i128::from(self.terms.get(&Term::Iteration).copied().unwrap_or(0));
+        match stored.clone().plus(self, -1).as_constant().map(i128::from) {
+            _ if varies => true,
+            None => true,
+            Some(0) => stores_first || step == 0,
+            Some(ahead) => step != 0 && ahead % step == 0 && ahead / step > 0,
+        }
+    }
+
+    /// Whether this address may be that of an element of the array `name`.
+    pub fn may_reach(&self, name: &str, element: i64) -> bool {
+        let is_base = |term: &Term, multiple| {
+            matches!(*term, Term::Name(own) if own == name) && multiple == 1
+        };
+        let others = self.terms.iter().filter(|&(term, &multiple)| !is_base(term, multiple));
+        let period = others.fold(0, |period, (_, multiple)| gcd(period, multiple.unsigned_abs()));
+        element.abs_diff(self.constant).is_multiple_of(period)
+    }
+}
+
+fn gcd(first: u64, second: u64) -> u64 {
+    if second == 0 { first } else { gcd(second, first % second) }
+}
+
+/// What each node of a graph has whenever it is valid.
+pub struct Sums<'a, 'g> {
+    graph: &'g Dataflow<'a>,
+    sums: Vec<Sum<'a>>,
+    is_only_in_first_iteration: Vec<bool>,
+}
+
+impl<'a, 'g> Sums<'a, 'g> {
+    pub fn of(graph: &'g Dataflow<'a>) -> Self {
+        let mut all = Self { graph, sums: Vec::new(), is_only_in_first_iteration: Vec::new() };
+        for (index, node) in graph.nodes.iter().enumerate() {
+            let sum = all.sum(node).filter(|sum| sum.terms.len() <= MOST_TERMS);
+            all.sums.push(sum.unwrap_or_else(|| Sum::of(Term::Node(index))));
+            let is_early = |&source: &usize| all.is_only_in_first_iteration[source];
+            let is_early = match node.meaning() {
+                Some(Meaning::GrantOnce) => true,
+                Some(Meaning::Phi | Meaning::PhiStart) => node.sources.iter().all(is_early),
+                Some(Meaning::GrantAlways | Meaning::ExtractPredicate) | None => false,
+                Some(_) => node.sources.iter().any(is_early),
+            };
+            all.is_only_in_first_iteration.push(is_early);
+        }
+        all
+    }
+
+    /// The address of a load or a store, with each counter as its start plus its steps.
+    pub fn address(&self, access: usize) -> Sum<'a> {
+        let node = &self.graph.nodes[access];
+        let formula = node.signature().and_then(|signature| signature.address.as_ref());
+        let Some(address) = formula.and_then(|formula| self.formula(node, formula)) else {
+            return Sum::of(Term::Node(access));
+        };
+        address.terms.iter().fold(Sum::constant(address.constant), |sum, (&term, &multiple)| {
+            sum.plus(&self.counted(term).unwrap_or_else(|| Sum::of(term)), multiple)
+        })
+    }
+
+    /// A `PHI` that starts once, and then takes its own value plus a constant.
+    fn counted(&self, term: Term<'a>) -> Option<Sum<'a>> {
+        let Term::Node(index) = term else { return None };
+        let phi = &self.graph.nodes[index];
+        let (Meaning::Phi | Meaning::PhiStart, &[first, second]) = (phi.meaning()?, &*phi.sources)
+        else {
+            return None;
+        };
+        let is_carried = |node: usize| matches!(self.graph.nodes[node].kind, Kind::Carried);
+        let (start, back) = if is_carried(first) { (second, first) } else { (first, second) };
+        let &[next] = &*self.graph.nodes[back].sources else { return None };
+        if !is_carried(back) || !self.is_only_in_first_iteration[start] {
+            return None;
+        }
+        let step = self.sums[next].clone().plus(&Sum::of(term), -1).as_constant()?;
+        let initial = |(&term, &multiple): (&Term<'a>, &i64)| match term {
+            Term::Node(node) => (Term::Initial(node), multiple),
+            _ => (term, multiple),
+        };
+        let start = &self.sums[start];
+        let start =
+            Sum { constant: start.constant, terms: start.terms.iter().map(initial).collect() };
+        Some(start.plus(&Sum::of(Term::Iteration), step))
+    }
+
+    fn sum(&self, node: &Node<'a>) -> Option<Sum<'a>> {
+        use Meaning::*;
+        if let Kind::Literal(literal, _) = node.kind {
+            return literal
+                .as_integer()
+                .map(Sum::constant)
+                .or(node.name().map(Term::Name).map(Sum::of));
+        }
+        let signature = node.signature()?;
+        // A narrow index may wrap around within an array.
+        if signature.results[0].width() < 32 || signature.sources.first()?.width() < 32 {
+            return None;
+        }
+        let source = |position: usize| &self.sums[node.sources[position]];
+        let times = |position, factor| Sum::default().plus(source(position), factor);
+        Some(match signature.meaning {
+            Copy | Constant | GrantOnce | GrantPredicate | Sext | Zext | Trunc => source(0).clone(),
+            Add => source(0).clone().plus(source(1), 1),
+            Sub => source(0).clone().plus(source(1), -1),
+            Mul => match source(0).as_constant() {
+                Some(factor) => times(1, factor),
+                None => times(0, source(1).as_constant()?),
+            },
+            Shl => times(0, 1 << source(1).as_constant().filter(|count| (0..31).contains(count))?),
+            Gep => self.formula(node, signature.address.as_ref()?)?,
+            _ => return None,
+        })
+    }
+
+    fn formula(&self, node: &Node<'a>, formula: &Formula) -> Option<Sum<'a>> {
+        if formula.has_suspect_constant || formula.is_assumed && formula.indices.len() > 1 {
+            return None;
+        }
+        let source = |position: usize| &self.sums[node.sources[position]];
+        let start = Sum::constant(formula.offset).plus(source(formula.base), 1);
+        formula.indices.iter().try_fold(start, |sum, index| match source(index.source) {
+            value if index.divisor == 1 => Some(sum.plus(value, index.multiplier)),
+            value => Some(sum.plus(&Sum::constant(index.words(value.as_constant()?)), 1)),
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! Which tiles of a finished program need which arrays.
+
+#![allow(dead_code, unused_imports)]
+
+use rustc_hash::FxHashMap;
+
+use super::addresses::{Access, accesses};
+use super::bindings::{Bindings, BoundArray};
+use super::kernel::Kernel;
+use super::program::Program;
+use crate::base::grid::Tile;
+
+pub struct Layout<'a> {
+    /// Some load may have to see a store of another tile.
+    pub needs_shared_memory: bool,
+    /// In the order of the bindings.
+    pub arrays: Vec<Placed<'a>>,
+}
+
+pub struct Placed<'a> {
+    pub array: &'a BoundArray,
+    pub address: i64,
+    /// The tiles that can touch it, row by row.
+    pub loads: Vec<Tile>,
+    pub stores: Vec<Tile>,
+}
+
+impl<'a> Layout<'a> {
+    /// The kernel's signatures must have been read.
+    pub fn of(kernel: &Kernel, bindings: &'a Bindings, program: &Program) -> Self {
+        let instructions = program.instructions.iter();
+        let tiles: FxHashMap<i64, Tile> =
+            instructions.map(|instruction| (instruction.id, instruction.tile)).collect();
+        let mapped = |access: &Access| Some(kernel.operation(access.op)?.placement()?.tile);
+        let placed = accesses(kernel).into_iter().filter_map(|access| {
+            Some((tiles.get(&access.op.0).copied().or_else(|| mapped(&access))?, access))
+        });
+        let (stores, loads): (Vec<_>, Vec<_>) = placed.partition(|(_, access)| access.is_store);
+        let touching = |among: &[(Tile, Access)], name: &str| {
+            let touching = among.iter().filter(|(_, access)| access.may_touch(name, bindings));
+            let mut tiles: Vec<Tile> = touching.map(|&(tile, _)| tile).collect();
+            tiles.sort_by_key(|tile| tile.row_major());
+            tiles.dedup();
+            tiles
+        };
+        let place = |array: &'a BoundArray| Placed {
+            array,
+            address: bindings.extent(array).start,
+            loads: touching(&loads, &array.name),
+            stores: touching(&stores, &array.name),
+        };
+        let needs_shared_memory = loads.iter().any(|(tile, load)| {
+            stores.iter().any(|(other, store)| tile != other && load.may_need(store, bindings))
+        });
+        Self { needs_shared_memory, arrays: bindings.arrays.iter().map(place).collect() }
+    }
+}

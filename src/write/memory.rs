@@ -1,0 +1,34 @@
+//! The file that tells a test bench what to put into which tile's memory.
+
+#![allow(dead_code, unused_imports)]
+
+use serde_json::json;
+
+use crate::base::grid::Tile;
+use crate::base::wording::joined;
+use crate::model::layout::{Layout, Placed};
+
+pub const FILE_NAME: &str = "tmp-generated-memory.json";
+
+/// One array a line. `None` if there are no arrays.
+pub fn render(layout: &Layout) -> Option<String> {
+    let tiles = |tiles: &[Tile]| json!(tiles.iter().map(Tile::to_string).collect::<Vec<_>>());
+    let line = |placed: &Placed| {
+        let words = placed.array.elements().map(|(number, scalar)| number.word(scalar));
+        format!(
+            r#"  {{"name": {}, "address": {}, "words": {}, "loads": {}, "stores": {}}}"#,
+            json!(placed.array.name),
+            placed.address,
+            serde_json::to_string(&words.collect::<Vec<_>>()).unwrap_or_default(),
+            tiles(&placed.loads),
+            tiles(&placed.stores),
+        )
+    };
+    (!layout.arrays.is_empty()).then(|| {
+        let (shared, arrays) = (layout.needs_shared_memory, layout.arrays.iter().map(line));
+        format!(
+            "{{\"needs_shared_memory\": {shared}, \"arrays\": [\n{}\n]}}\n",
+            joined(arrays, ",\n")
+        )
+    })
+}
