@@ -9,8 +9,7 @@ use super::{Limits, check_back_edges_and_addresses};
 use crate::base::grid::Place;
 use crate::model::literal::Literal;
 use crate::model::program::{Colour, Instruction, Operand, OperandKind, Quirk};
-use crate::model::wiring::Wiring;
-use crate::prove::Tracer;
+use crate::prove::hasty_reads;
 
 const LOCAL_MEMORY_WORDS: i64 = 1024;
 
@@ -268,21 +267,10 @@ fn check_memory(limits: &mut Limits) {
 /// Zeonica writes a register when its instruction fires, whatever the latency.
 fn check_ignored_latency(limits: &mut Limits) {
     let subject = limits.subject;
-    if subject.instructions().all(|(index, _)| subject.latency(index) == 1) {
-        return;
+    for (index, position) in hasty_reads(subject.program, Some(subject)) {
+        let predicate = format!(
+            "gets a wrong value in source {position} when latencies are ignored, as Zeonica does"
+        );
+        limits.refuse_one(Z(16), index, &predicate, "map the kernel without latencies for Zeonica");
     }
-    let delay = |index| subject.latency(index) - 1;
-    let true_wiring = subject.wiring();
-    let hasty_wiring =
-        Wiring::new(subject.program, |index, _, place| place.port().map_or(0, |_| delay(index)));
-    let (truly, hastily) =
-        (Tracer::new(subject, &true_wiring), Tracer::new(subject, &hasty_wiring));
-    limits.refuse(Z(16), "map the kernel without latencies for Zeonica", |index, it| {
-        it.sources.iter().enumerate().find_map(|(position, source)| {
-            let (place, wanted) = (source.place()?, subject.wanted_at(index, position)?);
-            (truly.delivers(index, place, wanted) && !hastily.delivers(index, place, wanted)).then(|| {
-                format!("gets a wrong value in source {position} when latencies are ignored, as Zeonica does")
-            })
-        })
-    });
 }

@@ -3,124 +3,124 @@
 //! Invariant: in an accepted program, every source of every placed operation holds, in every
 //! iteration, the literal or the result that the MLIR names for it.
 //!
-//! It shares only the `Kernel`'s operations and the array's tiles and links with the rules. It
-//! looks at no route, link id or derived row: borrowing those would hide their mistakes.
+//! It shares only the `Kernel`'s operations, the array's tiles and links, and the machine's
+//! declarations with the rules. It looks at no route, link id, edit or derived row: borrowing
+//! those would hide their mistakes.
 
 mod blame;
 mod capacity;
+mod form;
+mod hasty;
 mod inventory;
+mod matching;
 mod operands;
+mod rivals;
+mod spelling;
+mod start_up;
+mod subject;
 mod trace;
 mod wanted;
-mod wires;
+mod words;
 
 use rustc_hash::FxHashSet;
 
 pub use capacity::capacity_warnings;
-pub use trace::Tracer;
-pub use wanted::{UseDef, Wanted};
+pub use hasty::hasty_reads;
+pub use spelling::Rewrite;
+pub use subject::Subject;
+pub use wanted::Wanted;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::parallel;
 use crate::model::array::Array;
-use crate::model::kernel::{Kernel, OpId, Operation};
-use crate::model::literal::Literal;
+use crate::model::kernel::{OpId, Operation};
 use crate::model::program::{Instruction, Program};
-use crate::model::wiring::Wiring;
+use start_up::StartUp;
+use trace::Tracer;
 
 const REGENERATE: &str =
     "correct the instruction, or write the program again with `tilerules generate`";
 
-/// What a literal of the kernel is to be written as, where that is something else.
-pub type Rewrite<'a> = &'a (dyn Fn(&Literal) -> Option<Literal> + Sync);
-
-/// A program beside the kernel that it claims to compute.
-pub struct Subject<'a> {
-    pub kernel: &'a Kernel,
-    pub array: &'a Array,
-    pub program: &'a Program,
-    pub use_def: UseDef<'a>,
-    /// For each instruction, the placed operation that it stands for.
-    pub operations: Vec<Option<&'a Operation>>,
-}
-
-impl<'a> Subject<'a> {
-    pub fn new(kernel: &'a Kernel, array: &'a Array, program: &'a Program) -> Self {
-        let operations = inventory::match_operations(kernel, program);
-        Self { kernel, array, program, use_def: UseDef::of(kernel), operations }
-    }
-
+impl Subject<'_> {
     /// The findings, root causes first. What follows from one of them is left out.
     pub fn prove(&self, rewrite: Rewrite) -> Vec<Diagnostic> {
         if let Some(mismatch) = inventory::wrong_ii(self) {
             return vec![mismatch];
         }
-        let mut proof = Proof { subject: self, findings: Vec::new(), faulty: FxHashSet::default() };
-        let size = self.operations.len();
-        let (wiring, ()) = parallel::join(size, || self.wiring(), || inventory::check(&mut proof));
-        let tracer = Tracer::new(self, &wiring);
-        let (unread, contested) = parallel::join(
-            size,
-            || wires::unread_words(self, &wiring),
-            || {
-                wires::check_links_exist(&mut proof);
-                wires::check_contention(&mut proof, &tracer)
-            },
-        );
-        proof.findings.extend(operands::check(&proof, &tracer, rewrite, &contested, &unread));
-        if !proof.findings.iter().any(Diagnostic::is_error) {
-            wires::check_loose_ends(&mut proof, &wiring, &unread);
-        }
-        proof.findings.extend(capacity_warnings(self));
-        proof.findings.sort_by_key(|finding| finding.severity);
-        proof.findings
-    }
-
-    /// The kernel's latency, whatever the program states.
-    pub fn latency(&self, index: usize) -> i64 {
-        self.operations[index].and_then(Operation::placement).map_or(1, |placed| placed.latency)
-    }
-
-    /// With each instruction writing in the last cycle of the kernel's latency.
-    pub fn wiring(&self) -> Wiring {
-        Wiring::new(self.program, |index, _, _| self.latency(index) - 1)
-    }
-
-    pub fn instruction(&self, index: usize) -> &'a Instruction {
-        &self.program.instructions[index]
-    }
-
-    /// Each instruction, with its index.
-    pub fn instructions(&self) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
-        self.program.instructions.iter().enumerate()
-    }
-
-    /// An error that reads "`<the instruction>` `<predicate>`", at the instruction's MLIR line.
-    pub fn finding(&self, index: usize, predicate: &str) -> Diagnostic {
-        self.finding_in_words(index, format!("{} {predicate}", self.instruction(index).culprit()))
-    }
-
-    pub fn finding_in_words(&self, index: usize, message: String) -> Diagnostic {
-        let span = self.likely_operation(index).map_or(self.kernel.span, |op| op.span);
-        let mut finding = self.kernel.error_at(span, message);
-        finding.details.instruction = Some(self.instruction(index).culprit());
-        finding
-    }
-
-    /// The operation to point at. A foreign move is known only by the convention for its id.
-    pub fn likely_operation(&self, index: usize) -> Option<&'a Operation> {
-        let instruction = self.instruction(index);
-        let by_id = [instruction.id, instruction.id / 10_000].map(OpId).into_iter();
-        let mut moves =
-            instruction.origin.into_iter().chain(by_id).filter_map(|id| self.kernel.operation(id));
-        self.operations[index]
-            .or_else(|| moves.find(|op| op.route().is_some() && instruction.is_move()))
+        let mut findings = Vec::new();
+        let faulty = inventory::check(self, &mut findings);
+        let tracer = Tracer::new(self.program, Some(self), self.wiring());
+        let proof = Proof::new(self.array, self.program, Some(self), &tracer, faulty);
+        proof.conclude(findings, |contested, findings| {
+            operands::check(&proof, self, rewrite, contested, findings);
+            inventory::check_fields(&proof, findings);
+        })
     }
 }
 
+/// All of the proof that needs no kernel. Each instruction that is no move counts as an operation.
+#[allow(dead_code, reason = "for `check --program` without an input")]
+pub fn without_kernel(array: &Array, program: &Program) -> Vec<Diagnostic> {
+    let tracer = Tracer::new(program, None, trace::stated_wiring(program));
+    Proof::new(array, program, None, &tracer, FxHashSet::default()).conclude(Vec::new(), |_, _| {})
+}
+
+/// What the checks share.
 struct Proof<'a> {
-    subject: &'a Subject<'a>,
-    findings: Vec<Diagnostic>,
+    array: &'a Array,
+    program: &'a Program,
+    subject: Option<&'a Subject<'a>>,
+    tracer: &'a Tracer<'a>,
+    start_up: StartUp<'a>,
     /// Placed operations already found missing or misplaced.
     faulty: FxHashSet<OpId>,
+}
+
+impl<'a> Proof<'a> {
+    fn new(
+        array: &'a Array,
+        program: &'a Program,
+        subject: Option<&'a Subject<'a>>,
+        tracer: &'a Tracer<'a>,
+        faulty: FxHashSet<OpId>,
+    ) -> Self {
+        Self { array, program, subject, tracer, start_up: StartUp::new(tracer), faulty }
+    }
+
+    fn conclude(
+        &self,
+        mut findings: Vec<Diagnostic>,
+        check_operands: impl FnOnce(&rivals::Contested, &mut Vec<Diagnostic>),
+    ) -> Vec<Diagnostic> {
+        form::check(self, &mut findings);
+        words::check_links_exist(self, &mut findings);
+        let contested = rivals::check(self, &mut findings);
+        check_operands(&contested, &mut findings);
+        if !findings.iter().any(Diagnostic::is_error) {
+            words::check_loose_ends(self, &mut findings);
+        }
+        findings.extend(capacity::exceeded(self.array, self.program, self.subject));
+        findings.sort_by_key(|finding| finding.severity);
+        findings
+    }
+
+    fn instruction(&self, index: usize) -> &'a Instruction {
+        &self.program.instructions[index]
+    }
+
+    fn instructions(&self) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
+        self.program.instructions.iter().enumerate()
+    }
+
+    fn operation(&self, index: usize) -> Option<&'a Operation> {
+        self.subject?.operations[index]
+    }
+
+    /// Whether the inventory has already reported the instruction.
+    fn is_faulty(&self, index: usize) -> bool {
+        self.operation(index).is_some_and(|op| self.faulty.contains(&op.id))
+    }
+
+    fn finding(&self, index: usize, predicate: &str) -> Diagnostic {
+        subject::finding(self.subject, self.program, index, predicate)
+    }
 }

@@ -1,15 +1,16 @@
 //! Every source of a placed operation holds what the kernel names for it.
 
-use std::mem::discriminant;
+use std::cell::OnceCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::blame::Blame;
+use super::rivals::Contested;
+use super::spelling::{Rewrite, Spelling};
 use super::trace::{Origin, Passage, Read};
-use super::{Proof, REGENERATE, Rewrite, Subject, Tracer, Wanted};
+use super::{Proof, REGENERATE, Subject, Wanted, words};
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::base::grid::Place;
-use crate::base::parallel;
 use crate::base::wording::counted;
 use crate::model::kernel::{Input, OpId, Operation, Use};
 use crate::model::literal::Literal;
@@ -35,58 +36,80 @@ struct Site<'a> {
     input: Input<'a>,
 }
 
-struct Operands<'p, 'a> {
-    proof: &'p Proof<'a>,
-    tracer: &'p Tracer<'p>,
-    contested: &'p FxHashSet<(usize, Place)>,
-    unread: &'p [Write],
+struct Operands<'a> {
+    proof: &'a Proof<'a>,
+    subject: &'a Subject<'a>,
+    spelling: Spelling<'a>,
+    contested: &'a Contested,
+    unread: OnceCell<Vec<Write>>,
     findings: Vec<Diagnostic>,
     /// The index of the finding for each cause.
     reported: FxHashMap<(OpId, Cause), usize>,
-    early: FxHashSet<usize>,
-    way: Vec<Passage>,
 }
 
 pub fn check(
     proof: &Proof,
-    tracer: &Tracer,
+    subject: &Subject,
     rewrite: Rewrite,
-    contested: &FxHashSet<(usize, Place)>,
-    unread: &[Write],
-) -> Vec<Diagnostic> {
-    let subject = proof.subject;
-    let findings = |placed: &[(usize, &Operation)]| {
-        let (findings, reported, early, way) = Default::default();
-        let mut operands =
-            Operands { proof, tracer, contested, unread, findings, reported, early, way };
-        placed.iter().for_each(|&(index, op)| operands.check_instruction(index, op, rewrite));
-        operands.findings
-    };
-    let placed = subject.operations.iter().enumerate();
-    let mut placed: Vec<_> = placed.filter_map(|(index, op)| Some((index, (*op)?))).collect();
-    placed.retain(|(_, op)| !proof.faulty.contains(&op.id));
-    // Tile by tile is the faster order. In order of time, a cause is reported where it first shows.
-    let by_tile = parallel::map(subject.operations.len(), placed.chunks(parallel::CHUNK), findings);
-    if by_tile.iter().all(Vec::is_empty) {
-        return Vec::new();
-    }
-    placed.sort_by_key(|&(index, _)| subject.instruction(index).time);
-    findings(&placed)
+    contested: &Contested,
+    findings: &mut Vec<Diagnostic>,
+) {
+    let spelling = Spelling { machine: &proof.program.machine, rewrite };
+    let (unread, reported) = Default::default();
+    let mut operands =
+        Operands { proof, subject, spelling, contested, unread, findings: Vec::new(), reported };
+    let placed =
+        proof.instructions().filter_map(|(index, _)| Some((index, proof.operation(index)?)));
+    let mut suspects: Vec<_> = placed
+        .filter(|&(index, op)| !proof.is_faulty(index) && !operands.is_plain(index, op))
+        .collect();
+    // In order of time, a cause is reported where it first shows.
+    suspects.sort_by_key(|&(index, _)| proof.instruction(index).time);
+    suspects.into_iter().for_each(|(index, op)| operands.explain(index, op));
+    findings.append(&mut operands.findings);
 }
 
-impl<'a> Operands<'_, 'a> {
-    fn check_instruction(&mut self, instruction: usize, op: &'a Operation, rewrite: Rewrite) {
-        let subject = self.proof.subject;
-        let sources = &subject.instruction(instruction).sources;
+impl<'a> Operands<'a> {
+    /// Whether the instruction is just the operation, with the kernel's sources in their order.
+    fn is_plain(&self, index: usize, op: &'a Operation) -> bool {
+        let instruction = self.proof.instruction(index);
+        let is_right = |(position, input)| match input {
+            Input::Literal(folded) => self.holds_literal(index, position, &folded.literal),
+            Input::Operand(_, operand) => self.holds_operand(index, position, operand),
+        };
+        instruction.opcode == op.opcode
+            && instruction.sources.len() == op.inputs().count()
+            && op.inputs().enumerate().all(is_right)
+    }
+
+    fn holds_literal(&self, index: usize, position: usize, literal: &Literal) -> bool {
+        let written =
+            self.proof.instruction(index).sources.get(position).and_then(Operand::literal);
+        written.is_some_and(|written| self.spelling.denotes(written, literal))
+    }
+
+    fn holds_operand(&self, index: usize, position: usize, operand: &'a Use) -> bool {
+        let (wanted, read) =
+            (self.subject.use_def.wanted(operand), self.proof.tracer.read(index, position));
+        wanted.zip(read).is_some_and(|(wanted, read)| {
+            let read = read.later(wanted.distance * self.proof.program.ii);
+            let trace = self.proof.tracer.steady(read);
+            self.proof.is_first_of(trace.origin, wanted)
+                && (trace.settles_in <= 0
+                    || self.proof.start_up.first_miss(read, trace.origin).is_none())
+        })
+    }
+
+    /// Says which sources of an instruction that is not plain are wrong.
+    fn explain(&mut self, instruction: usize, op: &'a Operation) {
+        let sources = &self.proof.instruction(instruction).sources;
         let count = op.inputs().count();
         let reported = self.findings.len();
         for (position, input) in op.inputs().enumerate() {
             let site = Site { instruction, position, input };
             let source = sources.get(position);
             match input {
-                Input::Literal(folded) => {
-                    self.check_literal(site, &folded.literal, source, rewrite)
-                }
+                Input::Literal(folded) => self.check_literal(site, &folded.literal, source),
                 Input::Operand(_, operand) => self.check_operand(site, operand, source),
             }
             // Once a source is missing or extra, the later ones are merely shifted.
@@ -99,24 +122,15 @@ impl<'a> Operands<'_, 'a> {
                 "has {}, and the kernel gives it {count}",
                 counted(sources.len(), "source")
             );
-            self.findings.push(subject.finding(instruction, &predicate).help(REGENERATE));
+            self.findings.push(self.proof.finding(instruction, &predicate).help(REGENERATE));
         }
     }
 
-    fn check_literal(
-        &mut self,
-        site: Site,
-        literal: &Literal,
-        source: Option<&Operand>,
-        rewrite: Rewrite,
-    ) {
-        let rewritten = rewrite(literal);
-        if source
-            .and_then(Operand::literal)
-            .is_some_and(|it| denotes(it, literal, rewritten.as_ref()))
-        {
+    fn check_literal(&mut self, site: Site, literal: &Literal, source: Option<&Operand>) {
+        if self.holds_literal(site.instruction, site.position, literal) {
             return;
         }
+        let rewritten = self.spelling.rewritten(literal);
         let help = match (literal, &rewritten) {
             (Literal::Name(name), None) => {
                 format!("if that is its value, say so with `--bind {name}=…`")
@@ -124,16 +138,17 @@ impl<'a> Operands<'_, 'a> {
             _ => REGENERATE.into(),
         };
         let expected = rewritten.as_ref().unwrap_or(literal).to_string();
-        let finding = self.mismatch(site, expected, spelling(source));
+        let finding = self.mismatch(site, expected, in_words(source));
         self.findings.push(finding.help(help));
     }
 
     fn check_operand(&mut self, site: Site, operand: &'a Use, source: Option<&Operand>) {
-        let Subject { kernel, use_def, .. } = self.proof.subject;
-        let finding = match (use_def.wanted(operand), source.and_then(Operand::place)) {
-            (Some(wanted), Some(place)) => return self.check_value(site, wanted, place),
+        let Subject { kernel, use_def, .. } = self.subject;
+        let read = self.proof.tracer.read(site.instruction, site.position);
+        let finding = match (use_def.wanted(operand), read) {
+            (Some(wanted), Some(read)) => return self.check_value(site, wanted, read),
             (Some(wanted), None) => {
-                self.mismatch(site, use_def.describe(wanted), spelling(source)).help(REGENERATE)
+                self.mismatch(site, use_def.describe(wanted), in_words(source)).help(REGENERATE)
             }
             (None, _) => kernel
                 .error_at(operand.span, "no one placed operation produces this operand")
@@ -142,18 +157,16 @@ impl<'a> Operands<'_, 'a> {
         self.findings.push(finding);
     }
 
-    fn check_value(&mut self, site: Site, wanted: Wanted, place: Place) {
-        if self.proof.faulty.contains(&wanted.producer.id) {
+    fn check_value(&mut self, site: Site, wanted: Wanted, read: Read) {
+        let proof = self.proof;
+        // The read that should get the producer's first result.
+        let read = read.later(wanted.distance * proof.program.ii);
+        let origin = proof.tracer.steady(read).origin;
+        if proof.faulty.contains(&wanted.producer.id) {
             return;
-        }
-        let read = self.tracer.first_read(site.instruction, place, wanted);
-        let origin = self.tracer.steady(read, &mut self.way);
-        if self.tracer.is(origin, wanted, 0) {
-            return self.check_start(site, wanted, read);
-        }
-        let is_contested =
-            |it: &Passage| self.contested.contains(&(it.write.instruction, it.write.place));
-        if self.proof.is_faulty(origin) || self.way.iter().any(is_contested) {
+        } else if proof.is_first_of(origin, wanted) {
+            return self.check_start(site, wanted, read, origin);
+        } else if proof.comes_from_fault(origin) || self.contested.reaches(proof, read) {
             return;
         }
         let cause = match origin {
@@ -162,37 +175,30 @@ impl<'a> Operands<'_, 'a> {
             Origin::Circle => Cause::Gets(None),
         };
         self.report(site, wanted, cause, |this| {
-            let blame = Blame { proof: this.proof, tracer: this.tracer, wanted };
+            let (blame, expected) =
+                (Blame { proof, wanted }, this.subject.use_def.describe(wanted));
             let mut finding = this
-                .mismatch(site, this.proof.subject.use_def.describe(wanted), blame.received(origin))
+                .mismatch(site, expected, proof.received(origin, wanted.distance))
                 .label(format!("read from {} at cycle {}", read.place, read.time));
-            let clue = blame.overwrite(read, &this.way).or_else(|| blame.last_seen(this.unread));
-            finding.details.notes.extend(clue);
+            let unread = || this.unread.get_or_init(|| words::unread_words(proof));
+            finding
+                .details
+                .notes
+                .extend(blame.overwrite(read).or_else(|| blame.last_seen(unread())));
             finding.help(FOLLOW)
         });
     }
 
     /// Right modulo II is not enough: each move must be firing when the first value passes.
-    fn check_start(&mut self, site: Site, wanted: Wanted, read: Read) {
-        let subject = self.proof.subject;
-        for &Passage { write, at } in self.way.iter().filter(|it| it.write.time < it.at) {
-            if self.early.insert(write.instruction) {
-                let predicate = format!("starts early: the first value passes at cycle {at}");
-                let note = "until then it moves nothing, and a simulator that waits for its source may stall";
-                self.findings
-                    .push(subject.finding(write.instruction, &predicate).note(note).into_warning());
-            }
-        }
-        if self.way.iter().any(|passage| passage.write.time > passage.at)
-            && let Some(Passage { write, at }) = self.tracer.starved_by(read, wanted)
-        {
-            self.report(site, wanted, Cause::Late(write.instruction), |this| {
-                let late = subject.instruction(write.instruction).culprit();
-                let actual = format!("nothing in its first iteration, as {late} starts too late");
-                this.mismatch(site, subject.use_def.describe(wanted), actual)
-                    .help(format!("the first value passes that move at cycle {at}: start it then"))
-            });
-        }
+    fn check_start(&mut self, site: Site, wanted: Wanted, read: Read, origin: Origin) {
+        let miss = self.proof.start_up.first_miss(read, origin);
+        let Some(Passage { write, at }) = miss.and_then(|moment| moment.idle) else { return };
+        self.report(site, wanted, Cause::Late(write.instruction), |this| {
+            let late = this.proof.instruction(write.instruction).culprit();
+            let actual = format!("nothing in its first iteration, as {late} starts too late");
+            this.mismatch(site, this.subject.use_def.describe(wanted), actual)
+                .help(format!("the first value passes that move at cycle {at}: start it then"))
+        });
     }
 
     fn report(
@@ -209,14 +215,14 @@ impl<'a> Operands<'_, 'a> {
             let finding = finding(self);
             self.findings.push(finding);
         } else if self.findings[index].details.notes.len() < LISTED {
-            let reader = self.proof.subject.instruction(site.instruction).culprit();
+            let reader = self.subject.instruction(site.instruction).culprit();
             let note = format!("source {} of {reader} fails for the same reason", site.position);
             self.findings[index].details.notes.push(note);
         }
     }
 
     fn mismatch(&self, site: Site, expected: String, actual: String) -> Diagnostic {
-        let subject = self.proof.subject;
+        let subject = self.subject;
         let reader = subject.instruction(site.instruction).culprit();
         let message = format!(
             "source {} of {reader} should get {expected}, but gets {actual}",
@@ -233,19 +239,6 @@ impl<'a> Operands<'_, 'a> {
     }
 }
 
-fn spelling(source: Option<&Operand>) -> String {
+fn in_words(source: Option<&Operand>) -> String {
     source.map_or("nothing: the source is missing".into(), Operand::to_string)
-}
-
-/// A program may keep the kernel's literal, or hold what it is rewritten to.
-fn denotes(written: &Literal, literal: &Literal, rewritten: Option<&Literal>) -> bool {
-    let Some(rewritten) = rewritten else { return literal.is_denoted_by(written) };
-    // A float's bits may be written as a signed or as an unsigned word.
-    let is_same_word = matches!(literal, Literal::Float(_))
-        && written
-            .as_integer()
-            .is_some_and(|word| Some(word.wrapping_add(1 << 32)) == rewritten.as_integer());
-    is_same_word
-        || rewritten.is_denoted_by(written)
-        || discriminant(literal) == discriminant(written) && literal.is_denoted_by(written)
 }

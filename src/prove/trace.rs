@@ -1,7 +1,9 @@
-//! Follows a source back through moves to the placed operation whose result it holds.
+//! Follows a source back through moves to the instruction whose result it holds, once every
+//! instruction is firing. Each move is followed once, however many sources lie behind it.
 
-use super::{Subject, Wanted};
+use super::Subject;
 use crate::base::grid::{Cycle, Place};
+use crate::model::program::{Colour, Operand, Program};
 use crate::model::wiring::{Wiring, Write};
 
 /// An instruction, given by its index, reading a place at one cycle.
@@ -9,7 +11,14 @@ use crate::model::wiring::{Wiring, Write};
 pub struct Read {
     pub instruction: usize,
     pub place: Place,
+    pub colour: Colour,
     pub time: Cycle,
+}
+
+impl Read {
+    pub fn later(self, cycles: Cycle) -> Self {
+        Self { time: self.time + cycles, ..self }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,106 +31,150 @@ pub enum Origin {
     Circle,
 }
 
-/// A write on the way, at the cycle when the traced value passes it.
+impl Origin {
+    /// What the same read gets whole iterations later.
+    pub fn later(self, cycles: Cycle) -> Self {
+        match self {
+            Self::Result { instruction, result, fired } => {
+                Self::Result { instruction, result, fired: fired + cycles }
+            }
+            Self::Nothing(read) => Self::Nothing(read.later(cycles)),
+            Self::Circle => self,
+        }
+    }
+}
+
+/// A write on a value's way, at the cycle when the value passes it.
 #[derive(Clone, Copy)]
 pub struct Passage {
     pub write: Write,
     pub at: Cycle,
 }
 
+#[derive(Clone, Copy)]
+pub struct Trace {
+    pub origin: Origin,
+    /// How many cycles later every write on the way has started. At most 0 if they all have.
+    pub settles_in: Cycle,
+}
+
 pub struct Tracer<'a> {
-    subject: &'a Subject<'a>,
-    pub wiring: &'a Wiring,
+    pub program: &'a Program,
+    pub wiring: Wiring,
+    /// For each move, its first read.
+    moves: Vec<Option<Read>>,
+    /// For each move, what that read gets.
+    carried: Vec<Trace>,
+    /// The moves, each after the one that it reads from, except in a circle.
+    pub upstream_first: Vec<usize>,
+}
+
+/// For a program without a kernel: operations take their stated latency, and moves one cycle.
+pub fn stated_wiring(program: &Program) -> Wiring {
+    Wiring::new(program, |index, _, _| stated_latency(program, index) - 1)
+}
+
+pub fn stated_latency(program: &Program, index: usize) -> Cycle {
+    let instruction = &program.instructions[index];
+    if program.machine.is_move(&instruction.opcode) { 1 } else { instruction.latency }
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(subject: &'a Subject<'a>, wiring: &'a Wiring) -> Self {
-        Self { subject, wiring }
+    pub fn new(program: &'a Program, subject: Option<&Subject>, wiring: Wiring) -> Self {
+        let moves = program.instructions.iter().enumerate().map(|(index, instruction)| {
+            let is_operation = subject.is_some_and(|subject| subject.operations[index].is_some());
+            let is_move = !is_operation && program.machine.is_move(&instruction.opcode);
+            read_of(index, instruction.sources.first().filter(|_| is_move)?, instruction.time)
+        });
+        // A move that is met again before its own trace is known lies on a circle.
+        let unknown = Trace { origin: Origin::Circle, settles_in: 0 };
+        let carried = vec![unknown; program.instructions.len()];
+        let mut tracer =
+            Self { program, wiring, moves: moves.collect(), carried, upstream_first: Vec::new() };
+        tracer.follow_moves();
+        tracer
     }
 
-    /// The origin once every instruction is firing. `way` gets the writes passed, last first.
-    pub fn steady(&self, read: Read, way: &mut Vec<Passage>) -> Origin {
-        way.clear();
-        self.follow(read, |passage| {
-            way.push(passage);
-            true
-        })
-    }
-
-    /// What a write puts in its place at cycle `at`, once every instruction is firing.
-    pub fn written(&self, write: Write, at: Cycle) -> Origin {
-        self.upstream(Passage { write, at })
-            .map_or_else(|origin| origin, |read| self.follow(read, |_| true))
-    }
-
-    /// Whether `place` holds `wanted` for `instruction` once every instruction is firing.
-    pub fn delivers(&self, instruction: usize, place: Place, wanted: Wanted) -> bool {
-        self.is(self.follow(self.first_read(instruction, place, wanted), |_| true), wanted, 0)
-    }
-
-    /// The read that should get the producer's first result.
-    pub fn first_read(&self, instruction: usize, place: Place, wanted: Wanted) -> Read {
-        let time =
-            self.subject.instruction(instruction).time + wanted.distance * self.subject.kernel.ii;
-        Read { instruction, place, time }
-    }
-
-    /// Whether `origin` is `wanted`, made `shift` cycles after the producer's first firing.
-    pub fn is(&self, origin: Origin, wanted: Wanted, shift: Cycle) -> bool {
-        matches!(origin, Origin::Result { instruction, result, fired }
-            if self.subject.operations[instruction].is_some_and(|op| op.id == wanted.producer.id)
-                && (result, fired) == (wanted.result, wanted.start + shift))
-    }
-
-    /// A write that starts too late for an early iteration, which therefore misses `wanted`.
-    ///
-    /// What a read gets changes only when another write on its way starts, so this visits just
-    /// those iterations, however many lie between them.
-    pub fn starved_by(&self, first: Read, wanted: Wanted) -> Option<Passage> {
-        let mut shift = 0;
-        loop {
-            let mut idle: Vec<Passage> = Vec::new();
-            let origin = self.follow(Read { time: first.time + shift, ..first }, |passage| {
-                let has_started = passage.write.time <= passage.at;
-                idle.extend((!has_started).then_some(passage));
-                has_started
-            });
-            if !self.is(origin, wanted, shift) {
-                return idle.first().copied();
+    fn follow_moves(&mut self) {
+        let (mut is_met, mut pending) = (vec![false; self.moves.len()], Vec::new());
+        for start in 0..self.moves.len() {
+            let mut next = self.moves[start];
+            while let Some(read) = next.filter(|read| !is_met[read.instruction]) {
+                is_met[read.instruction] = true;
+                let passage = self.latest(read);
+                pending.push((read, passage));
+                next = passage.and_then(|passage| self.moves[passage.write.instruction]);
             }
-            shift += idle.iter().map(|passage| passage.write.time - passage.at).min()?;
-        }
-    }
-
-    /// `happens` is asked of each write that would reach a read, latest first.
-    fn follow(&self, mut read: Read, mut happens: impl FnMut(Passage) -> bool) -> Origin {
-        // A way longer than the program has passed some move twice.
-        for _ in 0..=self.subject.operations.len() {
-            let tile = self.subject.instruction(read.instruction).tile;
-            let reaching = self.wiring.reaching(tile, read.place, read.time);
-            let mut passages = reaching.map(|(group, at)| Passage { write: group[0], at });
-            let Some(passage) = passages.find(|&passage| happens(passage)) else {
-                return Origin::Nothing(read);
-            };
-            read = match self.upstream(passage) {
-                Ok(read) => read,
-                Err(origin) => return origin,
-            };
-        }
-        Origin::Circle
-    }
-
-    /// The read that a move passes on, or the origin if the writer is no move.
-    fn upstream(&self, Passage { write, at }: Passage) -> Result<Read, Origin> {
-        let (index, writer) = (write.instruction, self.subject.instruction(write.instruction));
-        match writer.reads().next() {
-            Some(place) if self.subject.operations[index].is_none() && writer.is_move() => {
-                Ok(Read { instruction: index, place, time: at })
-            }
-            _ => {
-                let fired = at - (write.time - writer.time);
-                Err(Origin::Result { instruction: index, result: write.result, fired })
+            while let Some((read, passage)) = pending.pop() {
+                self.carried[read.instruction] = self.through(read, passage);
+                self.upstream_first.push(read.instruction);
             }
         }
     }
+
+    /// The first read of a source, unless it is a literal or missing.
+    pub fn read(&self, instruction: usize, position: usize) -> Option<Read> {
+        let reader = &self.program.instructions[instruction];
+        read_of(instruction, reader.sources.get(position)?, reader.time)
+    }
+
+    /// The first read of each source that is a place, with its position.
+    pub fn reads(&self, instruction: usize) -> impl Iterator<Item = (usize, Read)> {
+        let positions = 0..self.program.instructions[instruction].sources.len();
+        positions.filter_map(move |position| Some((position, self.read(instruction, position)?)))
+    }
+
+    /// What a move's first firing passes on. `None` for any other instruction.
+    pub fn carried(&self, instruction: usize) -> Option<Origin> {
+        self.moves[instruction].map(|_| self.carried[instruction].origin)
+    }
+
+    pub fn steady(&self, read: Read) -> Trace {
+        self.through(read, self.latest(read))
+    }
+
+    /// What a write puts in its place.
+    pub fn written(&self, Passage { write, at }: Passage) -> Trace {
+        let (instruction, shift) = (write.instruction, at - write.time);
+        if self.moves[instruction].is_some() {
+            let Trace { origin, settles_in } = self.carried[instruction];
+            return Trace { origin: origin.later(shift), settles_in: settles_in.max(0) - shift };
+        }
+        let fired = self.program.instructions[instruction].time + shift;
+        let origin = Origin::Result { instruction, result: write.result, fired };
+        Trace { origin, settles_in: -shift }
+    }
+
+    /// The writes that a read can see, latest first. The earliest of a slot speaks for its rivals.
+    pub fn reaching(&self, read: Read) -> impl Iterator<Item = Passage> {
+        self.reaching_groups(read).map(|(group, at)| Passage { write: group[0], at })
+    }
+
+    pub fn reaching_groups(&self, read: Read) -> impl Iterator<Item = (&[Write], Cycle)> {
+        let tile = self.program.instructions[read.instruction].tile;
+        self.wiring.reaching_in(read.colour, tile, read.place, read.time)
+    }
+
+    pub fn latest(&self, read: Read) -> Option<Passage> {
+        self.reaching(read).next()
+    }
+
+    /// The read that a write passes on, if it is a move's.
+    pub fn upstream(&self, Passage { write, at }: Passage) -> Option<Read> {
+        self.moves[write.instruction].map(|read| Read { time: at, ..read })
+    }
+
+    /// The writes that a read's value has passed, last first. On a circle it has no end.
+    pub fn way(&self, read: Read) -> impl Iterator<Item = Passage> {
+        std::iter::successors(self.latest(read), |&passage| self.latest(self.upstream(passage)?))
+    }
+
+    fn through(&self, read: Read, passage: Option<Passage>) -> Trace {
+        let nothing = Trace { origin: Origin::Nothing(read), settles_in: 0 };
+        passage.map_or(nothing, |passage| self.written(passage))
+    }
+}
+
+fn read_of(instruction: usize, source: &Operand, time: Cycle) -> Option<Read> {
+    Some(Read { instruction, place: source.place()?, colour: source.colour, time })
 }

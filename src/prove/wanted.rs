@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::grid::Cycle;
 use crate::model::kernel::{Kernel, OpId, Operation, Role, Use};
 
 /// A result of a placed operation, from this iteration or an earlier one.
@@ -10,8 +9,6 @@ use crate::model::kernel::{Kernel, OpId, Operation, Role, Use};
 pub struct Wanted<'a> {
     pub producer: &'a Operation,
     pub result: u32,
-    /// The cycle at which the producer first fires.
-    pub start: Cycle,
     /// How many iterations before the consumer's it is made: 1 on a back edge.
     pub distance: i64,
 }
@@ -44,13 +41,8 @@ impl<'a> UseDef<'a> {
             let value = operand.value?;
             let producer = self.kernel.operation(value.op)?;
             operand = match &producer.role {
-                Role::Placed(placement) => {
-                    return Some(Wanted {
-                        producer,
-                        result: value.result,
-                        start: placement.start,
-                        distance,
-                    });
+                Role::Placed(_) => {
+                    return Some(Wanted { producer, result: value.result, distance });
                 }
                 Role::DataMove(_) => producer.operands.first()?,
                 Role::Reserve => {

@@ -103,6 +103,122 @@ fn a_spare_move_may_read_an_empty_register_but_not_an_empty_port() {
     assert_only_error(spare("NORTH"), message);
 }
 
+/// A spare move, with an id of its own.
+fn spare(tile: (i64, i64), time: i64, from: &str, to: &str) -> Instruction {
+    Instruction {
+        id: 1000 + 100 * time + 10 * tile.0 + tile.1,
+        opcode: "DATA_MOV".into(),
+        tile,
+        time,
+        latency: 1,
+        fields: Default::default(),
+        sources: vec![from.into()],
+        destinations: vec![(to.into(), 0)],
+    }
+}
+
+#[test]
+fn rival_writes_must_agree_from_the_first_cycle_that_they_share() {
+    // `$9` holds a copy of `$1` from some iteration on, and also goes to `$2`.
+    let second_way = |copies_from: i64, rivals_from: i64| {
+        changed(|program| {
+            program.push(spare((2, 0), copies_from, "$1", "$9"));
+            program.push(spare((2, 0), rivals_from, "$9", "$2"));
+        })
+    };
+    second_way(4, 5).succeeds();
+    second_way(84, 85).succeeds();
+    let errors = second_way(800_000_000_004, 13).exits(1).findings("error");
+    assert_contains(errors[0]["message"].as_str().unwrap(), "writes register $2 in slot 5");
+    assert_contains(&errors[0]["notes"].to_string(), "they differ at cycle 13");
+}
+
+#[test]
+fn a_spare_word_and_its_reader_start_together() {
+    let spare_word = |reads_from| {
+        changed(|program| {
+            program.push(spare((2, 0), 15, "$2", "NORTH"));
+            program.push(spare((2, 1), reads_from, "SOUTH", "$0"));
+        })
+    };
+    spare_word(16).succeeds();
+    assert_only_error(
+        spare_word(40),
+        "DATA_MOV 2520 on tile (2,0) at cycle 15 sends a word NORTH that is not read at cycle 16",
+    );
+    assert_only_error(
+        spare_word(8),
+        "DATA_MOV 1821 on tile (2,1) at cycle 8 reads SOUTH, where the first word arrives at cycle 16",
+    );
+}
+
+#[test]
+fn spare_moves_may_not_wait_for_each_other() {
+    let ends = [((2, 2), "EAST"), ((3, 2), "WEST")].into_iter().cycle();
+    let rally = ends.zip(0..8).map(|((tile, port), time)| spare(tile, time, port, port));
+    let errors = changed(|program| program.extend(rally)).exits(1).findings("error");
+    assert_eq!(errors.len(), 1);
+    assert_contains(&errors[0]["notes"].to_string(), "the moves wait for each other");
+}
+
+#[test]
+fn a_move_that_starts_whole_iterations_early_is_a_warning() {
+    let workspace = Workspace::sketch(
+        2,
+        "%a = constant at 0,0 2\n%m = data_mov %a via EAST EAST\n%b = not %m at 2,0 4",
+    );
+    workspace.edit_program(|program| program[1].time -= 2);
+    let run = workspace.run("check k.mlir --program p.yaml").succeeds();
+    run.says("at cycle 1 starts early: the first value passes at cycle 3");
+}
+
+#[test]
+fn a_destination_takes_a_result_that_exists() {
+    assert_only_error(
+        changed(|program| program[5].destinations.push(("$3".into(), 1))),
+        "NOT 3 on tile (2,0) at cycle 6 writes result 1 to $3, and has 1 result",
+    );
+    let workspace = Workspace::sketch(1, "return_void at 0,0 0");
+    workspace.edit_program(|program| program[0].destinations.push(("$3".into(), 0)));
+    workspace.run("check k.mlir --program p.yaml").exits(1).says("and has 0 results");
+}
+
+#[test]
+fn both_ends_of_a_link_have_one_colour() {
+    let workspace = Workspace::sketch(
+        2,
+        "%a = constant at 0,0 0\n%m = data_mov %a via EAST\n%b = not %m at 1,0 1",
+    );
+    workspace.edit_program(|_| {});
+    let check = || workspace.run("check k.mlir --program p.yaml");
+    workspace.edit("p.yaml", r#""EAST","color":"RED""#, r#""EAST","color":"BLUE""#);
+    check()
+        .exits(1)
+        .says("reads WEST in RED, and CONSTANT 1 on tile (0,0) at cycle 0 sends in BLUE");
+    workspace.edit("p.yaml", r#""WEST","color":"RED""#, r#""WEST","color":"BLUE""#);
+    check().succeeds();
+}
+
+#[test]
+fn a_field_that_is_lacking_counts_as_a_wrong_one_does() {
+    let fused = r#"%a = fused_op at 0,0 0..1 {latency = 2, pattern_id = 4, pattern_name = "mac"}"#;
+    let check = |change: fn(&mut Instruction)| {
+        let workspace = Workspace::sketch(4, fused);
+        workspace.edit_program(|program| change(&mut program[0]));
+        workspace.run("check k.mlir --program p.yaml")
+    };
+    check(|op| drop(op.fields.remove("pattern_id")))
+        .exits(1)
+        .says("lacks the kernel's `pattern_id`, 4");
+    check(|op| drop(op.fields.remove("pattern_name")))
+        .exits(1)
+        .says("lacks the kernel's `pattern_name`");
+    check(|op| op.fields["pattern_id"] = 5.into()).exits(1).says("has another `pattern_id`");
+    check(|op| op.latency = 1).succeeds().says("lacks the kernel's `latency`, 2");
+    check(|op| op.latency = 3).succeeds().says("states another `latency` than the kernel's 2");
+    changed(|program| program[2].latency = 3).succeeds().prints("states another `latency`");
+}
+
 #[test]
 fn slots_and_iterations_must_agree_with_cycles() {
     for (old, new, words) in [

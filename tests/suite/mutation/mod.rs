@@ -1,10 +1,9 @@
-//! The checker against a naive replay, on every small change to every fixture's program.
+//! The checker against a naive replay, on small changes to every fixture's program.
 
+mod compound;
 mod mutants;
 mod program;
 mod replay;
-
-use std::path::Path;
 
 use rayon::prelude::*;
 use tilerules::{Architecture, Format};
@@ -13,48 +12,86 @@ pub use program::{Instruction, Program};
 
 use crate::corpus::{cases_in, fixtures, read};
 use crate::mapping::{self, Shape};
-use replay::Meaning;
+use replay::{Meaning, Verdict};
 
-/// Returns how many mutants keep the meaning, and how many change it.
-fn compare(name: &str, mlir: &str, architecture: &str) -> (usize, usize) {
+/// Each with a description of its change.
+type Mutants = Vec<(String, Program)>;
+
+/// Returns the replay's verdict on each mutant.
+fn compare(
+    name: &str,
+    mlir: &str,
+    architecture: &str,
+    mutate: fn(&Program) -> Mutants,
+) -> Vec<Verdict> {
     let architecture = Architecture::parse("architecture.yaml", architecture).unwrap();
     let mut verdicts = Vec::new();
     for kernel in tilerules::parse(name, mlir).unwrap() {
         let generated = tilerules::generate(&kernel, &architecture).unwrap();
         let original = Program::parse(&generated.program.render(Format::Yaml));
         let meaning = Meaning::of(&original);
-        assert!(meaning.is_kept_by(&original), "{name}: the replay rejects the original");
-        verdicts.par_extend(mutants::of(&original).par_iter().map(|(change, mutant)| {
+        assert_eq!(meaning.judge(&original), Verdict::Kept, "{name}: the original");
+        verdicts.par_extend(mutate(&original).par_iter().map(|(change, mutant)| {
             let program = tilerules::Program::parse("mutant.yaml", &mutant.to_yaml()).unwrap();
-            let checked = tilerules::check(&kernel, &architecture, &program).map(drop);
-            let is_kept = meaning.is_kept_by(mutant);
-            assert_eq!(checked.is_ok(), is_kept, "{name}: {change}: {checked:?}");
-            is_kept
+            let checked = tilerules::check(&kernel, &architecture, &program);
+            let verdict = meaning.judge(mutant);
+            let agrees = match (verdict, &checked) {
+                (Verdict::Kept, checked) => checked.is_ok(),
+                (Verdict::StartsOddly, Ok(warnings)) => {
+                    warnings.iter().any(|warning| warning.message().contains("starts early"))
+                }
+                (Verdict::StartsOddly | Verdict::Circles, _) => true,
+                (Verdict::Changed, checked) => checked.is_err(),
+            };
+            let said = checked.map_or_else(|error| error.to_string(), |_| "it holds".into());
+            assert!(agrees, "{name}: {change}: the replay says {verdict:?}, the check: {said}");
+            verdict
         }));
     }
-    let kept = verdicts.iter().filter(|&&is_kept| is_kept).count();
-    (kept, verdicts.len() - kept)
+    verdicts
 }
 
-fn assert_both_verdicts_occur(counts: impl Iterator<Item = (usize, usize)>) {
-    let (kept, changed) = counts.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
-    println!("{kept} mutants keep the meaning, and {changed} change it");
+fn of_fixtures(mutate: fn(&Program) -> Mutants) -> Vec<Verdict> {
+    let compared = cases_in(&fixtures()).into_iter().flat_map(|case| {
+        let (mlir, architecture) = (case.join("mapped.mlir"), case.join("architecture.yaml"));
+        compare(&case.display().to_string(), &read(mlir), &read(architecture), mutate)
+    });
+    compared.collect()
+}
+
+fn of_random_mappings(mutate: fn(&Program) -> Mutants) -> Vec<Verdict> {
+    let compared = (0..mapping::seeded(24).cases.into()).flat_map(|seed| {
+        let mapping = mapping::generate(&Shape { operations: 6, ..Shape::random(seed) }, seed);
+        compare(&format!("seed {seed}"), &mapping.mlir, &mapping.architecture, mutate)
+    });
+    compared.collect()
+}
+
+fn compound_mutants(program: &Program, count: u32) -> Mutants {
+    (0..count.into()).map(|seed| compound::mutant(program, seed)).collect()
+}
+
+fn assert_both_verdicts_occur(verdicts: &[Verdict]) {
+    let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count();
+    let (kept, changed) = (count(Verdict::Kept), count(Verdict::Changed));
+    println!("of {} mutants, {kept} keep the meaning, and {changed} change it", verdicts.len());
     assert!(kept > 50 && changed > 1000);
 }
 
 #[test]
 fn the_checker_agrees_with_a_replay_on_every_mutant_of_the_fixtures() {
-    let compare_case = |case: &Path| {
-        let (mlir, architecture) = (case.join("mapped.mlir"), case.join("architecture.yaml"));
-        compare(&case.display().to_string(), &read(mlir), &read(architecture))
-    };
-    assert_both_verdicts_occur(cases_in(&fixtures()).iter().map(|case| compare_case(case)));
+    assert_both_verdicts_occur(&of_fixtures(mutants::of));
 }
 
 #[test]
 fn the_checker_agrees_with_a_replay_on_every_mutant_of_random_mappings() {
-    assert_both_verdicts_occur((0..mapping::seeded(24).cases.into()).map(|seed| {
-        let mapping = mapping::generate(&Shape { operations: 6, ..Shape::random(seed) }, seed);
-        compare(&format!("seed {seed}"), &mapping.mlir, &mapping.architecture)
-    }));
+    assert_both_verdicts_occur(&of_random_mappings(mutants::of));
+}
+
+#[test]
+fn the_checker_agrees_with_a_replay_when_several_instructions_change() {
+    let mut verdicts = of_fixtures(|program| compound_mutants(program, mapping::seeded(60).cases));
+    verdicts.extend(of_random_mappings(|program| compound_mutants(program, 120)));
+    assert_both_verdicts_occur(&verdicts);
+    assert!(verdicts.contains(&Verdict::StartsOddly));
 }

@@ -19,7 +19,7 @@ pub fn of(program: &Program) -> Vec<(String, Program)> {
     mutants
 }
 
-fn variants(program: &Program, original: &Instruction) -> Vec<Instruction> {
+pub fn variants(program: &Program, original: &Instruction) -> Vec<Instruction> {
     let mut variants = Vec::new();
     let mut add = |change: &dyn Fn(&mut Instruction)| {
         let mut variant = original.clone();

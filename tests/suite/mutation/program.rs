@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub type Tile = (i64, i64);
+
+const FIELDS: [&str; 5] =
+    ["pattern_id", "pattern_name", "counter_id", "counter_type", "iteration_type"];
 
 #[derive(Clone)]
 pub struct Program {
@@ -22,6 +25,8 @@ pub struct Instruction {
     pub tile: Tile,
     pub time: i64,
     pub latency: i64,
+    /// Those that describe the operation, such as `pattern_id`.
+    pub fields: Map<String, Value>,
     pub sources: Vec<String>,
     /// Each with the result that it takes.
     pub destinations: Vec<(String, i64)>,
@@ -46,6 +51,9 @@ impl Program {
                     tile: (number(&core["column"]), number(&core["row"])),
                     time: number(&it["time_step"]),
                     latency: it["latency"].as_i64().unwrap_or(1),
+                    fields: (FIELDS.iter())
+                        .filter_map(|&key| Some((key.into(), it.get(key)?.clone())))
+                        .collect(),
                     sources: list(&it["src_operands"]).map(|it| text(&it["operand"])).collect(),
                     destinations: list(&it["dst_operands"])
                         .map(|it| (text(&it["operand"]), it["result"].as_i64().unwrap_or(0)))
@@ -88,7 +96,7 @@ impl Instruction {
     fn to_value(&self, ii: i64) -> Value {
         let operand =
             |name: &String, result| json!({ "operand": name, "color": "RED", "result": result });
-        json!({
+        let mut value = json!({
             "opcode": self.opcode,
             "id": self.id,
             "time_step": self.time,
@@ -96,7 +104,9 @@ impl Instruction {
             "latency": self.latency,
             "src_operands": self.sources.iter().map(|name| operand(name, 0)).collect::<Value>(),
             "dst_operands": self.destinations.iter().map(|it| operand(&it.0, it.1)).collect::<Value>(),
-        })
+        });
+        value.as_object_mut().unwrap().extend(self.fields.clone());
+        value
     }
 }
 

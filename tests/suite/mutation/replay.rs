@@ -18,11 +18,16 @@ pub const PORTS: [(&str, Tile); 8] = [
     ("NORTHEAST", (1, 1)),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Word<'a> {
+    #[default]
     Nothing,
     Literal(&'a str),
-    Result { id: i64, result: i64, iteration: i64 },
+    Result {
+        id: i64,
+        result: i64,
+        iteration: i64,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,39 +39,64 @@ enum Place<'a> {
 /// An operation's id, opcode, tile and first cycle.
 type Identity<'a> = (i64, &'a str, Tile, i64);
 
+/// What the checker must say of a mutant, from the most lenient to the strictest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    #[default]
+    Kept,
+    /// At first a move finds its port empty, or its word is not read: at least a warning.
+    StartsOddly,
+    /// Words that are equal meet, and one has gone round in a circle: it may say either.
+    Circles,
+    Changed,
+}
+
 #[derive(Default)]
 struct Trace<'a> {
     /// What each operation read, iteration by iteration.
     reads: BTreeMap<Identity<'a>, Vec<Vec<Word<'a>>>>,
-    /// Once everything fires, two values met in a place, a word was lost or a port was empty.
-    has_fault: bool,
+    /// What follows from words that met in a place, words that were lost, and empty ports.
+    verdict: Verdict,
+}
+
+/// A word in a place, with its history.
+#[derive(Clone, Default)]
+struct Held<'a> {
+    word: Word<'a>,
+    /// The ids of the moves that it has passed.
+    moves: Vec<i64>,
+    has_circled: bool,
 }
 
 pub struct Meaning<'a> {
     original: Trace<'a>,
-    /// By this cycle every instruction of any mutant fires, and every value has come through.
-    settled: i64,
 }
 
 impl<'a> Meaning<'a> {
     pub fn of(program: &'a Program) -> Self {
-        let last = program.instructions.iter().map(|it| it.time + it.latency).max().unwrap();
-        let settled = last + 4 * program.ii;
-        Self { original: replay(program, settled), settled }
+        // Longer than any mutant's replay.
+        Self { original: replay(program, settled(program) + 12 * program.ii) }
     }
 
-    pub fn is_kept_by(&self, mutant: &Program) -> bool {
-        let trace = replay(mutant, self.settled);
+    pub fn judge(&self, mutant: &Program) -> Verdict {
+        let trace = replay(mutant, settled(mutant));
         let mut operations = self.original.reads.values().zip(trace.reads.values());
-        !trace.has_fault
-            && trace.reads.keys().eq(self.original.reads.keys())
-            && operations.all(|(expected, actual)| reads_agree(expected, actual))
+        let is_kept = trace.reads.keys().eq(self.original.reads.keys())
+            && operations.all(|(expected, actual)| reads_agree(expected, actual));
+        if is_kept { trace.verdict } else { Verdict::Changed }
     }
+}
+
+/// By this cycle every instruction fires, and every value has come through.
+fn settled(program: &Program) -> i64 {
+    let ends =
+        program.instructions.iter().map(|instruction| instruction.time + instruction.latency);
+    ends.max().unwrap_or(0) + 4 * program.ii
 }
 
 /// A back edge has no value in the first iteration, so whatever is read then does not count.
 fn reads_agree(expected: &[Vec<Word>], actual: &[Vec<Word>]) -> bool {
-    let last = expected.len() - 1;
+    let last = actual.len() - 1;
     expected[last].iter().enumerate().all(|(position, word)| {
         let is_back_edge =
             matches!(word, Word::Result { iteration, .. } if *iteration < last as i64);
@@ -89,42 +119,72 @@ fn place(tile: Tile, name: &str, is_read: bool) -> Option<Place<'_>> {
 
 fn replay(program: &Program, settled: i64) -> Trace<'_> {
     let mut trace = Trace::default();
-    let mut state: HashMap<Place, Word> = HashMap::new();
-    let mut pending: HashMap<i64, Vec<(Place, Word)>> = HashMap::new();
+    let mut state: HashMap<Place, Held> = HashMap::new();
+    let mut pending: HashMap<i64, Vec<(Place, Held)>> = HashMap::new();
     for cycle in 0..settled + 2 * program.ii {
-        let (mut was_read, mut has_fault) = (HashSet::new(), false);
-        let fires = |it: &&Instruction| cycle >= it.time && (cycle - it.time) % program.ii == 0;
-        for it in program.instructions.iter().filter(fires) {
-            let read = it.sources.iter().map(|name| match place(it.tile, name, true) {
+        let mut was_read = HashSet::new();
+        let mut note = |verdict: Verdict| trace.verdict = trace.verdict.max(verdict);
+        let at_first = |verdict| if cycle < settled { verdict } else { Verdict::Changed };
+        let fires = |candidate: &&Instruction| {
+            cycle >= candidate.time && (cycle - candidate.time) % program.ii == 0
+        };
+        for firing in program.instructions.iter().filter(fires) {
+            let read = firing.sources.iter().map(|name| match place(firing.tile, name, true) {
                 Some(place) => {
                     was_read.insert(place);
-                    has_fault |= matches!(place, Place::Link { .. }) && !state.contains_key(&place);
-                    state.get(&place).copied().unwrap_or(Word::Nothing)
+                    if matches!(place, Place::Link { .. }) && !state.contains_key(&place) {
+                        note(at_first(if firing.is_move() {
+                            Verdict::StartsOddly
+                        } else {
+                            Verdict::Kept
+                        }));
+                    }
+                    state.get(&place).cloned().unwrap_or_default()
                 }
-                None => Word::Literal(name),
+                None => Held { word: Word::Literal(name), ..Held::default() },
             });
-            let words: Vec<_> = read.collect();
-            let (id, iteration) = (it.id, (cycle - it.time) / program.ii);
-            let passed = words.first().copied().filter(|_| it.is_move());
-            for &(ref name, result) in &it.destinations {
-                let word = passed.unwrap_or(Word::Result { id, result, iteration });
-                let write = (place(it.tile, name, false).unwrap(), word);
-                pending.entry(cycle + it.latency - 1).or_default().push(write);
+            let sources: Vec<_> = read.collect();
+            let (id, iteration) = (firing.id, (cycle - firing.time) / program.ii);
+            let passed = sources.first().filter(|_| firing.is_move()).map(|held| held.through(id));
+            for &(ref name, result) in &firing.destinations {
+                let made = Held { word: Word::Result { id, result, iteration }, ..Held::default() };
+                let write =
+                    (place(firing.tile, name, false).unwrap(), passed.clone().unwrap_or(made));
+                pending.entry(cycle + firing.latency - 1).or_default().push(write);
             }
-            if !it.is_move() {
-                trace.reads.entry((id, &it.opcode, it.tile, it.time)).or_default().push(words);
+            if !firing.is_move() {
+                let reads = trace.reads.entry((id, &firing.opcode, firing.tile, firing.time));
+                reads.or_default().push(sources.iter().map(|held| held.word).collect());
             }
         }
         // A link holds its word for one cycle.
-        for (link, _) in state.extract_if(|place, _| matches!(place, Place::Link { .. })) {
-            has_fault |= !was_read.contains(&link);
+        for (link, held) in state.extract_if(|place, _| matches!(place, Place::Link { .. })) {
+            if !was_read.contains(&link) {
+                note(at_first(if held.moves.is_empty() {
+                    Verdict::Changed
+                } else {
+                    Verdict::StartsOddly
+                }));
+            }
         }
-        let mut written = HashMap::new();
-        for (place, word) in pending.remove(&cycle).unwrap_or_default() {
-            has_fault |= *written.entry(place).or_insert(word) != word;
+        let mut written: HashMap<Place, Held> = HashMap::new();
+        for (place, held) in pending.remove(&cycle).unwrap_or_default() {
+            match written.get(&place) {
+                Some(rival) if rival.word != held.word => note(Verdict::Changed),
+                Some(rival) if rival.has_circled || held.has_circled => note(Verdict::Circles),
+                Some(_) => {}
+                None => drop(written.insert(place, held)),
+            }
         }
         state.extend(written);
-        trace.has_fault |= has_fault && cycle >= settled;
     }
     trace
+}
+
+impl Held<'_> {
+    fn through(&self, id: i64) -> Self {
+        let has_circled = self.has_circled || self.moves.contains(&id);
+        let moves = if has_circled { vec![id] } else { [&self.moves[..], &[id]].concat() };
+        Self { word: self.word, moves, has_circled }
+    }
 }

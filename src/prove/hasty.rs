@@ -1,0 +1,36 @@
+//! What goes wrong on a machine that writes a register as soon as its instruction fires.
+
+use super::Subject;
+use super::trace::{Origin, Tracer, stated_latency};
+use crate::model::program::Program;
+use crate::model::wiring::Wiring;
+
+/// The sources, as an instruction's index and a position, that then get another value.
+///
+/// The latencies are the kernel's if there is one, and otherwise those that the program states.
+pub fn hasty_reads(program: &Program, subject: Option<&Subject>) -> Vec<(usize, usize)> {
+    let delay = |index| match subject {
+        Some(subject) => subject.latency(index) - 1,
+        None => stated_latency(program, index) - 1,
+    };
+    let indices = 0..program.instructions.len();
+    if indices.clone().all(|index| delay(index) == 0) {
+        return Vec::new();
+    }
+    let [patient, hasty] = [false, true].map(|is_hasty| {
+        let wiring =
+            Wiring::new(
+                program,
+                |index, _, place| {
+                    if is_hasty && place.is_storage() { 0 } else { delay(index) }
+                },
+            );
+        Tracer::new(program, subject, wiring)
+    });
+    let readers = indices.filter(|&index| patient.carried(index).is_none());
+    let changed = readers.flat_map(|index| patient.reads(index)).filter(|&(_, read)| {
+        let origin = patient.steady(read).origin;
+        matches!(origin, Origin::Result { .. }) && hasty.steady(read).origin != origin
+    });
+    changed.map(|(position, read)| (read.instruction, position)).collect()
+}

@@ -1,0 +1,39 @@
+//! Which literals of a program stand for a literal of the kernel.
+
+use std::mem::discriminant;
+
+use crate::model::literal::Literal;
+use crate::model::machine::Machine;
+
+/// What a literal of the kernel is to be written as, where that is something else.
+pub type Rewrite<'a> = &'a (dyn Fn(&Literal) -> Option<Literal> + Sync);
+
+#[derive(Clone, Copy)]
+pub struct Spelling<'a> {
+    pub machine: &'a Machine,
+    pub rewrite: Rewrite<'a>,
+}
+
+impl Spelling<'_> {
+    /// A name's value, or a float's bits on a machine that reads those.
+    pub fn rewritten(self, literal: &Literal) -> Option<Literal> {
+        let bound = (self.rewrite)(literal);
+        match bound.as_ref().unwrap_or(literal) {
+            Literal::Float(float) if self.machine.reads_float_bits => {
+                Some(i64::from(float.binary32_bits()).into())
+            }
+            _ => bound,
+        }
+    }
+
+    /// A program may keep the kernel's literal, or hold what it is rewritten to.
+    pub fn denotes(self, written: &Literal, literal: &Literal) -> bool {
+        let rewritten = self.rewritten(literal);
+        let expected = rewritten.as_ref().unwrap_or(literal);
+        let is_word = self.machine.is_target || matches!(literal, Literal::Float(_));
+        let word = |literal: &Literal| literal.as_integer().map(|value| value as u32);
+        expected.is_denoted_by(written)
+            || is_word && word(expected).is_some_and(|bits| word(written) == Some(bits))
+            || discriminant(literal) == discriminant(written) && literal.is_denoted_by(written)
+    }
+}

@@ -1,0 +1,91 @@
+//! A program beside the kernel that it claims to compute, and findings that point into the kernel.
+
+use super::matching::match_operations;
+use super::wanted::UseDef;
+use crate::base::diagnostic::Diagnostic;
+use crate::model::array::Array;
+use crate::model::kernel::{Kernel, OpId, Operation};
+use crate::model::program::{Instruction, Program};
+use crate::model::wiring::Wiring;
+
+pub struct Subject<'a> {
+    pub kernel: &'a Kernel,
+    pub array: &'a Array,
+    pub program: &'a Program,
+    pub use_def: UseDef<'a>,
+    /// For each instruction, the placed operation whose result it writes.
+    pub operations: Vec<Option<&'a Operation>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(kernel: &'a Kernel, array: &'a Array, program: &'a Program) -> Self {
+        let operations = match_operations(kernel, program);
+        Self { kernel, array, program, use_def: UseDef::of(kernel), operations }
+    }
+
+    /// The kernel's latency, whatever the program states.
+    pub fn latency(&self, index: usize) -> i64 {
+        self.operations[index].and_then(Operation::placement).map_or(1, |placed| placed.latency)
+    }
+
+    /// With each instruction writing in the last cycle of the kernel's latency.
+    pub fn wiring(&self) -> Wiring {
+        Wiring::new(self.program, |index, _, _| self.latency(index) - 1)
+    }
+
+    pub fn instruction(&self, index: usize) -> &'a Instruction {
+        &self.program.instructions[index]
+    }
+
+    /// Each instruction, with its index.
+    pub fn instructions(&self) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a> {
+        self.program.instructions.iter().enumerate()
+    }
+
+    /// An error that reads "`<the instruction>` `<predicate>`", at the instruction's MLIR line.
+    pub fn finding(&self, index: usize, predicate: &str) -> Diagnostic {
+        self.finding_in_words(index, format!("{} {predicate}", self.instruction(index).culprit()))
+    }
+
+    pub fn finding_in_words(&self, index: usize, message: String) -> Diagnostic {
+        let made_for = || self.kernel.operation(self.instruction(index).origin?);
+        let op = self.likely_operation(index).or_else(made_for);
+        let mut finding = self.kernel.error_at(op.map_or(self.kernel.span, |op| op.span), message);
+        finding.details.instruction = Some(self.instruction(index).culprit());
+        finding
+    }
+
+    /// The operation to point at. A foreign move is known only by the convention for its id.
+    pub fn likely_operation(&self, index: usize) -> Option<&'a Operation> {
+        let instruction = self.instruction(index);
+        let is_move = self.program.machine.is_move(&instruction.opcode);
+        let by_id = [instruction.id, instruction.id / 10_000].map(OpId).into_iter();
+        let mut moves =
+            instruction.origin.into_iter().chain(by_id).filter_map(|id| self.kernel.operation(id));
+        self.operations[index].or_else(|| moves.find(|op| op.route().is_some() && is_move))
+    }
+}
+
+/// [`Subject::finding`], or without a kernel the same words with no line to point at.
+pub fn finding(
+    subject: Option<&Subject>,
+    program: &Program,
+    index: usize,
+    predicate: &str,
+) -> Diagnostic {
+    if let Some(subject) = subject {
+        return subject.finding(index, predicate);
+    }
+    let culprit = program.instructions[index].culprit();
+    let mut finding = Diagnostic::error(format!("{culprit} {predicate}"));
+    finding.details.instruction = Some(culprit);
+    finding
+}
+
+/// An error about the program as a whole.
+pub fn overall_finding(subject: Option<&Subject>, message: String) -> Diagnostic {
+    match subject {
+        Some(Subject { kernel, .. }) => kernel.error_at(kernel.span, message),
+        None => Diagnostic::error(message),
+    }
+}

@@ -1,0 +1,243 @@
+//! Each word crosses a link that exists and is read, and each port that is read has a word,
+//! from cycle 0 on. No operand need depend on these, yet a real array stalls on them.
+
+use super::Proof;
+use super::trace::{Origin, Read};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::{Cycle, Place};
+use crate::model::program::Colour;
+use crate::model::wiring::Write;
+
+pub fn check_links_exist(proof: &Proof, findings: &mut Vec<Diagnostic>) {
+    for (index, instruction) in proof.instructions() {
+        let tile = instruction.tile;
+        let is_missing =
+            |&port: &_| !tile.towards(port).is_some_and(|to| proof.array.connects(tile, to));
+        if let Some(port) = instruction.writes().filter_map(Place::port).find(is_missing)
+            && !proof.is_faulty(index)
+        {
+            let predicate = format!("sends a word {port}, where the array has no link");
+            findings.push(proof.finding(index, &predicate).help(proof.array.mismatch_help()));
+        }
+    }
+}
+
+/// The first read of a link's word.
+#[derive(Clone, Copy)]
+struct Taken {
+    reader: usize,
+    time: Cycle,
+    /// The cycles since the write.
+    wait: Cycle,
+}
+
+/// For each group of writes, who first takes it from a link.
+fn takers(proof: &Proof) -> Vec<Option<Taken>> {
+    let tracer = proof.tracer;
+    let mut takers = vec![None::<Taken>; tracer.wiring.groups().len()];
+    for (reader, instruction) in proof.instructions() {
+        for (position, read) in tracer.reads(reader).filter(|(_, read)| !read.place.is_storage()) {
+            let Some(passage) = tracer.latest(read) else { continue };
+            let time = tracer.wiring.first_taken(instruction, position);
+            let taker = &mut takers[passage.write.group];
+            if taker.is_none_or(|earliest| time < earliest.time) {
+                *taker = Some(Taken { reader, time, wait: read.time - passage.at });
+            }
+        }
+    }
+    takers
+}
+
+/// The writes to a port that the neighbour never reads.
+pub fn unread_words(proof: &Proof) -> Vec<Write> {
+    let groups = proof.tracer.wiring.groups().zip(takers(proof));
+    let unread = groups.filter(|(group, taker)| !group[0].place.is_storage() && taker.is_none());
+    unread.map(|(group, _)| group[0]).collect()
+}
+
+pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
+    let (takers, is_needed) = (takers(proof), needed(proof));
+    let ends = LooseEnds { proof, is_needed };
+    for (group, &taker) in proof.tracer.wiring.groups().zip(&takers) {
+        findings.extend(ends.sending_fault(group, taker));
+    }
+    for (index, _) in proof.instructions() {
+        let mut reads = proof.tracer.reads(index);
+        findings.extend(reads.find_map(|(_, read)| ends.reading_fault(read)));
+        findings.extend(ends.early_start(index));
+    }
+    if let Some(depth) = proof.program.machine.link_depth
+        && proof.program.machine.is_elastic
+    {
+        check_depth(proof, &takers, depth, findings);
+    }
+}
+
+/// For each instruction, whether it is an operation or leads to one. The other moves are spare.
+fn needed(proof: &Proof) -> Vec<bool> {
+    let tracer = proof.tracer;
+    let is_operation = |index: usize| match proof.subject {
+        Some(subject) => subject.operations[index].is_some(),
+        None => tracer.carried(index).is_none(),
+    };
+    let mut is_needed: Vec<_> =
+        proof.instructions().map(|(index, _)| is_operation(index)).collect();
+    let mut pending: Vec<_> = (0..is_needed.len()).filter(|&index| is_needed[index]).collect();
+    let mut is_reached = vec![false; tracer.wiring.groups().len()];
+    while let Some(reader) = pending.pop() {
+        for (_, read) in tracer.reads(reader) {
+            let Some((group, _)) = tracer.reaching_groups(read).next() else { continue };
+            if std::mem::replace(&mut is_reached[group[0].group], true) {
+                continue;
+            }
+            for write in group {
+                if !std::mem::replace(&mut is_needed[write.instruction], true) {
+                    pending.push(write.instruction);
+                }
+            }
+        }
+    }
+    is_needed
+}
+
+struct LooseEnds<'a> {
+    proof: &'a Proof<'a>,
+    is_needed: Vec<bool>,
+}
+
+impl LooseEnds<'_> {
+    /// By how many cycles a needed move starts before the first value passes it.
+    fn head_start(&self, index: usize) -> Cycle {
+        match self.proof.tracer.carried(index) {
+            Some(Origin::Result { instruction, fired, .. }) if self.is_needed[index] => {
+                (self.proof.instruction(instruction).time - fired).max(0)
+            }
+            _ => 0,
+        }
+    }
+
+    /// When a move begins to count. Lock step forgives its head start, and a queue does not.
+    fn grace(&self, index: usize) -> Cycle {
+        if self.proof.program.machine.is_elastic { 0 } else { self.head_start(index) }
+    }
+
+    fn early_start(&self, index: usize) -> Option<Diagnostic> {
+        let head_start = Some(self.head_start(index)).filter(|&cycles| cycles > 0)?;
+        let at = self.proof.instruction(index).time + head_start;
+        let predicate = format!("starts early: the first value passes at cycle {at}");
+        let note =
+            "until then it moves nothing, and a simulator that waits for its source may stall";
+        Some(self.proof.finding(index, &predicate).note(note).into_warning())
+    }
+
+    fn sending_fault(&self, group: &[Write], taker: Option<Taken>) -> Option<Diagnostic> {
+        let (proof, first) = (self.proof, group[0]);
+        let port = first.place.port()?;
+        let Some(Taken { reader, time, wait }) = taker else {
+            let machine = &proof.program.machine;
+            let predicate = if machine.is_elastic {
+                format!("sends a word {port} that no read is left for")
+            } else {
+                let due = first.time + machine.link_latency(first.tile, port);
+                format!("sends a word {port} that is not read at cycle {due}")
+            };
+            let help = "remove the destination, or restore the instruction that reads it";
+            return Some(proof.finding(first.instruction, &predicate).help(help));
+        };
+        if let Some(other) = group.iter().find(|write| write.colour != first.colour) {
+            let predicate = format!(
+                "sends a word {port} {}, and {} sends it {}",
+                in_colour(other.colour),
+                proof.instruction(first.instruction).culprit(),
+                in_colour(first.colour)
+            );
+            let help = "a link carries one word a slot: give both the same `color`";
+            return Some(proof.finding(other.instruction, &predicate).help(help));
+        }
+        let due = |write: &Write| write.time + self.grace(write.instruction) + wait;
+        let lost = group.iter().find(|write| due(write) < time)?;
+        let (due, reader) = (due(lost), proof.instruction(reader).culprit());
+        let predicate = format!("sends a word {port} that is not read at cycle {due}");
+        let finding = proof.finding(lost.instruction, &predicate);
+        Some(
+            finding
+                .note(format!("the first to read it is {reader}"))
+                .help("start the reader with the first word, or remove both ends"),
+        )
+    }
+
+    fn reading_fault(&self, read: Read) -> Option<Diagnostic> {
+        let (proof, Read { instruction: index, place, .. }) = (self.proof, read);
+        let carried = proof.tracer.carried(index);
+        let Some(passage) = proof.tracer.latest(read) else {
+            let predicate = format!("reads {place}, where nothing is written for it");
+            let finding = proof.finding(index, &predicate);
+            // An empty port makes its reader wait. An empty register only passes on nothing.
+            return Some(match self.is_needed[index] {
+                true => finding.help("restore the instruction that writes it"),
+                false if place.is_storage() => finding.help("remove the move").into_warning(),
+                false => finding.help("remove the move"),
+            });
+        };
+        place.port()?;
+        let (word, sender) = (passage.write, proof.instruction(passage.write.instruction));
+        if word.colour != read.colour {
+            let (taken, sent) = (in_colour(read.colour), in_colour(word.colour));
+            let predicate = format!("reads {place} {taken}, and {} sends {sent}", sender.culprit());
+            let help = "give both ends of the link the same `color`";
+            return Some(proof.finding(index, &predicate).help(help));
+        }
+        // An operation may find a port empty at first: that is a back edge.
+        let is_circle = carried? == Origin::Circle;
+        (passage.at + self.grace(index) < word.time).then(|| {
+            let arrival = word.time + read.time - passage.at;
+            let predicate =
+                format!("reads {place}, where the first word arrives at cycle {arrival}");
+            let finding = proof.finding(index, &predicate);
+            if is_circle {
+                let note = "that word comes from this move itself: the moves wait for each other";
+                finding.note(note).help("remove the moves")
+            } else {
+                finding.help("start the move at that cycle, or remove it")
+            }
+        })
+    }
+}
+
+fn in_colour(colour: Colour) -> String {
+    match colour.name() {
+        "" => "in no known colour".into(),
+        name => format!("in {name}"),
+    }
+}
+
+/// A queue has room if each word is read before the one `depth` places behind it is written.
+fn check_depth(
+    proof: &Proof,
+    takers: &[Option<Taken>],
+    depth: i64,
+    findings: &mut Vec<Diagnostic>,
+) {
+    let groups = proof.tracer.wiring.groups().zip(takers);
+    let mut words: Vec<_> =
+        groups.filter_map(|(group, &taker)| Some((group[0], taker?.wait))).collect();
+    let queue = |word: &Write| (word.tile.row_major(), word.place, word.colour);
+    words.sort_by_key(|(word, _)| (queue(word), word.slot));
+    for words in words.chunk_by(|(a, _), (b, _)| queue(a) == queue(b)) {
+        let count = words.len() as i64;
+        let overflow = words.iter().zip(0_i64..).find_map(|(&(word, wait), position)| {
+            let behind = position.saturating_add(depth.max(0));
+            let rounds = (behind / count).saturating_mul(proof.program.ii);
+            let written = words[(behind % count) as usize].0.slot.saturating_add(rounds);
+            (written <= word.slot + wait).then_some((word, wait))
+        });
+        findings.extend(overflow.map(|(word, wait)| {
+            let predicate = format!(
+                "sends a word {} that waits {wait} cycles, while the link, of depth {depth}, fills",
+                word.place
+            );
+            let help = "read the word sooner, and keep it in a register";
+            proof.finding(word.instruction, &predicate).help(help)
+        }));
+    }
+}
