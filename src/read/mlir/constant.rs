@@ -120,7 +120,7 @@ fn scalar(value: &Pair<'_, Rule>, element_type: &str) -> Option<Literal> {
 fn fits(text: &str, literal: &Literal, element_type: &str) -> bool {
     match literal {
         Literal::Float(float) => float_fits(text, float.value(), element_type),
-        _ => integer_fits(text, element_type),
+        _ => matches!(text, "true" | "false") || integer_fits(text, element_type),
     }
 }
 
