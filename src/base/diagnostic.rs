@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::base::grid::{Cycle, Tile};
 use crate::base::source::{Source, Span};
@@ -149,40 +149,57 @@ impl Diagnostic {
         if let Some(limit) = limit {
             title = title.id(printable(limit, &[]));
         }
-        let mut group = Group::with_title(title);
-        if let Some(location) = location {
-            group = location.shown_in(group, label.as_deref());
-        }
-        let group = group
+        let snippet = location.as_ref().map(|location| location.snippet(label.as_deref()));
+        let group = Group::with_title(title)
+            .elements(snippet)
             .elements(notes.iter().map(|note| Level::NOTE.message(printable(note, &['\n']))))
             .elements(help.iter().map(|help| Level::HELP.message(printable(help, &['\n']))));
-        renderer.term_width(WINDOW).render(&[group])
+        let text = renderer.term_width(WINDOW).render(&[group]);
+        match location {
+            Some(location) if location.shown_from() > location.line().start() => {
+                location.with_true_column(&text)
+            }
+            _ => text,
+        }
     }
 }
 
 impl Location {
-    /// Only the neighbourhood of the span is handed on, so the cost does not grow with the line.
-    fn shown_in<'a>(&'a self, group: Group<'a>, label: Option<&'a str>) -> Group<'a> {
-        let Self { source, span } = self;
-        let line_span = source.line_around(span.start());
-        let line = source.slice(line_span);
-        let start = (span.start() - line_span.start()).min(line.len());
-        let end = (span.end() - line_span.start()).min(start + LONGEST_UNDERLINE);
-        let end = line.floor_char_boundary(end);
-        let first = line.floor_char_boundary(start.saturating_sub(LONGEST_LEAD));
-        // The renderer draws the ASCII controls, and lets these through. Offsets must stay as they are.
-        let shown = line[first..line.floor_char_boundary(end + 2 * WINDOW)]
+    fn line(&self) -> Span {
+        self.source.line_around(self.span.start())
+    }
+
+    /// The renderer gets only the span's neighbourhood, so its cost does not grow with the line.
+    fn shown_from(&self) -> usize {
+        let line = self.line();
+        let lead = self.span.start().min(line.end()).saturating_sub(LONGEST_LEAD);
+        self.source.text.floor_char_boundary(lead).max(line.start())
+    }
+
+    fn snippet<'a>(&'a self, label: Option<&'a str>) -> Snippet<'a, Annotation<'a>> {
+        let first = self.shown_from();
+        let line = &self.source.text[first..self.line().end()];
+        let start = (self.span.start() - first).min(line.len());
+        let end =
+            line.floor_char_boundary((self.span.end() - first).min(start + LONGEST_UNDERLINE));
+        // The renderer draws the ASCII controls, but lets these through. `¿` is as long as they are.
+        let shown = line[..line.floor_char_boundary(end + 2 * WINDOW)]
             .replace(|character| matches!(character, '\u{80}'..='\u{9f}'), "¿");
-        let underline = AnnotationKind::Primary.span(start - first..end - first);
-        let (path, number) = (printable(&source.name, &[]), source.line_number(span.start()));
-        let snippet = Snippet::source(shown)
-            .line_start(number)
-            .annotation(underline.label(label.map(|label| printable(label, &['\n']))));
-        if first == 0 {
-            return group.element(snippet.path(path));
+        let label = label.map(|label| printable(label, &['\n']));
+        Snippet::source(shown)
+            .path(printable(&self.source.name, &[]))
+            .line_start(self.source.line_number(self.span.start()))
+            .annotation(AnnotationKind::Primary.span(start..end).label(label))
+    }
+
+    /// The second line ends in a column, which the renderer counts from the start of what it got.
+    fn with_true_column(&self, rendered: &str) -> String {
+        let mut lines: Vec<_> = rendered.splitn(3, '\n').map(String::from).collect();
+        if let Some(origin) = lines.get_mut(1) {
+            origin.truncate(origin.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+            *origin += &self.source.column(self.span.start()).to_string();
         }
-        let origin = Origin::path(path).line(number).char_column(source.column(span.start()));
-        group.element(origin).element(snippet)
+        lines.join("\n")
     }
 }
 

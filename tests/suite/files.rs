@@ -257,5 +257,9 @@ fn a_column_far_along_a_line_counts_characters() {
     let line = text.lines().find(|line| line.contains("[7]")).unwrap();
     let column = line[..line.find("[7]").unwrap()].chars().count() + 1;
     assert_eq!(workspace.run("check k.mlir --format json").findings("error")[0]["column"], column);
-    workspace.run("check k.mlir").exits(1).says(&format!(":{column}\n")).says("value = [7]");
+    workspace
+        .run("check k.mlir")
+        .exits(1)
+        .says(&format!("k.mlir:2:{column}\n"))
+        .says("value = [7]");
 }
