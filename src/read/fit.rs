@@ -79,3 +79,29 @@ fn tiles_outside(kernel: &Kernel, array: &Array) -> Vec<Diagnostic> {
         })
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::grid::Direction;
+    use crate::base::source::Source;
+    use crate::model::architecture::Architecture;
+
+    #[test]
+    fn a_latency_that_the_machine_declares_is_not_ignored() {
+        let mlir = r#"func.func @f(%a: i32) attributes {mapping_info = {compiled_ii = 1}} {
+            neura.data_mov %a {dfg_id = 1, mapping_locs = [{resource = "link", id = 0, time_step = 0}]}
+        }"#;
+        let kernel = &crate::read::mlir::read(&Source::new("k.mlir", mlir)).unwrap()[0];
+        let architecture = Architecture::parse("a.yaml", "link_defaults: {latency: 3}").unwrap();
+        let array = Array::new(&architecture, kernel);
+        let warns = |port, latency| {
+            let mut machine = Machine::default();
+            machine.slow_links.insert((None, port), latency);
+            ignored_latency(kernel, &array, &machine).is_some()
+        };
+        assert!(!warns(Direction::East, 3));
+        assert!(warns(Direction::East, 2));
+        assert!(warns(Direction::North, 3));
+    }
+}
