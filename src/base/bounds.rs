@@ -18,16 +18,3 @@ pub const ARRAY_WORDS: usize = 1 << 24;
 pub fn expanded_bytes(bytes: usize) -> u64 {
     (16 * bytes as u64).clamp(16 << 20, INPUT_BYTES)
 }
-
-/// The offset of the first bracket that nests deeper than [`NESTING`].
-pub fn excess_nesting(text: &str, opening: &[u8], closing: &[u8]) -> Option<usize> {
-    let mut depth = 0_usize;
-    text.bytes().position(|byte| {
-        if opening.contains(&byte) {
-            depth += 1;
-        } else if closing.contains(&byte) {
-            depth = depth.saturating_sub(1);
-        }
-        depth > NESTING
-    })
-}
