@@ -1,6 +1,6 @@
 //! `tilerules view`, as far as it can be tested without a browser. `tests/browser` does the rest.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::workspace::*;
 
@@ -56,4 +56,30 @@ fn a_target_that_cannot_be_checked_is_not_passed_over_in_silence() {
         Workspace::empty().with("k.mlir", include_str!("../../examples/dot/excerpt.mlir"));
     excerpt.run("view k.mlir --target zeonica").says("is not applied: the input is an excerpt");
     assert_contains(&excerpt.read("k.html"), "`--target` is not applied");
+}
+
+#[test]
+fn findings_on_one_long_line_do_not_each_carry_the_line() {
+    let page_size = |count: usize| {
+        let unrouted = |n| format!("%m{n} = data_mov %a\n");
+        let moves: String = (0..count).map(unrouted).collect();
+        let workspace = Workspace::sketch(1, &format!("%a = constant at 0,0 0\n{moves}"));
+        workspace.write("k.mlir", workspace.read("k.mlir").replace('\n', " "));
+        workspace.run("view k.mlir").succeeds();
+        let data = data(&workspace.read("k.html"));
+        assert!(data["units"][0]["findings"].as_array().unwrap().len() >= count);
+        assert_eq!(data["units"][0]["findings"][count - 1]["citation"], "k.mlir:1");
+        data.to_string().len()
+    };
+    assert!(page_size(300) < 11 * page_size(30));
+}
+
+#[test]
+fn a_word_names_the_tile_that_it_reaches() {
+    let workspace = Workspace::sketch(8, EVERY_MOVE);
+    workspace.run("view k.mlir").succeeds();
+    let data = data(&workspace.read("k.html"));
+    let writes = data["units"][0]["writes"].as_array().unwrap();
+    let links: Vec<_> = writes.iter().filter_map(|write| write["link"].get("to")).collect();
+    assert_eq!(json!(links), json!([[1, 0], [2, 0]]));
 }

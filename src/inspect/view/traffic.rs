@@ -1,93 +1,120 @@
-//! Which value each instruction, link and register carries, told from the program that is shown.
+//! Which value each link and register carries, and who reads it, told from the program shown.
 
-use serde_json::{Value, json};
+use rustc_hash::FxHashMap;
 
-use crate::base::grid::Place;
-use crate::model::wiring::Wiring;
+use super::stand_ins::is_stand_in;
+use crate::base::grid::Cycle;
+use crate::model::kernel::{OpId, Operation};
+use crate::model::wiring::Write;
 use crate::prove::Subject;
 
-/// A value is named after its producer's id and its result number.
-pub fn value_key(producer: i64, result: u32) -> String {
-    format!("{producer}#{result}")
+/// One write, with what it carries.
+pub struct Transit {
+    pub write: Write,
+    /// An index into [`Traffic::value_names`].
+    pub value: usize,
+    /// The cycle before its last read.
+    pub until: Cycle,
 }
 
-pub struct Traffic {
-    /// The values that each instruction reads and writes.
-    pub reads: Vec<Vec<String>>,
-    pub writes: Vec<Vec<String>>,
-    /// Each word sent on a link.
-    pub words: Vec<Value>,
-    /// Each stay in a register, from its write to the cycle before its last read.
-    pub holds: Vec<Value>,
+/// What makes a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Maker {
+    Operation(OpId),
+    /// An instruction that stands for no operation, by its index.
+    Instruction(usize),
 }
 
-impl Traffic {
-    pub fn of(subject: &Subject) -> Self {
+pub struct Traffic<'a> {
+    subject: &'a Subject<'a>,
+    pub transits: Vec<Transit>,
+    /// For each source of each instruction, the index of the transit that it reads.
+    pub sources: Vec<Vec<Option<usize>>>,
+    /// Numbers each result of each maker.
+    values: FxHashMap<(Maker, u32), usize>,
+}
+
+impl<'a> Traffic<'a> {
+    pub fn of(subject: &'a Subject<'a>) -> Self {
         let wiring = subject.wiring();
-        let count = subject.program.instructions.len();
-        let carried = carried_values(subject, &wiring);
-        let value = |index: usize, result| {
-            let producer =
-                subject.operations[index].map_or(subject.instruction(index).id, |op| op.id.0);
-            carried[index].clone().unwrap_or_else(|| value_key(producer, result))
-        };
-        let (mut reads, mut writes) = (vec![Vec::new(); count], vec![Vec::new(); count]);
-        let mut longest_wait = rustc_hash::FxHashMap::default();
-        for (index, reader) in subject.instructions() {
-            let reaching = |place| wiring.reaching(reader.tile, place, reader.time).next();
-            for (group, at) in reader.reads().filter_map(reaching) {
-                reads[index].push(value(group[0].instruction, group[0].result));
-                let wait = longest_wait.entry((group[0].instruction, group[0].place)).or_insert(0);
-                *wait = (reader.time - 1 - at).max(*wait);
-            }
-        }
-        let (mut words, mut holds) = (Vec::new(), Vec::new());
-        for write in wiring.groups().flatten() {
-            let value = value(write.instruction, write.result);
-            let mut entry = json!({
-                "instruction": write.instruction,
-                "tile": [write.tile.x, write.tile.y],
-                "place": write.place.to_string(),
-                "cycle": write.time,
-                "value": value,
+        let writes = wiring.groups().flatten();
+        let mut transits: Vec<_> =
+            writes.map(|&write| Transit { write, value: 0, until: write.time }).collect();
+        let key = |write: &Write| (write.instruction, write.place, write.colour, write.result);
+        let indices: FxHashMap<_, _> =
+            transits.iter().map(|transit| key(&transit.write)).zip(0..).collect();
+        let mut sources = Vec::new();
+        for (_, reader) in subject.instructions() {
+            let read = reader.sources.iter().map(|source| {
+                let (group, at) = wiring
+                    .reaching_in(source.colour, reader.tile, source.place()?, reader.time)
+                    .next()?;
+                let index: usize = indices[&key(&group[0])];
+                let Transit { write, until, .. } = &mut transits[index];
+                *until = (write.time + reader.time - 1 - at).max(*until);
+                Some(index)
             });
-            writes[write.instruction].push(value);
-            match write.place {
-                Place::Port(_) => words.push(entry),
-                Place::Register(_) | Place::Named(_) => {
-                    let wait = longest_wait.get(&(write.instruction, write.place)).unwrap_or(&0);
-                    entry["until"] = (write.time + wait).into();
-                    holds.push(entry);
-                }
-            }
+            sources.push(read.collect());
         }
-        Self { reads, writes, words, holds }
+        let mut traffic = Self { subject, transits, sources, values: FxHashMap::default() };
+        traffic.name_values();
+        traffic
     }
-}
 
-/// For each move, the value that it passes on.
-fn carried_values(subject: &Subject, wiring: &Wiring) -> Vec<Option<String>> {
-    let mut moves: Vec<_> = subject
-        .instructions()
-        .filter(|&(index, it)| subject.operations[index].is_none() && it.is_move())
-        .collect();
-    moves.sort_by_key(|(_, it)| it.time);
-    let mut carried: Vec<Option<String>> = vec![None; subject.operations.len()];
-    for (index, it) in moves {
-        let reaching =
-            it.reads().next().and_then(|place| wiring.reaching(it.tile, place, it.time).next());
-        let received =
-            reaching.and_then(|(group, _)| match subject.operations[group[0].instruction] {
-                Some(producer) => Some(value_key(producer.id.0, group[0].result)),
-                None => carried[group[0].instruction].clone(),
-            });
-        // Beyond a break in the route, show the value that the move was meant to carry.
-        let intended = || {
-            let wanted =
-                subject.use_def.wanted(subject.likely_operation(index)?.operands.first()?)?;
-            Some(value_key(wanted.producer.id.0, wanted.result))
-        };
-        carried[index] = received.or_else(intended);
+    pub fn is_move(&self, index: usize) -> bool {
+        let Subject { program, operations, .. } = self.subject;
+        operations[index].is_none() && program.machine.is_move(&program.instructions[index].opcode)
     }
-    carried
+
+    /// The value that a move or a `reserve` of the kernel is meant to carry, if anything writes it.
+    pub fn carried_by(&self, mov: &'a Operation) -> Option<usize> {
+        self.values.get(&self.intended(mov)?).copied()
+    }
+
+    pub fn value_names(&self) -> Vec<String> {
+        let kernel = self.subject.kernel;
+        let mut names = vec![String::new(); self.values.len()];
+        for (&(maker, result), &number) in &self.values {
+            names[number] = match maker {
+                Maker::Operation(id) => kernel
+                    .operation(id)
+                    .map_or_else(String::new, |op| kernel.describe_result(op, result)),
+                Maker::Instruction(index) => match self.subject.instruction(index) {
+                    outside if is_stand_in(outside) => {
+                        format!("the result of the {}", outside.opcode)
+                    }
+                    inside => format!("the result of {}", inside.culprit()),
+                },
+            };
+        }
+        names
+    }
+
+    fn intended(&self, mov: &'a Operation) -> Option<(Maker, u32)> {
+        let wanted = self.subject.use_def.wanted(mov.operands.first()?)?;
+        Some((Maker::Operation(wanted.producer.id), wanted.result))
+    }
+
+    /// In order of time, so that a move's source is named before its destinations.
+    fn name_values(&mut self) {
+        let mut order: Vec<_> = (0..self.transits.len()).collect();
+        order.sort_by_key(|&index| self.transits[index].write.time);
+        let mut carried = vec![None; order.len()];
+        for index in order {
+            let Write { instruction, result, .. } = self.transits[index].write;
+            let passed_on = || {
+                let received = self.sources[instruction].first().and_then(|&read| carried[read?]);
+                // Beyond a break in the route, show the value that the move was meant to carry.
+                received.or_else(|| self.intended(self.subject.likely_operation(instruction)?))
+            };
+            let own = match self.subject.operations[instruction] {
+                Some(op) => (Maker::Operation(op.id), result),
+                None => (Maker::Instruction(instruction), result),
+            };
+            let value = self.is_move(instruction).then(passed_on).flatten().unwrap_or(own);
+            carried[index] = Some(value);
+            let next = self.values.len();
+            self.transits[index].value = *self.values.entry(value).or_insert(next);
+        }
+    }
 }

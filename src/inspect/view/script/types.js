@@ -1,0 +1,91 @@
+// The data that the Rust side writes into the page. Entries name each other by index.
+
+/** @typedef {[number, number]} Position x grows to the east, and y to the north. */
+
+/**
+ * @typedef {object} PageData
+ * @property {string} input
+ * @property {string | null} program The file that the program was read from, if it was.
+ * @property {UnitData[]} units
+ */
+
+/**
+ * @typedef {object} UnitData
+ * @property {string} name
+ * @property {string} array
+ * @property {number} ii The program's, which may differ from the kernel's.
+ * @property {Tile[]} tiles
+ * @property {Instruction[]} instructions
+ * @property {Write[]} writes
+ * @property {string[]} values What each value is called.
+ * @property {Operation[]} operations
+ * @property {Finding[]} findings
+ */
+
+/** @typedef {{ tile: Position, exists: boolean, links: Position[] }} Tile */
+
+/**
+ * @typedef {object} Instruction
+ * @property {string} id
+ * @property {"operation" | "move" | "outside"} kind The last stands for what an excerpt leaves out.
+ * @property {string} opcode
+ * @property {string} operands
+ * @property {string} brief The operands, with the compass abbreviated.
+ * @property {Position} tile
+ * @property {number} cycle
+ * @property {number | null} operation
+ * @property {(number | null)[]} sources The write that each source reads.
+ */
+
+/**
+ * A word on a link, or a stay in a register.
+ * @typedef {object} Write
+ * @property {number} instruction
+ * @property {Position} tile
+ * @property {string} place
+ * @property {number} cycle
+ * @property {number} until The cycle before its last read.
+ * @property {number} value
+ * @property {Link | null} link
+ */
+
+/** @typedef {{ to: Position, exists: boolean }} Link */
+
+/**
+ * An operation of the MLIR.
+ * @typedef {object} Operation
+ * @property {string} id
+ * @property {string} title
+ * @property {string[]} names
+ * @property {number | null} instruction Of a placed operation.
+ * @property {Route | null} route Of a move, or of the move that fills a `reserve`.
+ * @property {number} line
+ * @property {string} mlir
+ * @property {string} story
+ */
+
+/**
+ * @typedef {object} Route
+ * @property {number} move
+ * @property {number | null} value
+ * @property {number | null} producer
+ * @property {[instruction: number, source: number][]} ends
+ * @property {boolean} isMissing The mapper gave the move no steps.
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {boolean} isError
+ * @property {string | null} limit
+ * @property {string} message
+ * @property {string | null} citation
+ * @property {string | null} quote
+ * @property {string | null} label
+ * @property {string[]} notes
+ * @property {string | null} help
+ * @property {number | null} instruction
+ * @property {number | null} operation
+ * @property {{ tile: Position, cycle: number } | null} spot
+ */
+
+export {};
