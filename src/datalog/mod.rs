@@ -1,6 +1,6 @@
 //! The rule language and its run-time evaluator. It knows the types of values, and no routing.
 //!
-//! `build.rs` shares `language`, and compiles `to_ascent.rs`, which is no part of this crate.
+//! `build.rs` shares `language`, and compiles `to_ascent.rs`, which this crate only tests.
 
 mod database;
 mod expression;
@@ -15,6 +15,8 @@ mod task;
 pub mod term;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod to_ascent;
 mod value;
 
 pub use database::{Answer, Database};

@@ -138,3 +138,26 @@ fn terms_and_texts_pass_between_rust_and_rules() {
     assert_eq!((database.tree(row[0]), database.text(row[1])), (apply("SUB", -1), "one!"));
     assert_eq!(apply("ADD", 1).to_string(), "ADD(source0, #1)");
 }
+
+#[test]
+fn a_compiled_division_comes_after_its_guards() {
+    let rules = "relation a(Int); relation guard(Int); relation b(Int);
+        b(q) <-- a(n), let q = 8 / n, if 8 % n == 0 && n != 5, guard(n);";
+    let code = super::to_ascent::translate(&RuleSet::built_in(&file(rules)).unwrap()).unwrap();
+    let order = ["NotEqual", "rel_guard(_v_n)", "Divide", "Remainder"];
+    assert!(order.map(|word| code.find(word).unwrap()).is_sorted(), "{code}");
+}
+
+#[test]
+fn what_only_the_evaluator_runs_is_not_compiled() {
+    for (rules, what) in [
+        ("relation a(Term);", "a term"),
+        ("relation a(Int); a(k) <-- let F(#k) = F(1);", "a term"),
+        ("relation a(Text); a(format!(\"{}\", 1));", "`format!`"),
+        ("relation a(Int); relation b(Text); b(t) <-- agg t = join(n, \"\") in a(n);", "`join`"),
+        ("place FIFO; relation a(Place); a(FIFO);", "a declared port or place"),
+    ] {
+        let error = super::to_ascent::translate(&RuleSet::built_in(&file(rules)).unwrap());
+        assert_eq!(error.unwrap_err().message(), format!("a compiled rule cannot use {what}"));
+    }
+}

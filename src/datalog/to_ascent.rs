@@ -4,11 +4,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::language::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Place;
 use crate::base::source::{Source, Span};
 use crate::base::wording::joined;
-use crate::language::*;
 
 pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     let mut texts = Vec::new();
@@ -125,6 +125,27 @@ fn splits(rules: &RuleSet) -> String {
     code
 }
 
+/// A condition with `&&` as one premise for each side.
+fn conjuncts(premise: &Premise) -> Vec<Premise> {
+    match premise {
+        Premise::Condition(term @ Term { kind: TermKind::Binary(Operator::And, ..), .. }) => {
+            term.parts().flat_map(|side| conjuncts(&Premise::Condition(side.clone()))).collect()
+        }
+        _ => vec![premise.clone()],
+    }
+}
+
+fn divides(premise: &Premise) -> bool {
+    let terms = match premise {
+        Premise::Condition(term) | Premise::Let(_, term) => std::slice::from_ref(term),
+        _ => premise.atom().map_or(&[][..], |atom| &atom.terms),
+    };
+    let is_division = |kind: &TermKind| {
+        matches!(kind, TermKind::Binary(Operator::Divide | Operator::Remainder, ..))
+    };
+    terms.iter().any(|term| term.contains(&is_division))
+}
+
 struct Writer<'a> {
     rules: &'a RuleSet,
     body: &'a Body,
@@ -135,8 +156,15 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn clause(&mut self, clause: &Clause) -> Result<String, Diagnostic> {
         let mut premises = Vec::new();
-        for (index, premise) in self.body.premises.iter().enumerate() {
-            premises.push(self.premise(index, premise)?);
+        let mut waiting: Vec<_> = self.body.premises.iter().flat_map(conjuncts).collect();
+        while !waiting.is_empty() {
+            // The written order, except that a division waits for all that could guard it.
+            let is_safe = |premise: &Premise| {
+                !divides(premise)
+                    && premise.missing_input(|variable_id| self.bound[variable_id]).is_none()
+            };
+            let premise = waiting.remove(waiting.iter().position(is_safe).unwrap_or(0));
+            premises.push(self.premise(premises.len(), &premise)?);
             premise.outputs().into_iter().for_each(|variable_id| self.bound[variable_id] = true);
         }
         // ascent indexes both of two leading atoms, to choose their order at run time. A

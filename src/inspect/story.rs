@@ -188,23 +188,24 @@ impl<'a> Narrator<'a> {
         };
         let mut timeline = Timeline::default();
         // A value waits in a register until the next instruction on its route reads it.
-        let held_until =
-            |later: &[MoveRow]| later.iter().find(is_kept).map_or(last.time, |row| row.time - 1);
+        let mut readers = journey.rows.iter().filter(is_kept);
+        let mut held_until = || readers.next().map_or(last.time, |row| row.time - 1);
+        let first_held_until = held_until();
         if let (Some(tile), Some(place)) = (journey.first_tile, journey.first_place) {
             let producer = journey.source.map_or("its producer".into(), |(op, _)| self.name(op));
             let verb =
                 if place.port().is_some() { "sends its result" } else { "writes its result to" };
             timeline.at(first.time, tile, format!("{producer} {verb} {place}"));
-            timeline.wait(first.time, held_until(&journey.rows), tile, place);
+            timeline.wait(first.time, first_held_until, tile, place);
         }
-        for (index, row) in journey.rows.iter().enumerate() {
+        for row in &journey.rows {
             timeline.at(
                 row.time,
                 row.tile,
                 format!("{} ({})", row.in_words(), self.fate(mov, row, is_kept(&row))),
             );
             if is_kept(&row) {
-                timeline.wait(row.time, held_until(&journey.rows[index + 1..]), row.tile, row.to);
+                timeline.wait(row.time, held_until(), row.tile, row.to);
             }
         }
         for &Delivery { consumer, operand, is_back_edge } in &journey.deliveries {

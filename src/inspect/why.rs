@@ -6,7 +6,7 @@ use super::{Narrator, Workbench};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::base::wording::shortened;
-use crate::datalog::language::{Declaration, Premise, Type};
+use crate::datalog::language::{Declaration, Function, Premise, Type};
 use crate::datalog::{Cell, Column, Depth, Explainer};
 use crate::model::array::Array;
 use crate::model::kernel::{Kernel, OpId, Operation};
@@ -69,7 +69,8 @@ impl Workbench<'_> {
     }
 
     fn why_fact(&mut self, fact: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
-        let body = Arc::clone(&self.database.rules).query(&Source::new("subject", fact))?;
+        let body =
+            Arc::clone(&self.database.rules).query(&Source::new("subject", bare_fact(fact)))?;
         let [Premise::Holds(atom)] = body.premises.as_slice() else {
             return Err(Diagnostic::error("`why` explains one fact")
                 .at(&body.source, body.span)
@@ -104,6 +105,23 @@ impl Workbench<'_> {
         }
         Ok(Explanation { text, holds: true, warnings: answer.warnings })
     }
+}
+
+/// The row in a line that `why` has printed, without the words and the place around it.
+fn bare_fact(line: &str) -> &str {
+    let mut fact = line.trim_start_matches(['├', '└', '│', '─', ' ']);
+    for word in ["holds: ", "fails: ", "it gives ", "no "] {
+        fact = fact.strip_prefix(word).filter(|rest| !rest.starts_with('(')).unwrap_or(fact);
+    }
+    let after_fold = Function::ALL.iter().find_map(|function| {
+        let (result, fold) = fact.split_once(&format!(" = {}(", function.name()))?;
+        (result.starts_with('"') || !result.contains('(')).then_some(fold.split_once(") in ")?.1)
+    });
+    let fact = after_fold.unwrap_or(fact);
+    let fact = fact.strip_suffix(" does not hold").unwrap_or(fact);
+    // No place holds a quote, so a `)` before the last quote is part of a text.
+    let after_texts = fact.rfind('"').unwrap_or(0);
+    fact[after_texts..].find(")  ").map_or(fact, |at| &fact[..=after_texts + at])
 }
 
 fn introduce(kernel: &Kernel, instruction: &Instruction, op: &Operation) -> String {

@@ -63,6 +63,129 @@ fn aggregates() {
 }
 
 #[test]
+fn join_lists_distinct_values_in_order() {
+    check("agg all = join(r, \"+\") in reg(_, _, r)", "all / $0+$1+$2");
+    check("agg all = join(name, \",\") in opcode(_, name)", "all / CONSTANT,DATA_MOV,NOT");
+    check("agg all = join(l, \",\") in link(l, (3,0), _, _, _)", "all / 8,9");
+    check("agg all = join(l, \",\") in link(l, _, (2,0), _, _)", "all / 3,8,19");
+    check("agg all = join(s, \",\") in hop(1, s, _), if all == \"\", let n = 1", "all n /  1");
+}
+
+#[test]
+fn hexadecimal_shifts_and_masks() {
+    check("let a = 0x7F80_0000 >> 23, let b = 1 << 2 + 1, let c = -0x10 >> 2", "a b c / 255 8 -4");
+    check("time(_, _, t), if t & 6 == 4", "t / 4 / 5");
+    for overflow in ["1 << 63", "3 << 62", "1 << 64", "1 >> -1"] {
+        ask(&format!("let x = {overflow}"), "").exits(1).says("overflows");
+    }
+    ask("let x = 0x8000000000000000", "").exits(1).says("out of range");
+}
+
+#[test]
+fn format_prints_values_as_queries_do() {
+    check(
+        r#"egress(_, tile, t, _, port), let m = format!("{{{port}}}:{tile},{},{}", t + 1, F(t))"#,
+        "tile t port m / (0,0) 1 EAST {EAST}:(0,0),2,F(#1)",
+    );
+    for (format, words) in [
+        (r#""{}""#, "has no argument"),
+        (r#""", 1"#, "no `{}` for this argument"),
+        (r#""{a b}""#, "encloses no variable"),
+        (r#""}""#, "encloses no variable"),
+        (r#""{tiel}""#, "unbound variable `tiel`"),
+    ] {
+        ask(&format!("let m = format!({format})"), "").exits(1).says(words);
+    }
+}
+
+#[test]
+fn terms_are_built_and_taken_apart() {
+    check("ii(n), let t = A.B(0, C(), n + 1, source1)", "n t / 8 A.B(#0, C(), #9, source1)");
+    check("let F(a, G(#k, _)) = F(H(), G(3, 4))", "a k / H() 3");
+    for (pattern, term, matches) in [
+        ("F(_a, _a)", "F(1, 1)", true),
+        ("F(_a, _a)", "F(1, 2)", false),
+        ("F(_)", "F(1, 2)", false),
+        ("F(#-1, #_)", "F(-1, 5)", true),
+        ("F(#_)", "F(source0)", false),
+        ("F(source1)", "F(source0)", false),
+        ("F(#(k + 1), #k)", "F(3, 2)", true),
+        ("F(#k, k + 1)", "F(3, 2)", false),
+        ("#7", "#(3 + 4)", true),
+    ] {
+        let rows = ask(&format!("let {pattern} = {term}"), "--format json").succeeds().json();
+        assert_eq!(rows != json!([]), matches, "{pattern} = {term}");
+    }
+    // An integer stands for a literal whichever premise comes first.
+    check("let F(n) = F(8), ii(n)", "n / 8");
+    ask("let t = F(_)", "").exits(1).says("`_` has no value");
+    ask("let t = F(EAST)", "").exits(1).says("expected a term or an integer");
+    ask("if F() < G()", "").exits(1).says("a value that has an order");
+}
+
+#[test]
+fn columns_may_be_named_in_any_order() {
+    check("reg(reg: $1, step: s)", "s / 3 / 4");
+    check("reg(2, reg: r, step: 0)", "r / $0");
+    ask("reg(stp: 1)", "").exits(1).says("no column `stp`").says("did you mean `step`?");
+    ask("reg(2, mov: 2)", "").exits(1).says("column `mov` is given twice");
+}
+
+#[test]
+fn a_miscased_port_is_warned_of() {
+    for slip in ["East", "east", "Eastt"] {
+        ask(&format!("egress(m, _, _, _, {slip})"), "").succeeds().says("did you mean `EAST`?");
+    }
+    for meant in ["egress(m, t, east, Reg, port)", "egress(_, _, _, _, east), forward(to: east)"] {
+        assert_eq!(ask(meant, "").succeeds().stderr, "");
+    }
+}
+
+#[test]
+fn a_guard_guards_wherever_it_is_written() {
+    let guards = ["if s != 0", "hop(m, s, _)", "!reg(m, s, $0)", "hop(m, s + 1 - 1, _)"];
+    let divisions = [
+        "let q = 6 / s",
+        "if 6 % s == 0",
+        "time(m, _, 2 / s)",
+        "!ii(6 / s)",
+        "let F(_) = F(6 / s)",
+    ];
+    for (guard, division) in guards.iter().flat_map(|guard| divisions.map(|one| (guard, one))) {
+        let orders = [
+            format!("time(m, s, _), {guard}, {division}"),
+            format!("time(m, s, _), {division}, {guard}"),
+            format!("{division}, {guard}, time(m, s, _)"),
+        ];
+        let run = Workspace::sketch(8, EVERY_MOVE).pipe(&orders.join("\n"), "query k.mlir");
+        assert_eq!(run.stderr, "", "{guard}, {division}");
+        assert_eq!(run.stdout.matches(" rows)").count(), 3, "{run:?}");
+    }
+    check("time(_, s, _), if 4 / s == 2 && s != 0", "s / 2");
+    check("time(_, s, _), let a = 1 / s, let b = a / s, hop(_, s, _)", "s a b / 1 1 1 / 2 0 0");
+}
+
+#[test]
+fn a_premise_that_needs_the_quotient_is_no_guard() {
+    for rest in ["if q > 100", "!ii(q)", "time(_, q, _)", "reg(_, s, _)", "let r = 2 / s"] {
+        ask(&format!("time(_, s, _), let q = 6 / s, {rest}"), "").exits(1).says("divides by zero");
+    }
+}
+
+#[test]
+fn a_long_route_is_evaluated_and_explained_within_a_row_limit_near_its_size() {
+    for (steps, rule) in [("EAST $0 WEST $0 ", "deposit"), ("$0 $1 $2 $3 ", "transfer")] {
+        let sketch = format!(
+            "%a = constant at 0,0 0\n%m = data_mov %a via {}\n%b = not %m at 0,0 1000",
+            steps.repeat(250)
+        );
+        let workspace = Workspace::sketch(1001, &sketch);
+        workspace.run("query k.mlir keeps_id --max-rows 1100").succeeds();
+        workspace.run("why k.mlir %m --max-rows 1100").succeeds().prints(&format!("{rule}(mov: 2"));
+    }
+}
+
+#[test]
 fn rows_are_distinct_and_sorted_by_value() {
     check("reg(_, _, r)", "r / $0 / $1 / $2");
     check("link(id, _, _, _, _), if id > 8 && id < 12", "id / 9 / 10 / 11");
