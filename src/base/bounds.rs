@@ -10,6 +10,11 @@ pub const NUMBER: i64 = 1_000_000_000_000;
 /// Premises and terms in one rule, which bounds the evaluator's recursion.
 pub const RULE_SIZE: usize = 500;
 pub const COLUMNS: usize = 64;
+/// The parts of one term that a rule builds.
+pub const TERM_SIZE: usize = 1_000;
+/// One text that a rule builds, and all of them together.
+pub const TEXT_BYTES: usize = 1 << 20;
+pub const ALL_TEXT_BYTES: usize = 256 << 20;
 pub const DEFAULT_MAX_ROWS: usize = 2_000_000;
 /// The words of all bound arrays together.
 pub const ARRAY_WORDS: usize = 1 << 24;

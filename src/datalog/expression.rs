@@ -5,9 +5,7 @@ use lasso::Rodeo;
 use super::language::{Operator, Type, VariableId};
 use super::term::{Node, Symbol, Terms};
 use super::{Cell, Column, value};
-
-pub const TEXT_BYTES: usize = 1 << 20;
-pub const ALL_TEXT_BYTES: usize = 256 << 20;
+use crate::base::bounds;
 
 #[derive(Clone)]
 pub enum Expression {
@@ -136,11 +134,11 @@ impl Scope<'_> {
         for (index, (ty, cell)) in values.into_iter().enumerate() {
             text += if index > 0 { separator } else { "" };
             text += &value::show(ty, cell, self.texts, self.terms);
-            if text.len() > TEXT_BYTES {
+            if text.len() > bounds::TEXT_BYTES {
                 return Err(Failure::LongText);
             }
         }
-        if self.texts.current_memory_usage() > ALL_TEXT_BYTES {
+        if self.texts.current_memory_usage() > bounds::ALL_TEXT_BYTES {
             return Err(Failure::LongText);
         }
         Ok(self.texts.get_or_intern(text).cell())

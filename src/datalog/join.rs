@@ -126,7 +126,7 @@ impl<'a> Join<'a> {
     fn examine(&mut self, lookup: &Lookup, key: &[Cell], number: usize) -> Result<bool, Halt> {
         *self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
         let row = self.tables[lookup.relation].row(number);
-        Ok(lookup.key.iter().zip(key).all(|((column, _), &cell)| row[*column] == cell)
+        Ok(lookup.key.iter().zip(key).all(|((part, _), &cell)| part.of(row) == cell)
             && lookup
                 .rest
                 .iter()

@@ -3,13 +3,13 @@
 use super::expression::{Expression, Pattern};
 use super::goal::{Fold, Goal, Goals, Rows};
 use super::language::{Operator, RelationId, VariableId};
-use super::table::Table;
+use super::table::{KeyPart, Table};
 
 /// Finds the rows that agree with the columns already known, and matches their other columns.
 pub struct Lookup {
     pub relation: RelationId,
     pub index: usize,
-    pub key: Vec<(usize, Pattern)>,
+    pub key: Vec<(KeyPart, Pattern)>,
     pub rest: Vec<(usize, Pattern)>,
 }
 
@@ -260,19 +260,32 @@ impl Planner<'_> {
         self.remainders.len() - 1
     }
 
+    fn key(&self, rows: &Rows) -> Vec<(KeyPart, Pattern)> {
+        let part = |(column, pattern): (usize, &Pattern)| match pattern {
+            _ if pattern.is_known(&self.progress.bound) => {
+                Some((KeyPart::Column(column), pattern.clone()))
+            }
+            Pattern::Apply(name, _) => Some((KeyPart::Head(column), Pattern::Cell(name.head()))),
+            _ => None,
+        };
+        rows.columns.iter().enumerate().filter_map(part).collect()
+    }
+
     fn index(&mut self, rows: &Rows) -> usize {
-        let is_known = |&column: &usize| rows.columns[column].is_known(&self.progress.bound);
-        self.tables[rows.relation].index_on((0..rows.columns.len()).filter(is_known).collect())
+        let parts = self.key(rows).into_iter().map(|(part, _)| part).collect();
+        self.tables[rows.relation].index_on(parts)
     }
 
     fn lookup(&mut self, rows: &Rows) -> Lookup {
-        let index = self.index(rows);
-        let bound = &mut self.progress.bound;
-        let columns = rows.columns.iter().cloned().enumerate();
-        let (key, mut rest): (Vec<_>, Vec<_>) = columns
-            .filter(|(_, pattern)| !matches!(pattern, Pattern::Any))
-            .partition(|(_, pattern)| pattern.is_known(bound));
-        rest.iter_mut().for_each(|(_, pattern)| *pattern = pattern.binding(bound));
+        let (key, index) = (self.key(rows), self.index(rows));
+        let is_open = |&(column, pattern): &(usize, &Pattern)| {
+            !matches!(pattern, Pattern::Any)
+                && key.iter().all(|(part, _)| *part != KeyPart::Column(column))
+        };
+        let open = rows.columns.iter().enumerate().filter(is_open);
+        let rest = open
+            .map(|(column, pattern)| (column, pattern.binding(&mut self.progress.bound)))
+            .collect();
         Lookup { relation: rows.relation, index, key, rest }
     }
 }

@@ -6,7 +6,24 @@ use hashbrown::HashTable;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use super::Cell;
+use super::{Cell, term};
+
+/// What an index reads of a row.
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeyPart {
+    Column(usize),
+    /// Only the operation of the term in this column.
+    Head(usize),
+}
+
+impl KeyPart {
+    pub fn of(self, row: &[Cell]) -> Cell {
+        match self {
+            Self::Column(column) => row[column],
+            Self::Head(column) => term::head(row[column]),
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Table {
@@ -21,7 +38,7 @@ pub struct Table {
 
 #[derive(Clone)]
 struct Index {
-    columns: Vec<usize>,
+    columns: Vec<KeyPart>,
     /// By the hash of the columns, so a reader must still compare them.
     rows: FxHashMap<u64, SmallVec<[u32; 4]>>,
     rows_seen: usize,
@@ -96,7 +113,7 @@ impl Table {
     }
 
     /// The number of the index on `columns`. Call [`Self::catch_up`] before reading it.
-    pub fn index_on(&mut self, columns: Vec<usize>) -> usize {
+    pub fn index_on(&mut self, columns: Vec<KeyPart>) -> usize {
         self.indices.iter().position(|index| index.columns == columns).unwrap_or_else(|| {
             self.indices.push(Index { columns, rows: FxHashMap::default(), rows_seen: 0 });
             self.indices.len() - 1
@@ -106,7 +123,8 @@ impl Table {
     pub fn catch_up(&mut self, index: usize) {
         let index = &mut self.indices[index];
         for number in index.rows_seen..self.stamps.len() {
-            let key = index.columns.iter().map(|column| self.cells[number * self.arity + column]);
+            let row = &self.cells[number * self.arity..][..self.arity];
+            let key = index.columns.iter().map(|part| part.of(row));
             index.rows.entry(hash(key)).or_default().push(number as u32);
         }
         index.rows_seen = self.stamps.len();

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use super::expression::{ALL_TEXT_BYTES, TEXT_BYTES};
 use super::expression::{Expression, Failure, Pattern, Scope};
 use super::goal::Goals;
 use super::join::{Folded, Found, Halt, Join};
 use super::language::{Body, RelationId, Term, VariableId};
 use super::plan::{Plan, Ranking};
-use super::table::Table;
-use super::term::TERM_SIZE;
+use super::table::{KeyPart, Table};
 use super::{Cell, Database};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
@@ -141,8 +139,9 @@ impl Database {
     ) -> Vec<usize> {
         let mut scope = Scope { values, texts: &mut self.texts, terms: &mut self.terms };
         let known = columns.iter().enumerate();
-        let known =
-            known.filter_map(|(column, pattern)| Some((column, scope.only_match(pattern)?)));
+        let known = known.filter_map(|(column, pattern)| {
+            Some((KeyPart::Column(column), scope.only_match(pattern)?))
+        });
         let (key_columns, key): (Vec<_>, Vec<_>) = known.unzip();
         let table = &mut self.tables[relation];
         let index = table.index_on(key_columns);
@@ -194,13 +193,13 @@ impl Database {
             Halt::Failed(Failure::LargeTerm) => Diagnostic::error(format!(
                 "this builds a term more than {} deep, or of more than {} parts",
                 bounds::NESTING,
-                TERM_SIZE
+                bounds::TERM_SIZE
             ))
             .help(runaway),
             Halt::Failed(Failure::LongText) => Diagnostic::error(format!(
                 "this builds a text of more than {} MiB, or more than {} MiB of texts",
-                TEXT_BYTES >> 20,
-                ALL_TEXT_BYTES >> 20
+                bounds::TEXT_BYTES >> 20,
+                bounds::ALL_TEXT_BYTES >> 20
             ))
             .help(runaway),
             Halt::OverBudget => Diagnostic::error(over)

@@ -10,8 +10,6 @@ use super::Cell;
 use crate::base::bounds;
 use crate::base::wording::joined;
 
-pub(super) const TERM_SIZE: usize = 1_000;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tree {
     Literal(i64),
@@ -33,6 +31,22 @@ impl fmt::Display for Tree {
 /// The name of an operation in a term.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Symbol(usize);
+
+impl Symbol {
+    /// What [`head`] gives for the terms that apply it. Leaves have 0.
+    pub fn head(self) -> Cell {
+        self.0 as Cell + 1
+    }
+}
+
+/// A term's cell holds its operation above its number, so that an index can sort terms by it.
+pub(super) fn head(cell: Cell) -> Cell {
+    cell >> 32
+}
+
+fn number(cell: Cell) -> usize {
+    cell as u32 as usize
+}
 
 /// The top of a term, whose arguments are cells.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -66,7 +80,7 @@ impl Terms {
     }
 
     pub fn node(&self, cell: Cell) -> &Node {
-        &self.entries[cell as usize].node
+        &self.entries[number(cell)].node
     }
 
     pub fn find(&self, node: &Node) -> Option<Cell> {
@@ -75,22 +89,23 @@ impl Terms {
 
     pub fn intern(&mut self, node: Node) -> Cell {
         *self.cells.entry(node).or_insert_with_key(|node| {
-            let (mut depth, mut size) = (1, 1);
-            if let Node::Apply(_, arguments) = node {
-                for argument in arguments.iter().map(|&cell| &self.entries[cell as usize]) {
+            let (mut depth, mut size, mut head) = (1, 1, 0);
+            if let Node::Apply(name, arguments) = node {
+                head = name.head();
+                for argument in arguments.iter().map(|&cell| &self.entries[number(cell)]) {
                     (depth, size) = (depth.max(argument.depth + 1), size + argument.size);
                 }
             }
             self.entries.push(Entry { node: node.clone(), depth, size });
-            self.entries.len() as Cell - 1
+            head << 32 | (self.entries.len() as Cell - 1)
         })
     }
 
     /// For rules, which could go on building for ever. `None` beyond the bounds.
     pub fn build(&mut self, node: Node) -> Option<Cell> {
         let cell = self.intern(node);
-        let Entry { depth, size, .. } = self.entries[cell as usize];
-        (depth <= bounds::NESTING && size <= TERM_SIZE).then_some(cell)
+        let Entry { depth, size, .. } = self.entries[number(cell)];
+        (depth <= bounds::NESTING && size <= bounds::TERM_SIZE).then_some(cell)
     }
 
     pub fn len(&self) -> usize {
