@@ -11,6 +11,7 @@ mod folded;
 mod log;
 mod names;
 mod operation;
+mod pieces;
 mod regions;
 mod statement;
 mod step;

@@ -1,31 +1,17 @@
-//! The `#name = …` and `!name = …` lines of a file.
+//! Looks through the aliases of a file, piece by piece.
 
-use rustc_hash::FxHashMap;
+use crate::base::source::Source;
+use crate::read::mlir::alias;
+use crate::read::mlir::pieces::pieces;
 
-use super::pieces::pieces;
-use crate::base::bounds;
-use crate::model::literal::is_symbol_char;
-
-pub struct Aliases<'a>(FxHashMap<&'a str, &'a str>);
+pub struct Aliases<'a>(pub &'a Source);
 
 impl<'a> Aliases<'a> {
-    pub fn of(text: &'a str) -> Self {
-        let lines = text.split(['\n', '\r']).map(str::trim_start);
-        let definitions = lines.filter(|line| line.starts_with(['#', '!'])).filter_map(|line| {
-            let (name, value) = line.split_once('=')?;
-            let name = name.trim_end();
-            name[1..].chars().all(is_symbol_char).then_some((name, value))
-        });
-        Self(definitions.collect())
-    }
-
     /// What `spelt` stands for: itself, unless it starts with an alias.
     pub fn expand(&self, spelt: &[&'a str]) -> Vec<&'a str> {
-        let mut expanded = spelt.to_vec();
-        for _ in 0..bounds::NESTING {
-            let Some(value) = expanded.first().and_then(|name| self.0.get(name)) else { break };
-            expanded = pieces(value).collect();
+        match spelt.first().map(|&name| (name, alias::expand(self.0, name))) {
+            Some((name, value)) if name != value => pieces(value).collect(),
+            _ => spelt.to_vec(),
         }
-        expanded
     }
 }

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::pieces::{attribute, inside, integers, items, pieces};
 use super::sizes::DataLayout;
+use crate::base::source::Source;
 use crate::read::mlir::attribute::unquoted;
+use crate::read::mlir::pieces::{attribute, inside, integers, items, pieces};
 
 /// What the generic form lists in the place of an index that is an operand.
 const VARIABLE_INDEX: i64 = i32::MIN as i64;
@@ -32,9 +33,9 @@ pub struct Gep<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn of(text: &'a str) -> Self {
+    pub fn of(source: &'a Source) -> Self {
         let (mut lines, mut definitions, mut function) = (Vec::new(), FxHashMap::default(), 0);
-        for line in text.lines().map(str::trim_start) {
+        for line in source.text.lines().map(str::trim_start) {
             let first = pieces(line).next().unwrap_or_default();
             function += usize::from(unquoted(first).ends_with(".func"));
             lines.push((line, function));
@@ -42,7 +43,7 @@ impl<'a> Listing<'a> {
                 definitions.insert((function, first), lines.len());
             }
         }
-        Self { lines, definitions, layout: DataLayout::of(text) }
+        Self { lines, definitions, layout: DataLayout::of(source) }
     }
 
     pub fn on_line(&self, line: usize) -> Option<Original<'a>> {

@@ -1,8 +1,8 @@
 //! The `loc(…)` that `--mlir-print-debuginfo` leaves on an operation.
 
 use super::aliases::Aliases;
-use super::pieces::{inside, pieces};
 use crate::read::mlir::attribute::{unescape, unquoted};
+use crate::read::mlir::pieces::{inside, pieces};
 
 /// Bounds the work on aliases that lead to each other.
 const MOST_STEPS: usize = 64;

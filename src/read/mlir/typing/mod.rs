@@ -9,7 +9,6 @@ mod aliases;
 mod elements;
 mod llvm;
 mod locations;
-mod pieces;
 mod plain;
 mod recovered;
 mod sizes;
@@ -24,6 +23,7 @@ use crate::base::wording::counted;
 use crate::model::dataflow::{Dataflow, Node};
 use crate::model::kernel::Kernel;
 use crate::model::signature::{Formula, Signature, Signatures};
+use crate::read::mlir::pieces;
 use aliases::Aliases;
 use elements::Elements;
 use recovered::{Correction, Recovery};
@@ -41,7 +41,7 @@ pub struct SourceFile {
 /// The name of the file that the kernel's locations are in. It has no folders, and is no `..`.
 pub fn source_name(kernel: &Kernel) -> Option<String> {
     memchr::memmem::find(kernel.source.text.as_bytes(), b"loc(")?;
-    let aliases = Aliases::of(&kernel.source.text);
+    let aliases = Aliases(&kernel.source);
     let texts = kernel.placed().map(|(op, _)| kernel.source.slice(op.extent));
     let mut files =
         texts.flat_map(|text| locations::locations(text, &aliases)).map(|place| place.file);
@@ -52,7 +52,7 @@ pub fn source_name(kernel: &Kernel) -> Option<String> {
 pub fn describe_operations(kernel: &Kernel, source: Option<&SourceFile>) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     kernel.signatures.get_or_init(|| {
-        let aliases = Aliases::of(&kernel.source.text);
+        let aliases = Aliases(&kernel.source);
         let stated = stated::signatures(kernel, &aliases);
         let graph = Dataflow::with(kernel, Some(&stated));
         let (elements, constants) = (&Elements::of(&graph), &graph.constants());

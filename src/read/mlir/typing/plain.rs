@@ -1,11 +1,11 @@
 //! The signature of one operation that is not fused, from its opcode and its stated types.
 
-use super::pieces::{attribute, integers};
 use super::types::Type;
 use crate::base::wording::counted;
 use crate::model::meaning::Meaning;
 use crate::model::signature::{Formula, Index, Signature};
 use crate::model::word::Scalar;
+use crate::read::mlir::pieces::{attribute, integers};
 
 /// What is stated of one source.
 #[derive(Clone)]

@@ -34,7 +34,7 @@ impl Recovery<'_> {
         source: &Arc<Source>,
         file: &str,
     ) -> Result<Vec<Correction>, Diagnostic> {
-        let listing = Listing::of(&source.text);
+        let listing = Listing::of(source);
         let mut corrections = Vec::new();
         for (index, node) in self.graph.nodes.iter().enumerate() {
             let Some(signature) = node.signature() else { continue };

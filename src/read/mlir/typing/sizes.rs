@@ -5,10 +5,11 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use super::aliases::Aliases;
-use super::pieces::{inside, items, pieces};
 use super::types::scalar_named;
 use crate::base::bounds;
+use crate::base::source::Source;
 use crate::model::word::Scalar;
+use crate::read::mlir::pieces::{inside, items, pieces};
 
 /// Bounds the work on aliases that double a type again and again.
 const MOST_MEMBERS: usize = 100_000;
@@ -45,8 +46,9 @@ pub struct DataLayout<'a> {
 }
 
 impl<'a> DataLayout<'a> {
-    pub fn of(text: &'a str) -> Self {
-        let spec = text.split_once("#dlti.dl_spec").and_then(|(_, rest)| pieces(rest).next());
+    pub fn of(source: &'a Source) -> Self {
+        let spec =
+            source.text.split_once("#dlti.dl_spec").and_then(|(_, rest)| pieces(rest).next());
         let entries = items(spec.and_then(|spec| inside(spec, '<')).unwrap_or_default());
         let entries = entries.into_iter().filter_map(|entry| {
             let entry = match *entry {
@@ -57,7 +59,7 @@ impl<'a> DataLayout<'a> {
             let numbers = numbers.split(|c: char| !c.is_ascii_digit());
             Some((key.into(), numbers.filter_map(|number| number.parse().ok()).collect()))
         });
-        Self { entries: entries.collect(), aliases: Aliases::of(text) }
+        Self { entries: entries.collect(), aliases: Aliases(source) }
     }
 
     /// A pointer's entry starts with its size, and any other with its alignment.

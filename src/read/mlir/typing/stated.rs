@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::aliases::Aliases;
-use super::pieces::{inside, items, pieces};
 use super::plain::{self, Stated};
 use super::types::{self, Type};
 use crate::base::diagnostic::Diagnostic;
@@ -13,6 +12,7 @@ use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
 use crate::model::signature::{Body, BodyLiteral, Feed, Part, Signature, Signatures};
 use crate::model::word::Scalar;
+use crate::read::mlir::pieces::{inside, items, pieces};
 use crate::read::mlir::unmapped;
 
 struct Reader<'a> {

@@ -1,11 +1,11 @@
 //! The types that a mapped kernel states.
 
 use super::aliases::Aliases;
-use super::pieces::{inside, items, pieces};
 use crate::base::wording::shortened;
 use crate::model::kernel::Kernel;
 use crate::model::literal::Precision;
 use crate::model::word::Scalar;
+use crate::read::mlir::pieces::{inside, items, pieces};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Type {
