@@ -3,6 +3,8 @@
 pub const INPUT_BYTES: u64 = 512 << 20;
 /// `grammar/mlir.pest` repeats this number, because a grammar cannot name a constant.
 pub const NESTING: usize = 100;
+/// A map is evaluated for each `neura.mac`, so a long one would cost quadratic time.
+pub const AFFINE_MAP_BYTES: usize = 4 << 10;
 pub const GRID_SIDE: u16 = 256;
 pub const II: i64 = 1_000_000;
 /// Ids and cycles: small enough that `dfg_id × 10000` and sums of cycles fit 64 bits.

@@ -1,10 +1,14 @@
 //! Turns the emitted rows into a [`Program`]: it orders what the rules derived, and adds nothing.
 
+#[path = "added.rs"]
+mod added;
+
 use std::sync::Arc;
 
+use lasso::Key;
 use rustc_hash::FxHashMap;
 
-use super::moves;
+use super::{compiled, moves};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::parallel;
@@ -18,15 +22,22 @@ pub fn assemble(kernel: &Kernel, array: &Array, rows: &Relations) -> (Program, V
     let size = rows.tile.len() + rows.emitted_move.len();
     let (mut instructions, mut errors, mut stray_moves) =
         (Vec::with_capacity(size), vec![], vec![]);
-    let ((), numbered) = parallel::join(
+    let (added, numbered) = parallel::join(
         size,
         || add_placed(kernel, rows, &mut instructions, &mut errors),
         || moves::numbered(kernel, array, rows, &mut stray_moves),
     );
     errors.append(&mut stray_moves);
+    let placed = instructions.len();
     moves::add(kernel, numbered, &mut instructions);
+    added::insert(kernel, added, &mut instructions, placed);
+    if kernel.is_self_timed() {
+        instructions.iter_mut().for_each(|instruction| instruction.invalid_iterations = 0);
+    }
     // The sort is stable, so creation order breaks ties.
-    instructions.sort_by_cached_key(|it| (it.tile.row_major(), it.slot, it.time));
+    instructions.sort_by_cached_key(|Instruction { tile, slot, time, .. }| {
+        (tile.row_major(), *slot, *time)
+    });
     let (columns, rows) = (array.columns.into(), array.rows.into());
     (
         Program {
@@ -73,15 +84,19 @@ pub fn stray_row(row: String, reason: &str) -> Diagnostic {
         .help("`tilerules why` shows which rule derives a row")
 }
 
+/// Returns the moves that write some of their results for them.
 fn add_placed(
     kernel: &Kernel,
     rows: &Relations,
     instructions: &mut Vec<Instruction>,
     errors: &mut Vec<Diagnostic>,
-) {
+) -> Vec<added::Move> {
+    let opcodes: FxHashMap<_, _> = rows.emitted_as.iter().copied().collect();
     let mut reads: FxHashMap<(OpId, i64), Place> =
         rows.emitted_read.iter().map(|&(op, operand, place)| ((op, operand), place)).collect();
-    let mut writes = ordered_writes(kernel, rows);
+    let mut ranks = ranked_writes(kernel, rows);
+    let added = added::moves(kernel, rows, &mut ranks, errors);
+    let mut writes = destinations(ranks);
     for (op, placement) in kernel.placed() {
         let sources = op.inputs().map(|input| match input {
             Input::Literal(folded) => OperandKind::Literal(Box::new(folded.literal.clone())).into(),
@@ -92,13 +107,19 @@ fn add_placed(
             },
         });
         let &Placement { tile, start, latency, ref annotations, .. } = placement;
-        instructions.push(Instruction {
+        let mut instruction = Instruction {
             latency,
             annotations: annotations.as_slice().into(),
             sources: sources.collect(),
             destinations: writes.remove(&op.id).unwrap_or_default(),
             ..blank(op, tile, start, kernel.ii)
-        });
+        };
+        if let Some(&opcode) =
+            opcodes.get(&op.id).and_then(|text| compiled::TEXTS.get(text.into_usize()))
+        {
+            instruction.opcode = opcode.into();
+        }
+        instructions.push(instruction);
     }
     if let Some(((op, operand), place)) = reads.into_iter().min() {
         let row = format!("reads({op}, {operand}, {place})");
@@ -107,14 +128,14 @@ fn add_placed(
     if let Some(op) = writes.into_keys().min() {
         errors.push(stray_row(format!("writes({op}, _, _)"), "that is no placed operation"));
     }
+    added
 }
 
-/// Each operation's destinations, in the creation order of the moves that start there.
-/// One that a user's rule adds comes after those.
-fn ordered_writes(
-    kernel: &Kernel,
-    rows: &Relations,
-) -> FxHashMap<OpId, smallvec::SmallVec<[Operand; 1]>> {
+/// For each operation, result and place, the creation rank of the first move that starts there.
+pub type WriteRanks = FxHashMap<(OpId, i64, Place), usize>;
+
+/// A write that a user's rule adds comes after all others.
+fn ranked_writes(kernel: &Kernel, rows: &Relations) -> WriteRanks {
     let departures: FxHashMap<OpId, Place> = rows.departs.iter().copied().collect();
     let mut ranks: FxHashMap<_, _> =
         rows.emitted_write.iter().map(|&row| (row, usize::MAX)).collect();
@@ -125,6 +146,10 @@ fn ordered_writes(
             *rank = creation_rank(kernel, mov).map_or(*rank, |own| own.min(*rank));
         }
     }
+    ranks
+}
+
+fn destinations(ranks: WriteRanks) -> FxHashMap<OpId, smallvec::SmallVec<[Operand; 1]>> {
     let mut ranked: Vec<_> = ranks.into_iter().map(|(row, rank)| (rank, row)).collect();
     ranked.sort_unstable();
     let mut writes: FxHashMap<_, smallvec::SmallVec<_>> = FxHashMap::default();

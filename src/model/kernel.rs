@@ -11,8 +11,10 @@ use smallvec::SmallVec;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
 use crate::base::source::{Source, Span};
+use crate::model::configured::Configured;
 use crate::model::literal::Literal;
 use crate::model::signature::{Signature, Signatures};
+use crate::model::stationary::Stationary;
 
 /// One mapped unit of an MLIR file: a function, or a `neura.kernel` inside one.
 #[derive(Debug)]
@@ -24,6 +26,10 @@ pub struct Kernel {
     pub(crate) ii: Cycle,
     pub(crate) columns: Option<u16>,
     pub(crate) rows: Option<u16>,
+    /// Such as `spatial-only`; empty if none is stated.
+    pub(crate) mapping_mode: String,
+    /// Present in a `neura.kernel` that holds a `mac`.
+    pub(crate) stationary: Option<Stationary>,
     /// In file order.
     pub(crate) operations: Vec<Operation>,
     pub(crate) positions: FxHashMap<OpId, usize>,
@@ -54,6 +60,21 @@ impl Kernel {
 
     pub(crate) fn placed(&self) -> impl Iterator<Item = (&Operation, &Placement)> {
         self.operations.iter().filter_map(|op| Some((op, op.placement()?)))
+    }
+
+    /// Each configured source, with its operation.
+    pub(crate) fn configured(
+        &self,
+    ) -> impl Iterator<Item = (&Operation, &FoldedLiteral, &Configured)> {
+        self.placed().flat_map(|(op, placement)| {
+            let literals = placement.literals.iter();
+            literals.filter_map(move |folded| Some((op, folded, folded.literal.as_configured()?)))
+        })
+    }
+
+    /// Whether its tiles fire when their words are there, and skip no visit.
+    pub(crate) fn is_self_timed(&self) -> bool {
+        self.stationary.is_some() && self.ii == 1 && self.mapping_mode == "spatial-only"
     }
 
     /// The operation that defines an SSA name such as `%35` or `%18#1`.
@@ -148,6 +169,24 @@ impl Operation {
         }
     }
 
+    pub fn is_mac(&self) -> bool {
+        &*self.opcode == "MAC"
+    }
+
+    /// The opcode that gives its result from its sources: its own, unless it is a `mac`.
+    pub fn plain_opcode(&self) -> &str {
+        match (self.is_mac(), self.operands.len()) {
+            (true, 1) => "MUL",
+            (true, _) => "MUL_ADD",
+            (false, _) => &self.opcode,
+        }
+    }
+
+    /// The operand that `result` is another name for: a `mac` hands on its first.
+    pub fn handed_on(&self, result: u32) -> Option<&Use> {
+        self.operands.first().filter(|_| result == 1 && self.is_mac())
+    }
+
     /// What a placed operation reads, in order: its SSA operands with its literals among them.
     pub fn inputs(&self) -> impl Iterator<Item = Input<'_>> {
         let literals = self.placement().map_or(&[][..], |placement| &placement.literals);
@@ -221,7 +260,7 @@ impl Placement {
     }
 }
 
-/// A constant that the compiler folded into an attribute.
+/// A constant that the compiler folded into an attribute, or a configured source.
 #[derive(Debug)]
 pub struct FoldedLiteral {
     /// Its index among the instruction's sources.
@@ -235,6 +274,11 @@ pub struct FoldedLiteral {
 pub struct Annotation {
     pub key: &'static str,
     pub value: AnnotationValue,
+}
+
+impl Annotation {
+    /// The one key that Neura writes itself, and so in a place of its own.
+    pub const REDUCE_ID: &str = "reduce_id";
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,6 +4,8 @@ use std::fmt;
 
 use half::{bf16, f16};
 
+use super::configured::Configured;
+
 #[derive(Clone, Debug)]
 pub enum Literal {
     Integer(Integer),
@@ -11,6 +13,8 @@ pub enum Literal {
     /// A value that only the host knows: `arg0` or `@table`.
     Name(Box<str>),
     Vector(Box<[Literal]>),
+    /// No binding replaces one: its name only says where its offsets count from.
+    Configured(Box<Configured>),
 }
 
 impl Literal {
@@ -45,6 +49,13 @@ impl Literal {
         }
     }
 
+    pub fn as_configured(&self) -> Option<&Configured> {
+        match self {
+            Self::Configured(configured) => Some(configured),
+            _ => None,
+        }
+    }
+
     /// Whether `written` denotes this value. A float is compared at this literal's precision.
     pub fn is_denoted_by(&self, written: &Self) -> bool {
         match (self, written) {
@@ -57,6 +68,7 @@ impl Literal {
                 theirs.decimal.parse().is_ok_and(|value| ours.is_nearest_to(value))
             }
             (Self::Name(ours), Self::Name(theirs)) => ours == theirs,
+            (Self::Configured(ours), Self::Configured(theirs)) => ours == theirs,
             (Self::Vector(ours), Self::Vector(theirs)) => {
                 ours.len() == theirs.len()
                     && ours.iter().zip(theirs).all(|(ours, theirs)| ours.is_denoted_by(theirs))
@@ -70,6 +82,7 @@ impl Literal {
             Self::Integer(integer) => f.write_str(&integer.decimal),
             Self::Float(float) => fmt::Display::fmt(float, f),
             Self::Name(name) => f.write_str(name),
+            Self::Configured(configured) => fmt::Display::fmt(configured, f),
             Self::Vector(elements) => {
                 for (index, element) in elements.iter().enumerate() {
                     f.write_str(if index == 0 { "<" } else { ";" })?;
@@ -89,7 +102,7 @@ impl From<i64> for Literal {
 
 impl fmt::Display for Literal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !matches!(self, Self::Name(_)) {
+        if !matches!(self, Self::Name(_) | Self::Configured(_)) {
             f.write_str("#")?;
         }
         self.write_bare(f)

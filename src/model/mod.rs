@@ -1,9 +1,11 @@
 //! The things that the stages pass on. Nothing here reads a file or knows a rule.
 
 pub mod addresses;
+pub mod affine;
 pub mod architecture;
 pub mod array;
 pub mod bindings;
+pub mod configured;
 pub mod dataflow;
 mod induction;
 pub mod kernel;
@@ -14,5 +16,6 @@ pub mod meaning;
 pub mod opcode;
 pub mod program;
 pub mod signature;
+pub mod stationary;
 pub mod wiring;
 pub mod word;

@@ -9,6 +9,7 @@ use crate::base::bounds;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::{Place, Tile};
 use crate::base::source::{Source, Span};
+use crate::model::configured::{Access, Configured};
 use crate::model::kernel::{Annotation, AnnotationValue};
 use crate::model::literal::Literal;
 use crate::model::program::{Colour, Instruction, Operand, OperandKind, Program, Quirk};
@@ -51,6 +52,7 @@ struct Slot {
 struct Operation {
     opcode: String,
     id: Number,
+    reduce_id: Option<Number>,
     time_step: Bounded<0, { bounds::NUMBER }>,
     invalid_iterations: Number,
     latency: Option<Bounded<1, { bounds::NUMBER }>>,
@@ -58,6 +60,7 @@ struct Operation {
     pattern_name: Option<String>,
     counter_id: Option<Number>,
     counter_type: Option<String>,
+    counter_dynamism: Option<String>,
     iteration_type: Option<String>,
     src_operands: Option<Vec<OperandEntry>>,
     dst_operands: Option<Vec<OperandEntry>>,
@@ -67,6 +70,8 @@ struct Operation {
 struct OperandEntry {
     operand: Option<String>,
     color: Option<String>,
+    access: Option<String>,
+    offsets: Option<Vec<Number>>,
     result: Option<Bounded<0, { u32::MAX as i64 }>>,
 }
 
@@ -152,10 +157,12 @@ impl Operation {
     fn on(self, tile: Tile, slot: i64) -> Instruction {
         let number = |value: Option<Number>| value.map(|number| AnnotationValue::Number(number.0));
         let annotations = [
+            (Annotation::REDUCE_ID, number(self.reduce_id)),
             ("pattern_id", number(self.pattern_id)),
             ("pattern_name", self.pattern_name.map(AnnotationValue::Text)),
             ("counter_id", number(self.counter_id)),
             ("counter_type", self.counter_type.map(AnnotationValue::Text)),
+            ("counter_dynamism", self.counter_dynamism.map(AnnotationValue::Text)),
             ("iteration_type", self.iteration_type.map(AnnotationValue::Text)),
         ];
         let present = annotations
@@ -180,12 +187,46 @@ impl Operation {
 impl From<OperandEntry> for Operand {
     fn from(entry: OperandEntry) -> Self {
         let text = entry.operand.unwrap_or_default();
-        let literal = || Literal::parse(&text).map(|literal| OperandKind::Literal(literal.into()));
-        let kind = Place::parse(&text).map(OperandKind::Place).or_else(literal);
+        let kind = match (entry.access, entry.offsets) {
+            (None, None) => plain(text),
+            (access, offsets) => {
+                let offsets = offsets.into_iter().flatten().map(|offset| offset.0);
+                configured(&access.unwrap_or_default(), &text, offsets.collect())
+            }
+        };
         Self {
-            kind: kind.unwrap_or_else(|| OperandKind::Unknown(text.into())),
+            kind,
             colour: Colour::parse(&entry.color.unwrap_or_default()),
             result: entry.result.map_or(0, |result| result.0 as u32),
+        }
+    }
+}
+
+fn plain(text: String) -> OperandKind {
+    let literal = || Literal::parse(&text).map(|literal| OperandKind::Literal(literal.into()));
+    let kind = Place::parse(&text).map(OperandKind::Place).or_else(literal);
+    kind.unwrap_or_else(|| OperandKind::Unknown(text.into()))
+}
+
+fn configured(access: &str, text: &str, offsets: Box<[i64]>) -> OperandKind {
+    let fitting = Access::parse(access).zip(Literal::parse(text)).filter(|(access, name)| {
+        let is_input = matches!(name, Literal::Name(_));
+        match access {
+            Access::Address => is_input && !offsets.is_empty(),
+            Access::Value => is_input && offsets.len() == 1,
+            Access::AbsoluteAddress => {
+                offsets.first().is_some_and(|&first| name.as_integer() == Some(first))
+            }
+        }
+    });
+    match fitting {
+        Some((access, name)) => {
+            let configured = Configured { access, name: name.to_string().into(), offsets };
+            OperandKind::Literal(Literal::Configured(configured.into()).into())
+        }
+        None => {
+            let offsets = offsets.iter().map(|offset| format!(", {offset}"));
+            OperandKind::Unknown(format!("{access}({text}{})", offsets.collect::<String>()).into())
         }
     }
 }

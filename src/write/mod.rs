@@ -110,7 +110,7 @@ impl Out<'_> {
             OperandKind::Place(Place::Port(port)) => self.text(port.name()),
             OperandKind::Place(Place::Register(number)) => self.text("$").number(*number),
             OperandKind::Place(Place::Named(place)) => self.text(place.name()),
-            OperandKind::Literal(literal) => self.text(&literal.to_string()),
+            OperandKind::Literal(literal) => self.text(&format!("{literal:#}")),
             OperandKind::Unknown(text) => self.escaped(text),
         }
     }

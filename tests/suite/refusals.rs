@@ -88,8 +88,6 @@ fn a_step_on_an_unknown_resource() {
 fn what_the_output_cannot_express() {
     edited("value = 7", "value = [1, 2]", &["cannot express the literal `[1, 2]`"]);
     edited("value = 7", "value = @\"a b\"", &["cannot express the symbol"]);
-    edited("value = 7", "constants = array<i32: 1>", &["cannot express `constants`"]);
-    edited("neura.not", "neura.mac", &["cannot express `neura.mac`"]);
     edited("value = 7", "value = 7, lhs_value = 8", &["two literals claim source 0"]);
     edited("value = 7", "operand_3_value = 7", &["this literal is source 3"]);
     edited("value = 7", "cmpType = \"a\\\"b\"", &["cannot be part of an opcode"]);

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::attribute::{Attributes, dictionary};
+use super::enclosure::Enclosure;
 use super::statement::Statement;
 use super::{names, unit};
 use crate::base::bounds;
@@ -19,7 +20,13 @@ pub fn kernel(source: &Arc<Source>, body: Vec<Statement>) -> Kernel {
     let (ii, reason) = infer_ii(source, steps);
     let span = body.first().map(Statement::head).unwrap_or_default();
     let name = "excerpt".into();
-    let mut kernel = Kernel { name, span, ii, is_excerpt: true, ..unit::lower(source, body) };
+    let mut kernel = Kernel {
+        name,
+        span,
+        ii,
+        is_excerpt: true,
+        ..unit::lower(source, body, &Enclosure::Unknown)
+    };
     supply_reserves(&mut kernel);
     names::resolve_names(&mut kernel);
     let assumption = format!("the input is an excerpt: assuming II = {ii}, {reason}");

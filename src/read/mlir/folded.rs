@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pest::Parser;
 
 use super::statement::{Statement, span_of};
-use super::{Grammar, Rule, alias, constant};
+use super::{Grammar, Rule, alias, constant, queues};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::{counted, shortened};
@@ -38,7 +38,6 @@ pub fn literals(
     op: &Statement,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<FoldedLiteral>, Diagnostic> {
-    refuse_inexpressible(source, op)?;
     let name = op.name(source);
     let mut found: Vec<(usize, Span)> = op
         .attributes
@@ -76,7 +75,8 @@ pub fn unread(
         let name = attribute.name(source);
         let is_read = match name {
             "dfg_id" | "mapping_locs" | "operandSegmentSizes" | "operand_segment_sizes" => true,
-            _ => is_placed && (name == "constants" || position(op.name(source), name).is_some()),
+            "constants" => is_placed && queues::takes_constants(op.name(source)),
+            _ => is_placed && position(op.name(source), name).is_some(),
         };
         let value = source.slice(attribute.value);
         let is_suspect = || names_operand(name) || alias::expand(source, value).starts_with("\"%");
@@ -132,26 +132,11 @@ fn printed_inline(source: &Source, op: &Statement) -> Option<Span> {
     }
 }
 
-fn refuse_inexpressible(source: &Arc<Source>, op: &Statement) -> Result<(), Diagnostic> {
-    if op.name(source) == "neura.mac" {
-        return Err(Diagnostic::error("the output cannot express `neura.mac`")
-            .at(source, op.name)
-            .help("lower it to a multiplication and an addition before mapping"));
-    }
-    match op.attributes(source).get("constants") {
-        Some(constants) => Err(Diagnostic::error("the output cannot express `constants`")
-            .at(source, constants.span())
-            .label("the array does not say which source each value is")
-            .help("fold each into `lhs_value`, `rhs_value` or `operand_N_value` instead")),
-        None => Ok(()),
-    }
-}
-
 /// A `store_indexed` whose value was folded prints its next operand again in the value's place.
 pub fn drop_reprinted_operand(source: &Arc<Source>, op: &mut Statement) -> Result<(), Diagnostic> {
     let is_reprinted = op.name(source) == "neura.store_indexed"
         && op.attributes(source).get("lhs_value").is_some()
-        && (!op.is_generic(source) || segment_size(source, op, 0) == Some(1));
+        && (!op.is_generic(source) || op.segment_size(source, 0) == Some(1));
     match *op.uses {
         [first, second, ..] if is_reprinted && source.slice(first) != source.slice(second) => {
             Err(Diagnostic::error("this store has two values: an operand and `lhs_value`")
@@ -175,7 +160,7 @@ pub fn missing_base(source: &Arc<Source>, op: &Statement) -> Option<Diagnostic> 
         _ => return None,
     };
     let has_base = if op.is_generic(source) {
-        segment_size(source, op, segment) != Some(0)
+        op.segment_size(source, segment) != Some(0)
     } else {
         let indices = op.extent.start() + source.slice(op.extent).find('[')?;
         op.uses.iter().filter(|operand| operand.start() < indices).count() > values_before
@@ -186,10 +171,4 @@ pub fn missing_base(source: &Arc<Source>, op: &Statement) -> Option<Diagnostic> 
             .note("`--fuse-pattern` drops a folded base; the instruction is written as it stands")
             .help("fuse before folding constants, or map without `--fuse-pattern`")
     })
-}
-
-fn segment_size(source: &Arc<Source>, op: &Statement, segment: usize) -> Option<u32> {
-    let sizes = source.slice(op.attributes(source).get("operandSegmentSizes")?.value);
-    let sizes = alias::expand(source, sizes);
-    sizes.split_once(':')?.1.trim_end_matches('>').split(',').nth(segment)?.trim().parse().ok()
 }

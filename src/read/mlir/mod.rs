@@ -1,19 +1,25 @@
 //! Reads textual MLIR into [`Kernel`]s.
 //!
 //! `statement` and `stream` cut the text up, `regions` finds the units among the pieces,
-//! and `unit` gives each unit's operations their meaning.
+//! and `unit` gives each unit's operations their meaning. `enclosure` adds the sources that
+//! are configured before launch.
 
+mod affine;
 mod alias;
 mod attribute;
 mod constant;
+mod enclosure;
 mod excerpt;
 mod folded;
+mod inputs;
 mod log;
 mod names;
 mod operation;
 mod pieces;
+mod queues;
 mod regions;
 mod statement;
+mod stationary;
 mod step;
 mod stream;
 mod syntax_error;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
+use super::enclosure::Enclosure;
 use super::folded;
 use super::statement::Statement;
 use crate::base::bounds;
@@ -19,16 +20,20 @@ use crate::model::kernel::{
 use crate::model::literal::is_symbol_char;
 
 /// The attributes copied into an instruction, in output order: MLIR name, YAML key, is a number.
-const ANNOTATIONS: [(&str, &str, bool); 5] = [
+/// Of two with one key, the first that is there counts.
+const ANNOTATIONS: [(&str, &str, bool); 7] = [
     ("pattern_id", "pattern_id", true),
     ("pattern_name", "pattern_name", false),
     ("counter_id", "counter_id", true),
     ("counter_type", "counter_type", false),
+    ("counter_hierarchy", "counter_type", false),
+    ("counter_dynamism", "counter_dynamism", false),
     ("iterationType", "iteration_type", false),
 ];
 
 pub struct Lowering<'a> {
     source: &'a Arc<Source>,
+    enclosure: &'a Enclosure<'a>,
     /// By name and variant, so that equal opcodes share one allocation.
     opcodes: FxHashMap<(&'a str, Option<&'a str>), Arc<str>>,
     /// Cleared where a missing `dfg_id` is reported once for all.
@@ -40,8 +45,14 @@ impl<'a> Lowering<'a> {
     /// Stands for a missing `dfg_id` until the unit hands out a fresh one.
     pub const NO_ID: OpId = OpId(-1);
 
-    pub fn new(source: &'a Arc<Source>) -> Self {
-        Self { source, opcodes: FxHashMap::default(), requires_ids: true, diagnostics: Vec::new() }
+    pub fn new(source: &'a Arc<Source>, enclosure: &'a Enclosure<'a>) -> Self {
+        Self {
+            source,
+            enclosure,
+            opcodes: FxHashMap::default(),
+            requires_ids: true,
+            diagnostics: Vec::new(),
+        }
     }
 
     pub fn operation(&mut self, statement: &mut Statement) -> Operation {
@@ -164,13 +175,16 @@ impl<'a> Lowering<'a> {
         let stated_latency = self.check_latency(attributes, steps.len());
         self.report(stated_latency);
         let literals = folded::literals(self.source, op, &mut self.diagnostics);
+        let mut literals = self.report(literals).unwrap_or_default();
+        let configured = self.enclosure.configured_source(self.source, op, tile, &literals);
+        literals.extend(self.report(configured).flatten());
         Ok(Placement {
             tile,
             start,
             latency: steps.len() as i64,
             span,
-            literals: self.report(literals).unwrap_or_default(),
-            annotations: self.report(annotations(attributes)).unwrap_or_default(),
+            literals,
+            annotations: self.report(annotations(self.source, op)).unwrap_or_default(),
         })
     }
 
@@ -190,10 +204,17 @@ impl<'a> Lowering<'a> {
     }
 }
 
-fn annotations(attributes: Attributes<'_>) -> Result<Vec<Annotation>, Diagnostic> {
-    let source = attributes.source;
-    let present = ANNOTATIONS.iter().filter_map(|row| Some((attributes.get(row.0)?, row.1, row.2)));
+fn annotations(source: &Arc<Source>, op: &Statement) -> Result<Vec<Annotation>, Diagnostic> {
+    let attributes = op.attributes(source);
+    let reduction = (op.name(source) == "neura.vector.reduce.add.global")
+        .then(|| attributes.require(Annotation::REDUCE_ID, op.head()))
+        .transpose()?
+        .map(|attribute| (attribute, Annotation::REDUCE_ID, true));
+    let others = ANNOTATIONS.iter().filter_map(|row| Some((attributes.get(row.0)?, row.1, row.2)));
+    let mut present: Vec<_> = reduction.into_iter().chain(others).collect();
+    present.dedup_by_key(|&mut (_, key, _)| key);
     present
+        .into_iter()
         .map(|(attribute, key, is_number)| {
             let value = if is_number {
                 AnnotationValue::Number(attribute.integer(source, i64::MIN..=i64::MAX)?)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribute::{Attribute, unescape};
+use super::inputs::Header;
 use super::names::base_name;
 use super::statement::{Kind, Statement};
 use super::{alias, stream, syntax_error, unit};
@@ -13,6 +14,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::Kernel;
 use crate::model::literal::is_symbol_char;
+
+const KERNEL: &str = "neura.kernel";
 
 /// Leaves room for a suffix within the 255 bytes that file systems allow.
 const LONGEST_NAME: usize = 200;
@@ -28,6 +31,10 @@ pub struct Outline {
 #[derive(Default)]
 struct Frame<'a> {
     owner: Statement,
+    /// The arguments of its first block.
+    arguments: Vec<Span>,
+    /// What follows the region, once that has closed.
+    tail: Span,
     body: Vec<Statement>,
     /// What a unit inside may name: the region's arguments, and the results of `body[..indexed]`.
     names: FxHashSet<&'a str>,
@@ -92,13 +99,20 @@ impl<'a> Walk<'a> {
             }
             Kind::RegionEnd => {
                 self.declare(&statement.uses);
+                self.innermost().tail = statement.extent;
                 let owner = &mut self.innermost().owner;
                 owner.resume(statement);
                 if !owner.opens_region {
                     self.close();
                 }
             }
-            Kind::BlockLabel => self.declare(&statement.uses),
+            Kind::BlockLabel => {
+                self.declare(&statement.uses);
+                let frame = self.innermost();
+                if frame.body.is_empty() && frame.arguments.is_empty() {
+                    frame.arguments = statement.uses.into_vec();
+                }
+            }
             Kind::Skipped | Kind::EndOfInput => {}
         }
         Ok(())
@@ -127,7 +141,13 @@ impl<'a> Walk<'a> {
             *indexed = body.len();
         }
         let is_outer = |name: &str| self.frames.iter().any(|frame| frame.names.contains(name));
-        unit::kernel(source, info, body, is_outer)
+        let kernel = self.frames.last().filter(|frame| frame.owner.name(source) == KERNEL);
+        let header = kernel.map(|Frame { owner, arguments, tail, .. }| Header {
+            kernel: owner,
+            arguments,
+            tail: *tail,
+        });
+        unit::kernel(source, header, info, body, is_outer)
     }
 
     fn is_function(&self, frame: &Frame) -> bool {
@@ -137,7 +157,7 @@ impl<'a> Walk<'a> {
     fn close(&mut self) {
         let source = self.source;
         let body = std::mem::take(&mut self.innermost().body);
-        let is_kernel = self.innermost().owner.name(source) == "neura.kernel";
+        let is_kernel = self.innermost().owner.name(source) == KERNEL;
         let suffix = if is_kernel { format!(".{}", self.count_kernel()) } else { String::new() };
         match self.innermost().owner.attributes(source).get("mapping_info") {
             Some(info) => match self.unit(info, body) {

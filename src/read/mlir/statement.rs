@@ -152,6 +152,13 @@ impl Statement {
         self.extent.through(self.name)
     }
 
+    /// How many operands a generic form's `segment`-th list has.
+    pub fn segment_size(&self, source: &Arc<Source>, segment: usize) -> Option<u32> {
+        let sizes = source.slice(self.attributes(source).get("operandSegmentSizes")?.value);
+        let (_, sizes) = alias::expand(source, sizes).split_once(':')?;
+        sizes.trim_end_matches('>').split(',').nth(segment)?.trim().parse().ok()
+    }
+
     pub fn attributes<'a>(&'a self, source: &'a Arc<Source>) -> Attributes<'a> {
         Attributes { source, entries: &self.attributes }
     }

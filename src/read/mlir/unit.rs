@@ -5,6 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::attribute::{Attribute, Attributes, dictionary};
+use super::enclosure::Enclosure;
+use super::inputs::Header;
 use super::names::{base_name, resolve_names};
 use super::operation::Lowering;
 use super::statement::Statement;
@@ -16,35 +18,59 @@ use crate::base::wording::shortened;
 use crate::model::kernel::{Kernel, OpId, Operation};
 
 /// `is_outer` knows the arguments and results of the regions around the body, which it may name.
+/// A function has no `header`.
 pub fn kernel(
     source: &Arc<Source>,
+    header: Option<Header>,
     mapping_info: Attribute,
     body: Vec<Statement>,
     is_outer: impl Fn(&str) -> bool,
 ) -> Result<Kernel, Diagnostic> {
     let info = Attributes { source, entries: &dictionary(source, mapping_info.value)? };
     let side = |name| info.integer(name, 1..=bounds::GRID_SIDE.into());
+    let text = |name| info.get(name).and_then(|entry| Some((entry, entry.string(source).ok()?)));
+    let (enclosure, bad_metadata) = match header {
+        Some(header) => Enclosure::of_kernel(source, &header, &body),
+        None => (Enclosure::Function, None),
+    };
     let mut kernel = Kernel {
         span: mapping_info.key,
         ii: info.require("compiled_ii", mapping_info.key)?.integer(source, 1..=bounds::II)?,
         columns: side("x_tiles")?.map(|side| side as u16),
         rows: side("y_tiles")?.map(|side| side as u16),
-        ..lower(source, body)
+        mapping_mode: text("mapping_mode").map(|(_, mode)| mode).unwrap_or_default(),
+        ..lower(source, body, &enclosure)
     };
+    kernel.stationary = enclosure.into_stationary();
+    kernel.diagnostics.splice(0..0, bad_metadata);
     let undefined = resolve_names(&mut kernel);
     for name in undefined.into_iter().filter(|&name| !is_outer(base_name(source, name))) {
         let message = format!("`{}` is used but not defined", shortened(source.slice(name)));
         let help = "correct the name, or restore the operation that defines it";
         kernel.diagnostics.push(kernel.error_at(name, message).help(help));
     }
+    if let Some((strategy, _)) = text("mapping_strategy").filter(|(_, name)| name == LATE_STRATEGY)
+    {
+        // No other fault is worth mending in a mapping that has to be made again.
+        kernel.diagnostics = vec![late_routes(source, strategy)];
+    }
     Ok(kernel)
 }
 
+const LATE_STRATEGY: &str = "exact-cpsat";
+
+fn late_routes(source: &Arc<Source>, strategy: Attribute) -> Diagnostic {
+    Diagnostic::error(format!("the mapping strategy `{LATE_STRATEGY}` is not supported"))
+        .at(source, strategy.span())
+        .label("it starts each route a cycle after the producer writes")
+        .help("map the kernel again with `mapping-strategy=heuristic`")
+}
+
 /// A kernel with the body's operations, and nothing yet that `mapping_info` would state.
-pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
+pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>, enclosure: &Enclosure) -> Kernel {
     let (size, unnumbered) = (body.len(), unnumbered(source, &body));
     let lowered = parallel::map(size, body.chunks_mut(parallel::CHUNK), |statements| {
-        let mut lowering = Lowering::new(source);
+        let mut lowering = Lowering::new(source, enclosure);
         lowering.requires_ids = unnumbered.is_none();
         let operations: Vec<_> = statements.iter_mut().map(|op| lowering.operation(op)).collect();
         (operations, lowering.diagnostics)
@@ -64,6 +90,8 @@ pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>) -> Kernel {
         ii: 1,
         columns: None,
         rows: None,
+        mapping_mode: String::new(),
+        stationary: None,
         positions: FxHashMap::with_capacity_and_hasher(operations.len(), Default::default()),
         operations,
         diagnostics,

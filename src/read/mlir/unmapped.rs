@@ -4,9 +4,10 @@
 
 use std::sync::Arc;
 
-use super::folded;
+use super::enclosure::Enclosure;
 use super::operation::Lowering;
 use super::statement::{Kind, Statement};
+use super::{folded, queues};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::{FoldedLiteral, Operation};
@@ -22,7 +23,7 @@ pub struct Region {
 /// The first region of the operation at `extent`, up to any region within it.
 pub fn region(source: &Arc<Source>, extent: Span) -> Result<Region, Diagnostic> {
     let mut region = Region::default();
-    let mut lowering = Lowering::new(source);
+    let mut lowering = Lowering::new(source, &Enclosure::Unknown);
     let mut position = Statement::parse(source, extent.start())?.extent.end();
     while position < extent.end() {
         let mut statement = Statement::parse(source, position)?;
@@ -32,6 +33,13 @@ pub fn region(source: &Arc<Source>, extent: Span) -> Result<Region, Diagnostic> 
                 (region.label, region.arguments) = (statement.extent, statement.uses.to_vec());
             }
             Kind::Operation => {
+                if let Some(constants) = statement.attributes(source).get("constants")
+                    && queues::takes_constants(statement.name(source))
+                {
+                    return Err(Diagnostic::error("only a placed operation can have `constants`")
+                        .at(source, constants.span())
+                        .help("leave this load or store out of the fused operation"));
+                }
                 folded::drop_reprinted_operand(source, &mut statement)?;
                 let literals = folded::literals(source, &statement, &mut Vec::new())?;
                 region.operations.push((lowering.operation(&mut statement), literals));
