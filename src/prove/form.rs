@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
+use super::rewrites::meaning_of;
 use super::subject::overall_finding;
 use super::{Proof, REGENERATE};
 use crate::base::diagnostic::Diagnostic;
@@ -63,8 +64,13 @@ pub fn malformation(proof: &Proof, index: usize) -> Option<String> {
         return None;
     }
     let is_move = proof.program.machine.is_move(&instruction.opcode);
-    if proof.subject.is_some() && !is_move {
-        return Some("is neither an operation of the kernel nor a move".into());
+    if proof.subject.is_some()
+        && !is_move
+        && let Some(meaning) = meaning_of(&proof.program.machine, &instruction.opcode)
+        && (meaning.is_load() || meaning.is_store() || meaning.is_return())
+    {
+        let deed = if meaning.is_return() { "returns" } else { "touches memory" };
+        return Some(format!("{deed}, and is no operation of the kernel"));
     }
     let mut sources = instruction.sources.iter();
     let unreadable = sources.find(|source| match source.kind {

@@ -66,9 +66,6 @@ pub fn check(subject: &Subject, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpI
 
 fn misplacement(subject: &Subject, op: &Operation, instruction: &Instruction) -> Option<String> {
     let placed = op.placement()?;
-    if instruction.opcode != op.opcode {
-        return Some(format!("should have the opcode {}", op.opcode));
-    }
     if subject.program.machine.is_elastic {
         None
     } else if instruction.tile != placed.tile {

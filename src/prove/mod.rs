@@ -1,7 +1,8 @@
 //! Proves that a program computes what its kernel says.
 //!
 //! Invariant: in an accepted program, every source of every placed operation holds, in every
-//! iteration, the literal or the result that the MLIR names for it.
+//! iteration, the literal or the result that the MLIR names for it. Where an operation is
+//! rewritten, its instructions get those, and compute the same on every value that is tried.
 //!
 //! It shares only the `Kernel`'s operations, the array's tiles and links, and the machine's
 //! declarations with the rules. It looks at no route, link id, edit or derived row: borrowing
@@ -14,10 +15,16 @@ mod hasty;
 mod inventory;
 mod matching;
 mod operands;
+mod order;
+mod origins;
+mod rewrites;
 mod rivals;
+mod sources;
 mod spelling;
 mod start_up;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod wanted;
 mod words;
@@ -32,6 +39,7 @@ pub use wanted::Wanted;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::model::array::Array;
+use crate::model::bindings::Bindings;
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::{Instruction, Program};
 use start_up::StartUp;
@@ -40,20 +48,43 @@ use trace::Tracer;
 const REGENERATE: &str =
     "correct the instruction, or write the program again with `tilerules generate`";
 
+/// What the user gives beside the kernel.
+pub struct Given<'a> {
+    /// They tell which names point into one array.
+    pub bindings: &'a Bindings,
+    pub rewrite: Rewrite<'a>,
+    /// Makes sure that the kernel has its signatures. A program that is as mapped needs none.
+    pub describe: &'a dyn Fn(),
+}
+
+pub struct Verdict {
+    /// Root causes come first, and what follows from one of them is left out.
+    pub findings: Vec<Diagnostic>,
+    /// How many operations are rewritten, and so were tested on values instead of proved.
+    #[allow(dead_code, reason = "for the summary line")]
+    pub tested: usize,
+}
+
 impl Subject<'_> {
-    /// The findings, root causes first. What follows from one of them is left out.
+    /// The findings for a program that is as mapped, or whose kernel has its signatures.
     pub fn prove(&self, rewrite: Rewrite) -> Vec<Diagnostic> {
+        self.verdict(&Given { bindings: &Bindings::default(), rewrite, describe: &|| {} }).findings
+    }
+
+    pub fn verdict(&self, given: &Given) -> Verdict {
         if let Some(mismatch) = inventory::wrong_ii(self) {
-            return vec![mismatch];
+            return Verdict { findings: vec![mismatch], tested: 0 };
         }
-        let mut findings = Vec::new();
+        let (mut findings, mut tested) = (Vec::new(), 0);
         let faulty = inventory::check(self, &mut findings);
         let tracer = Tracer::new(self.program, Some(self), self.wiring());
         let proof = Proof::new(self.array, self.program, Some(self), &tracer, faulty);
-        proof.conclude(findings, |contested, findings| {
-            operands::check(&proof, self, rewrite, contested, findings);
+        let findings = proof.conclude(findings, |contested, findings| {
+            tested = operands::check(&proof, self, given, contested, findings);
+            order::check(&proof, self, given, findings);
             inventory::check_fields(&proof, findings);
-        })
+        });
+        Verdict { findings, tested }
     }
 }
 

@@ -1,39 +1,44 @@
-//! Every source of a placed operation holds what the kernel names for it.
+//! Each operation's instruction is just that operation, or computes the same in another way.
 
-use std::cell::OnceCell;
-
-use rustc_hash::FxHashMap;
-
-use super::blame::Blame;
+use super::rewrites::{Failure, Obstacle, Rewrites, is_helper, staged_literal};
 use super::rivals::Contested;
-use super::spelling::{Rewrite, Spelling};
-use super::trace::{Origin, Passage, Read};
-use super::{Proof, REGENERATE, Subject, Wanted, words};
+use super::sources::{FOLLOW, Sources};
+use super::spelling::Spelling;
+use super::trace::Origin;
+use super::{Given, Proof, Subject};
 use crate::base::diagnostic::{Diagnostic, Mismatch};
-use crate::base::grid::Place;
-use crate::base::wording::counted;
-use crate::model::kernel::{Input, OpId, Operation, Use};
+use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
-use crate::model::program::Operand;
-use crate::model::wiring::Write;
 
-const FOLLOW: &str =
-    "follow the value with `tilerules why`; if the program is generated, map the kernel again";
+const CORRECT: &str = "correct the instructions, or the rule that made them";
 
-/// What went wrong on a value's way. Operands with the same cause share one finding.
-#[derive(PartialEq, Eq, Hash)]
-enum Cause {
-    Gets(Option<usize>),
-    Gap(usize, Place),
-    Late(usize),
-}
-
-/// Source `position` of an instruction.
-#[derive(Clone, Copy)]
-struct Site<'a> {
-    instruction: usize,
-    position: usize,
-    input: Input<'a>,
+/// Returns how many operations were only tested.
+pub fn check(
+    proof: &Proof,
+    subject: &Subject,
+    given: &Given,
+    contested: &Contested,
+    findings: &mut Vec<Diagnostic>,
+) -> usize {
+    let spelling = Spelling { machine: &proof.program.machine, rewrite: given.rewrite };
+    let mut operands = Operands {
+        proof,
+        subject,
+        spelling,
+        contested,
+        sources: Sources::new(proof, subject, spelling, contested),
+        rewrites: Rewrites::new(proof, subject, spelling, given.describe),
+    };
+    let placed =
+        proof.instructions().filter_map(|(index, _)| Some((index, proof.operation(index)?)));
+    let mut others: Vec<_> = placed
+        .filter(|&(index, op)| !proof.is_faulty(index) && !operands.is_plain(index, op))
+        .collect();
+    // In order of time, a cause is reported where it first shows.
+    others.sort_by_key(|&(index, _)| proof.instruction(index).time);
+    let tested = others.into_iter().filter(|&(index, op)| operands.passes_test(index, op)).count();
+    findings.append(&mut operands.sources.findings);
+    tested
 }
 
 struct Operands<'a> {
@@ -41,204 +46,133 @@ struct Operands<'a> {
     subject: &'a Subject<'a>,
     spelling: Spelling<'a>,
     contested: &'a Contested,
-    unread: OnceCell<Vec<Write>>,
-    findings: Vec<Diagnostic>,
-    /// The index of the finding for each cause.
-    reported: FxHashMap<(OpId, Cause), usize>,
-}
-
-pub fn check(
-    proof: &Proof,
-    subject: &Subject,
-    rewrite: Rewrite,
-    contested: &Contested,
-    findings: &mut Vec<Diagnostic>,
-) {
-    let spelling = Spelling { machine: &proof.program.machine, rewrite };
-    let (unread, reported) = Default::default();
-    let mut operands =
-        Operands { proof, subject, spelling, contested, unread, findings: Vec::new(), reported };
-    let placed =
-        proof.instructions().filter_map(|(index, _)| Some((index, proof.operation(index)?)));
-    let mut suspects: Vec<_> = placed
-        .filter(|&(index, op)| !proof.is_faulty(index) && !operands.is_plain(index, op))
-        .collect();
-    // In order of time, a cause is reported where it first shows.
-    suspects.sort_by_key(|&(index, _)| proof.instruction(index).time);
-    suspects.into_iter().for_each(|(index, op)| operands.explain(index, op));
-    findings.append(&mut operands.findings);
+    sources: Sources<'a>,
+    rewrites: Rewrites<'a>,
 }
 
 impl<'a> Operands<'a> {
     /// Whether the instruction is just the operation, with the kernel's sources in their order.
     fn is_plain(&self, index: usize, op: &'a Operation) -> bool {
+        self.has_shape_of(index, op)
+            && (op.inputs().enumerate())
+                .all(|(position, input)| self.sources.is_right(index, position, input))
+    }
+
+    fn has_shape_of(&self, index: usize, op: &Operation) -> bool {
         let instruction = self.proof.instruction(index);
-        let is_right = |(position, input)| match input {
-            Input::Literal(folded) => self.holds_literal(index, position, &folded.literal),
-            Input::Operand(_, operand) => self.holds_operand(index, position, operand),
-        };
-        instruction.opcode == op.opcode
-            && instruction.sources.len() == op.inputs().count()
-            && op.inputs().enumerate().all(is_right)
+        instruction.opcode == op.opcode && instruction.sources.len() == op.inputs().count()
     }
 
-    fn holds_literal(&self, index: usize, position: usize, literal: &Literal) -> bool {
-        let written =
-            self.proof.instruction(index).sources.get(position).and_then(Operand::literal);
-        written.is_some_and(|written| self.spelling.denotes(written, literal))
-    }
-
-    fn holds_operand(&self, index: usize, position: usize, operand: &'a Use) -> bool {
-        let (wanted, read) =
-            (self.subject.use_def.wanted(operand), self.proof.tracer.read(index, position));
-        wanted.zip(read).is_some_and(|(wanted, read)| {
-            let read = read.later(wanted.distance * self.proof.program.ii);
-            let trace = self.proof.tracer.steady(read);
-            self.proof.is_first_of(trace.origin, wanted)
-                && (trace.settles_in <= 0
-                    || self.proof.start_up.first_miss(read, trace.origin).is_none())
-        })
-    }
-
-    /// Says which sources of an instruction that is not plain are wrong.
-    fn explain(&mut self, instruction: usize, op: &'a Operation) {
-        let sources = &self.proof.instruction(instruction).sources;
-        let count = op.inputs().count();
-        let reported = self.findings.len();
-        for (position, input) in op.inputs().enumerate() {
-            let site = Site { instruction, position, input };
-            let source = sources.get(position);
-            match input {
-                Input::Literal(folded) => self.check_literal(site, &folded.literal, source),
-                Input::Operand(_, operand) => self.check_operand(site, operand, source),
-            }
-            // Once a source is missing or extra, the later ones are merely shifted.
-            if sources.len() != count && self.findings.len() > reported {
-                return;
-            }
-        }
-        if sources.len() > count {
-            let predicate = format!(
-                "has {}, and the kernel gives it {count}",
-                counted(sources.len(), "source")
-            );
-            self.findings.push(self.proof.finding(instruction, &predicate).help(REGENERATE));
-        }
-    }
-
-    fn check_literal(&mut self, site: Site, literal: &Literal, source: Option<&Operand>) {
-        if self.holds_literal(site.instruction, site.position, literal) {
-            return;
-        }
-        let rewritten = self.spelling.rewritten(literal);
-        let help = match (literal, &rewritten) {
-            (Literal::Name(name), None) => {
-                format!("if that is its value, say so with `--bind {name}=…`")
-            }
-            _ => REGENERATE.into(),
-        };
-        let expected = rewritten.as_ref().unwrap_or(literal).to_string();
-        let finding = self.mismatch(site, expected, in_words(source));
-        self.findings.push(finding.help(help));
-    }
-
-    fn check_operand(&mut self, site: Site, operand: &'a Use, source: Option<&Operand>) {
-        let Subject { kernel, use_def, .. } = self.subject;
-        let read = self.proof.tracer.read(site.instruction, site.position);
-        let finding = match (use_def.wanted(operand), read) {
-            (Some(wanted), Some(read)) => return self.check_value(site, wanted, read),
-            (Some(wanted), None) => {
-                self.mismatch(site, use_def.describe(wanted), in_words(source)).help(REGENERATE)
-            }
-            (None, _) => kernel
-                .error_at(operand.span, "no one placed operation produces this operand")
-                .help("map the kernel again"),
-        };
-        self.findings.push(finding);
-    }
-
-    fn check_value(&mut self, site: Site, wanted: Wanted, read: Read) {
+    /// Whether it has another opcode, or a helper does more for it than hold a literal.
+    fn is_rewritten(&self, index: usize, op: &Operation) -> bool {
         let proof = self.proof;
-        // The read that should get the producer's first result.
-        let read = read.later(wanted.distance * proof.program.ii);
-        let origin = proof.tracer.steady(read).origin;
-        if proof.faulty.contains(&wanted.producer.id) {
-            return;
-        } else if proof.is_first_of(origin, wanted) {
-            return self.check_start(site, wanted, read, origin);
-        } else if proof.comes_from_fault(origin) || self.contested.reaches(proof, read) {
-            return;
-        }
-        let cause = match origin {
-            Origin::Result { instruction, .. } => Cause::Gets(Some(instruction)),
-            Origin::Nothing(read) => Cause::Gap(read.instruction, read.place),
-            Origin::Circle => Cause::Gets(None),
+        let is_computed = |(position, read)| {
+            matches!(proof.tracer.steady(read).origin, Origin::Result { instruction, .. }
+                if is_helper(proof, instruction) && staged_literal(proof, index, position).is_none())
         };
-        self.report(site, wanted, cause, |this| {
-            let (blame, expected) =
-                (Blame { proof, wanted }, this.subject.use_def.describe(wanted));
-            let mut finding = this
-                .mismatch(site, expected, proof.received(origin, wanted.distance))
-                .label(format!("read from {} at cycle {}", read.place, read.time));
-            let unread = || this.unread.get_or_init(|| words::unread_words(proof));
-            finding
-                .details
-                .notes
-                .extend(blame.overwrite(read).or_else(|| blame.last_seen(unread())));
-            finding.help(FOLLOW)
-        });
+        proof.instruction(index).opcode != op.opcode || proof.tracer.reads(index).any(is_computed)
     }
 
-    /// Right modulo II is not enough: each move must be firing when the first value passes.
-    fn check_start(&mut self, site: Site, wanted: Wanted, read: Read, origin: Origin) {
-        let miss = self.proof.start_up.first_miss(read, origin);
-        let Some(Passage { write, at }) = miss.and_then(|moment| moment.idle) else { return };
-        self.report(site, wanted, Cause::Late(write.instruction), |this| {
-            let late = this.proof.instruction(write.instruction).culprit();
-            let actual = format!("nothing in its first iteration, as {late} starts too late");
-            this.mismatch(site, this.subject.use_def.describe(wanted), actual)
-                .help(format!("the first value passes that move at cycle {at}: start it then"))
-        });
-    }
-
-    fn report(
-        &mut self,
-        site: Site,
-        wanted: Wanted,
-        cause: Cause,
-        finding: impl FnOnce(&Self) -> Diagnostic,
-    ) {
-        const LISTED: usize = 8;
-        let next = self.findings.len();
-        let index = *self.reported.entry((wanted.producer.id, cause)).or_insert(next);
-        if index == next {
-            let finding = finding(self);
-            self.findings.push(finding);
-        } else if self.findings[index].details.notes.len() < LISTED {
-            let reader = self.subject.instruction(site.instruction).culprit();
-            let note = format!("source {} of {reader} fails for the same reason", site.position);
-            self.findings[index].details.notes.push(note);
-        }
-    }
-
-    fn mismatch(&self, site: Site, expected: String, actual: String) -> Diagnostic {
-        let subject = self.subject;
-        let reader = subject.instruction(site.instruction).culprit();
-        let message = format!(
-            "source {} of {reader} should get {expected}, but gets {actual}",
-            site.position
-        );
-        let span = match site.input {
-            Input::Operand(_, operand) => operand.span,
-            Input::Literal(folded) => folded.span,
+    /// Only a target says how a word holds a literal. Without one, `#-1` is not `true`.
+    fn has_only_other_literals(&self, index: usize, op: &'a Operation) -> bool {
+        let is_in_order = |(position, input)| match input {
+            Input::Literal(_) => staged_literal(self.proof, index, position).is_some(),
+            Input::Operand(..) => self.sources.is_right(index, position, input),
         };
-        let mut finding =
-            subject.finding_in_words(site.instruction, message).at(&subject.kernel.source, span);
-        finding.details.mismatch = Some(Mismatch { operand: site.position, expected, actual });
-        finding
+        !self.spelling.machine.is_target
+            && self.has_shape_of(index, op)
+            && op.inputs().enumerate().all(is_in_order)
     }
-}
 
-fn in_words(source: Option<&Operand>) -> String {
-    source.map_or("nothing: the source is missing".into(), Operand::to_string)
+    /// Reports the instruction if it does not.
+    fn passes_test(&mut self, index: usize, op: &'a Operation) -> bool {
+        if self.has_only_other_literals(index, op) {
+            self.sources.explain(index, op);
+            return false;
+        }
+        let Err(failure) = self.rewrites.test(index, op) else { return true };
+        if self.is_rewritten(index, op) {
+            let finding = self.rewrite_finding(index, op, failure);
+            self.sources.findings.extend(finding);
+        } else {
+            let reported = self.sources.findings.len();
+            self.sources.explain(index, op);
+            if let (Some(finding), Failure::Differs(values)) =
+                (self.sources.findings.get_mut(reported), failure)
+            {
+                finding.details.notes.push(values);
+            }
+        }
+        false
+    }
+
+    /// `None` if the failure follows from another finding.
+    fn rewrite_finding(
+        &self,
+        index: usize,
+        op: &'a Operation,
+        failure: Failure,
+    ) -> Option<Diagnostic> {
+        let (proof, operation) = (self.proof, self.subject.kernel.describe(op));
+        let finding = match failure {
+            Failure::Differs(values) => {
+                proof.finding(index, &format!("does not compute {operation}: {values}"))
+            }
+            Failure::Obstacle(Obstacle::Stray(reader, position)) => {
+                return self.stray(index, op, reader, position);
+            }
+            Failure::Obstacle(Obstacle::Untestable(reason)) => {
+                let predicate = match proof.instruction(index).opcode == op.opcode {
+                    true => format!("should read the operands of {operation} as they are"),
+                    false => format!("should have the opcode {}", op.opcode),
+                };
+                proof
+                    .finding(index, &predicate)
+                    .note(format!("it cannot be tested as a rewrite: {reason}"))
+            }
+        };
+        let unbound = op.inputs().find_map(|input| match input {
+            Input::Literal(folded) if self.spelling.rewritten(&folded.literal).is_none() => {
+                matches!(folded.literal, Literal::Name(_)).then_some(&folded.literal)
+            }
+            _ => None,
+        });
+        let bind =
+            |name| format!("if {name} has a value, say so with `--bind {name}=…`; or {CORRECT}");
+        Some(finding.help(unbound.map_or(CORRECT.into(), bind)))
+    }
+
+    fn stray(
+        &self,
+        index: usize,
+        op: &'a Operation,
+        reader: usize,
+        position: usize,
+    ) -> Option<Diagnostic> {
+        let Self { proof, subject, .. } = *self;
+        let read = proof.tracer.read(reader, position);
+        let mut wanted = op.operands.iter().filter_map(|operand| subject.use_def.wanted(operand));
+        let follows = |read| {
+            proof.comes_from_fault(proof.tracer.steady(read).origin)
+                || self.contested.reaches(proof, read)
+        };
+        if read.is_some_and(follows)
+            || wanted.any(|wanted| proof.faulty.contains(&wanted.producer.id))
+        {
+            return None;
+        }
+        let instruction = proof.instruction(reader);
+        let actual =
+            read.map_or_else(|| instruction.sources[position].to_string(), |read| proof.held(read));
+        let expected = format!("an operand of {}", subject.kernel.describe(op));
+        let culprit = instruction.culprit();
+        let message =
+            format!("source {position} of {culprit} should get {expected}, but gets {actual}");
+        let mut finding = subject.finding_in_words(index, message).help(FOLLOW);
+        finding.details.instruction = Some(culprit);
+        finding.details.mismatch = Some(Mismatch { operand: position, expected, actual });
+        Some(finding.note(
+            "a rewrite may read its operands, literals, and its own steps of the same iteration",
+        ))
+    }
 }

@@ -13,6 +13,13 @@ pub struct Wanted<'a> {
     pub distance: i64,
 }
 
+impl PartialEq for Wanted<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |wanted: &Self| (wanted.producer.id, wanted.result, wanted.distance);
+        key(self) == key(other)
+    }
+}
+
 pub struct UseDef<'a> {
     kernel: &'a Kernel,
     /// What each `reserve` stands for, unless several `ctrl_mov`s claim it.

@@ -62,6 +62,11 @@ pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
         findings.extend(ends.sending_fault(group, taker));
     }
     for (index, _) in proof.instructions() {
+        if !ends.is_needed[index] && proof.tracer.carried(index).is_none() {
+            let finding = proof.finding(index, "is neither an operation of the kernel nor a move");
+            findings.push(finding.note("no operation depends on it").help("remove it"));
+            continue;
+        }
         let mut reads = proof.tracer.reads(index);
         findings.extend(reads.find_map(|(_, read)| ends.reading_fault(read)));
         findings.extend(ends.early_start(index));
@@ -187,7 +192,7 @@ impl LooseEnds<'_> {
             let help = "give both ends of the link the same `color`";
             return Some(proof.finding(index, &predicate).help(help));
         }
-        // An operation may find a port empty at first: that is a back edge.
+        // What is no move may find a port empty at first: that is a back edge.
         let is_circle = carried? == Origin::Circle;
         (passage.at + self.grace(index) < word.time).then(|| {
             let arrival = word.time + read.time - passage.at;

@@ -286,6 +286,24 @@ fn generate_refuses_a_faulty_mapping_unless_told_not_to_check() {
 }
 
 #[test]
+fn long_shared_routes_and_circles_are_judged_whole() {
+    const LENGTH: i64 = 2000;
+    let route = ["$0", "$1"].repeat(LENGTH as usize / 2).join(" ");
+    let sketch = format!(
+        "%a = constant at 0,0 0\n%m = data_mov %a via {route}\n%b = not %m at 0,0 {LENGTH}"
+    );
+    let workspace = Workspace::sketch(LENGTH + 1, &sketch);
+    workspace.edit_program(|program| {
+        let twins = program.iter().filter(|instruction| instruction.is_move());
+        let twins = twins.map(|twin| Instruction { id: twin.id + 1_000_000, ..twin.clone() });
+        program.extend(twins.collect::<Vec<_>>());
+    });
+    workspace.run("check k.mlir --program p.yaml").succeeds();
+    let circle = changed(|program| program[4].sources[0] = "$2".into());
+    circle.exits(1).prints("moves pass an unwritten value round in a circle");
+}
+
+#[test]
 fn json_is_printed_even_for_unreadable_input() {
     let run = Workspace::empty().run("check gone.mlir --format json").exits(1);
     assert_eq!(run.json()["ok"], false);

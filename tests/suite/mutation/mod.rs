@@ -41,7 +41,10 @@ fn compare(
                     warnings.iter().any(|warning| warning.message().contains("starts early"))
                 }
                 (Verdict::StartsOddly | Verdict::Circles, _) => true,
-                (Verdict::Changed, checked) => checked.is_err(),
+                (Verdict::Changed, Ok(_)) => {
+                    meaning.judge(&as_mapped(mutant, &original)) != Verdict::Changed
+                }
+                (Verdict::Changed, Err(_)) => true,
             };
             let said = checked.map_or_else(|error| error.to_string(), |_| "it holds".into());
             assert!(agrees, "{name}: {change}: the replay says {verdict:?}, the check: {said}");
@@ -49,6 +52,31 @@ fn compare(
         }));
     }
     verdicts
+}
+
+/// The replay knows no meanings. This undoes the changes to an operation that keep its own.
+fn as_mapped(mutant: &Program, original: &Program) -> Program {
+    const COMMUTATIVE: &str =
+        "ADD MUL AND OR XOR FADD FMUL FADD_FADD FMUL_FADD MUL_ADD ICMP_EQ ICMP_NE PHI GEP";
+    const COPIES: &str = "CONSTANT ARITH.CONSTANT LLVM.MLIR.CONSTANT MEMREF.GET_GLOBAL GRANT_ALWAYS SEXT ZEXT CAST_TRUNC";
+    let is_among = |names: &str, opcode: &str| names.split(' ').any(|name| name == opcode);
+    let mut restored = mutant.clone();
+    for changed in &mut restored.instructions {
+        let mut namesakes = original.instructions.iter().filter(|mapped| mapped.id == changed.id);
+        let Some(mapped) = namesakes.next() else { continue };
+        if changed.is_move() && is_among(COPIES, &mapped.opcode) {
+            changed.opcode.clone_from(&mapped.opcode);
+        }
+        let is_swapped = changed.sources.first() != mapped.sources.first();
+        let is_permuted = mapped.sources.iter().all(|source| changed.sources.contains(source));
+        if is_among("FUSED_OP LOAD_INDEXED STORE_INDEXED", &mapped.opcode) && is_permuted {
+            // Only its body or its strides say which of its sources commute.
+            changed.sources.clone_from(&mapped.sources);
+        } else if is_swapped && is_among(COMMUTATIVE, &mapped.opcode) && changed.sources.len() > 1 {
+            changed.sources.swap(0, 1);
+        }
+    }
+    restored
 }
 
 fn of_fixtures(mutate: fn(&Program) -> Mutants) -> Vec<Verdict> {

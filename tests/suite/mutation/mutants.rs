@@ -31,7 +31,7 @@ pub fn variants(program: &Program, original: &Instruction) -> Vec<Instruction> {
     for shift in [-1, 1, -program.ii, program.ii] {
         add(&|it| it.time += shift);
     }
-    for opcode in ["XOR", "CTRL_MOV"] {
+    for opcode in ["FDIV", "CTRL_MOV"] {
         add(&|it| it.opcode = opcode.into());
     }
     for (at, source) in original.sources.iter().enumerate() {

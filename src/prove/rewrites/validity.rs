@@ -1,0 +1,76 @@
+//! Which values of a kernel are surely valid, and which surely absent, whatever the data.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::model::kernel::{Input, OpId};
+use crate::model::signature::Signature;
+use crate::model::word::{Scalar, Word};
+use crate::prove::{Subject, Wanted};
+
+/// Whether a value is valid. `None` where that depends on data.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sureness {
+    pub at_first: Option<bool>,
+    pub later: Option<bool>,
+}
+
+impl Sureness {
+    pub const ALWAYS: Self = Self { at_first: Some(true), later: Some(true) };
+
+    pub fn during(self, is_first: bool) -> Option<bool> {
+        if is_first { self.at_first } else { self.later }
+    }
+}
+
+pub struct Validity(FxHashMap<OpId, Sureness>);
+
+impl Validity {
+    /// The kernel's signatures must have been read.
+    pub fn of(Subject { kernel, use_def, .. }: &Subject) -> Self {
+        let mut known = Self(FxHashMap::default());
+        for (op, _) in kernel.placed() {
+            let Some(signature) = kernel.signature(op.id) else { continue };
+            let sources = op.inputs().map(|input| match input {
+                Input::Literal(_) => Sureness::ALWAYS,
+                Input::Operand(_, operand) => use_def
+                    .wanted(operand)
+                    .map(|wanted| known.of_operand(wanted))
+                    .unwrap_or_default(),
+            });
+            let sources: SmallVec<[_; 4]> = sources.collect();
+            let [at_first, later] =
+                [true, false].map(|is_first| of_result(signature, &sources, is_first));
+            known.0.insert(op.id, Sureness { at_first, later });
+        }
+        known
+    }
+
+    pub fn of_operand(&self, wanted: Wanted) -> Sureness {
+        match wanted.distance {
+            0 => self.0.get(&wanted.producer.id).copied().unwrap_or_default(),
+            _ => Sureness { at_first: Some(false), later: None },
+        }
+    }
+}
+
+/// More valid sources never make a result absent, and bits matter only as zero or not. So the
+/// corners decide. One without a meaning, such as two valid sources of a `PHI`, counts as valid.
+fn of_result(signature: &Signature, sources: &[Sureness], is_first: bool) -> Option<bool> {
+    let is_valid = |bits, if_unsure| {
+        let word = |source: &Sureness| Word {
+            bits,
+            is_valid: source.during(is_first).unwrap_or(if_unsure),
+        };
+        let words: SmallVec<[_; 4]> = sources.iter().map(word).collect();
+        let result = signature.meaning.evaluate(Scalar::I32, Scalar::I32, &words, is_first);
+        result.map_or(true, |word| word.is_valid)
+    };
+    if signature.body.is_some() {
+        None
+    } else if is_valid(0, false) && is_valid(1, false) {
+        Some(true)
+    } else {
+        (!is_valid(0, true) && !is_valid(1, true)).then_some(false)
+    }
+}
