@@ -16,7 +16,7 @@ use super::meaning::Meaning;
 use super::word::Scalar;
 use crate::base::source::Span;
 
-/// A load or a store. A fused operation may hold several.
+/// A load, a store, or the reading of a stationary value. A fused operation may hold several.
 #[derive(Debug)]
 pub struct Access<'a> {
     pub op: OpId,
@@ -72,14 +72,16 @@ pub fn accesses(kernel: &Kernel) -> Vec<Access<'_>> {
             pending.extend(readers[node].iter().filter(|&&reader| seen.insert(reader)));
         }
     }
-    let nodes = graph.nodes.iter().enumerate().filter(|(_, node)| node.is_access());
-    let accesses = nodes.filter_map(|(index, node)| {
-        let (signature, stems) = (node.signature()?, &stems[node.base()?]);
+    let accesses = graph.nodes.iter().enumerate().filter_map(|(index, node)| {
+        let is_configured = |&source: &usize| graph.nodes[source].configured().is_some();
+        let base = node.base().filter(|_| node.is_access());
+        let base = base.or_else(|| node.sources.iter().copied().find(is_configured))?;
+        let (signature, stems) = (node.signature()?, &stems[base]);
         Some(Access {
             op: node.op.id,
             span: node.span,
             is_store: signature.meaning.is_store(),
-            scalar: signature.results[0],
+            scalar: if node.is_access() { signature.results[0] } else { Scalar::I32 },
             names: stems.iter().copied().flatten().collect(),
             may_be_anywhere: stems.is_empty() || stems.contains(&None),
             address: sums.address(index),

@@ -5,6 +5,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::configured::Configured;
 use super::kernel::{Input, Kernel, Operation, Role, Value};
 use super::literal::Literal;
 use super::meaning::Meaning;
@@ -56,6 +57,13 @@ impl<'a> Node<'a> {
     pub fn name(&self) -> Option<&'a str> {
         match self.kind {
             Kind::Literal(Literal::Name(name), _) => Some(name),
+            _ => self.configured()?.input(),
+        }
+    }
+
+    pub fn configured(&self) -> Option<&'a Configured> {
+        match self.kind {
+            Kind::Literal(literal, _) => literal.as_configured(),
             _ => None,
         }
     }
@@ -171,7 +179,9 @@ impl<'a> Dataflow<'a> {
             (Role::Reserve, ..) => vec![self.add(op, op.span, Kind::Carried, &[])],
             (_, Some(Signature { body: Some(body), .. }), _) => self.add_body(op, body, &sources),
             (_, Some(signature), _) => {
-                vec![self.add(op, op.span, Kind::Computed(signature), &sources)]
+                let handed_on = op.handed_on(1).and(sources.first().copied());
+                let computed = self.add(op, op.span, Kind::Computed(signature), &sources);
+                std::iter::once(computed).chain(handed_on).collect()
             }
             _ => {
                 /// A use of a later result is unknown all the same.

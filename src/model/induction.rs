@@ -103,7 +103,7 @@ impl<'a, 'g> Sums<'a, 'g> {
         all
     }
 
-    /// The address of a load or a store, with each counter as its start plus its steps.
+    /// The address of an access, with each counter as its start plus its steps.
     pub fn address(&self, access: usize) -> Sum<'a> {
         let node = &self.graph.nodes[access];
         let formula = node.signature().and_then(|signature| signature.address.as_ref());
@@ -142,7 +142,10 @@ impl<'a, 'g> Sums<'a, 'g> {
 
     fn sum(&self, node: &Node<'a>) -> Option<Sum<'a>> {
         use Meaning::*;
-        if let Kind::Literal(literal, _) = node.kind {
+        if node.configured().is_some() {
+            // Its name says where its offsets count from, not what it is.
+            return None;
+        } else if let Kind::Literal(literal, _) = node.kind {
             return literal
                 .as_integer()
                 .map(Sum::constant)

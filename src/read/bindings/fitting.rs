@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::base::wording::joined;
+use crate::base::wording::{counted, joined};
 use crate::model::addresses::{Access, accesses};
 use crate::model::bindings::{Bindings, BoundArray, Number};
 use crate::model::dataflow::{Dataflow, Kind};
@@ -35,6 +35,7 @@ pub fn fit(bindings: &Bindings, kernel: &Kernel) -> (Bindings, Vec<Diagnostic>) 
     for (name, bound) in fitted.values.iter_mut().filter(|(name, _)| !arrays.contains(&***name)) {
         findings.extend(fitting.fit_scalar(name, &mut bound.value, bound.span));
     }
+    findings.extend(fitting.short_arrays());
     findings.extend(fitting.shared_bases());
     (fitted, findings)
 }
@@ -58,6 +59,7 @@ pub fn unbound_names(bindings: &Bindings, kernel: &Kernel) -> Option<Diagnostic>
 pub fn readings(kernel: &Kernel) -> BTreeMap<&str, (Scalar, Span)> {
     let nodes = Dataflow::of(kernel).nodes.into_iter().rev();
     let typed = nodes.filter_map(|node| match node.kind {
+        _ if node.configured().is_some() => Some((node.name()?, (Scalar::Pointer, node.span))),
         Kind::Literal(_, scalar) => Some((node.name()?, (scalar?, node.span))),
         _ => None,
     });
@@ -116,6 +118,26 @@ impl Fitting<'_> {
             let error = self.bindings.locate(error, Some(array.span));
             error.note(self.read_as(scalar, span)).help(format!("give it one number: `{name}: 12`"))
         })
+    }
+
+    /// An offset past the end of its array would silently reach into the next.
+    fn short_arrays(&self) -> Vec<Diagnostic> {
+        let mut furthest: BTreeMap<&str, (i64, Span)> = BTreeMap::new();
+        for (_, folded, configured) in self.kernel.configured() {
+            let last = (configured.offsets.iter().copied().max().unwrap_or(0), folded.span);
+            let known = furthest.entry(&configured.name).or_insert(last);
+            *known = std::cmp::max_by_key(*known, last, |&(offset, _)| offset);
+        }
+        let error = |array: &BoundArray| {
+            let name = &*array.name;
+            let &(offset, span) =
+                furthest.get(name).filter(|last| last.0 >= array.length as i64)?;
+            let (length, place) = (counted(array.length, "element"), self.kernel.source.cite(span));
+            let message = format!("`{name}` has {length}, and the kernel uses element {offset}");
+            let error = self.bindings.locate(Diagnostic::error(message), Some(array.span));
+            Some(error.note(format!("that is at {place}")).help("list every element, row by row"))
+        };
+        self.bindings.arrays.iter().filter_map(error).collect()
     }
 
     fn element_types(&self, array: &BoundArray) -> Vec<Scalar> {

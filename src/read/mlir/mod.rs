@@ -15,6 +15,7 @@ mod inputs;
 mod log;
 mod names;
 mod operation;
+mod pacing;
 mod pieces;
 mod queues;
 mod regions;

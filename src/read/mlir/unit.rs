@@ -9,6 +9,7 @@ use super::enclosure::Enclosure;
 use super::inputs::Header;
 use super::names::{base_name, resolve_names};
 use super::operation::Lowering;
+use super::pacing;
 use super::statement::Statement;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
@@ -49,6 +50,7 @@ pub fn kernel(
         let help = "correct the name, or restore the operation that defines it";
         kernel.diagnostics.push(kernel.error_at(name, message).help(help));
     }
+    kernel.diagnostics.extend(pacing::warnings(&kernel));
     if let Some((strategy, _)) = text("mapping_strategy").filter(|(_, name)| name == LATE_STRATEGY)
     {
         // No other fault is worth mending in a mapping that has to be made again.

@@ -7,6 +7,7 @@ use super::plain::{self, Stated};
 use super::types::{self, Type};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::model::configured::Access;
 use crate::model::kernel::{FoldedLiteral, Input, Kernel, Operation, Role, Value};
 use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
@@ -67,6 +68,11 @@ impl<'a> Reader<'a> {
     }
 
     fn literal(&self, folded: &FoldedLiteral) -> Stated {
+        if let Some(configured) = folded.literal.as_configured() {
+            let is_value = configured.access == Access::Value;
+            let scalar = if is_value { Scalar::I32 } else { Scalar::Pointer };
+            return Stated { of_type: Type::Scalar(scalar), is_literal: true };
+        }
         let spelt = self.aliases.expand(&self.pieces(folded.span));
         let of_type = match (&folded.literal, Type::after_colon(&spelt, self.aliases)) {
             (Literal::Name(name), _) if name.starts_with('@') => Type::Scalar(Scalar::Pointer),
@@ -94,7 +100,7 @@ impl<'a> Reader<'a> {
         results: &[Type],
     ) -> Result<Signature, Diagnostic> {
         let result = results.first().unwrap_or(&Type::Missing);
-        plain::signature(&op.opcode, pieces, sources, result)
+        plain::signature(op.plain_opcode(), pieces, sources, result)
             .map_err(|reason| self.unknown(op, reason))
     }
 
