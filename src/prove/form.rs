@@ -9,6 +9,7 @@ use super::subject::overall_finding;
 use super::{Proof, REGENERATE};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::counted;
+use crate::model::configured::Access;
 use crate::model::program::{Instruction, OperandKind, Quirk};
 
 pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
@@ -19,6 +20,7 @@ pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
         findings.push(overall_finding(proof.subject, message).help(help));
     }
     check_function_units(proof, findings);
+    let is_self_timed = is_self_timed(proof);
     let mut ids =
         FxHashMap::with_capacity_and_hasher(program.instructions.len(), Default::default());
     for (index, instruction) in proof.instructions() {
@@ -40,12 +42,13 @@ pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
                 "the slot is the cycle modulo II",
             );
         }
+        let (rounds, reason) = match is_self_timed {
+            true => (0, "a self-timed kernel skips no firing"),
+            false => (rounds, "it is the cycle divided by II"),
+        };
         if instruction.invalid_iterations != rounds {
             let stated = instruction.invalid_iterations;
-            report(
-                format!("has `invalid_iterations` {stated}, not {rounds}"),
-                "it is the cycle divided by II",
-            );
+            report(format!("has `invalid_iterations` {stated}, not {rounds}"), reason);
         }
         if let Some(stray) = instruction.destinations.iter().find(|to| to.place().is_none()) {
             report(format!("writes to {stray}, which is no register or port"), REGENERATE);
@@ -54,6 +57,18 @@ pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
             report(predicate, REGENERATE);
         }
     }
+}
+
+/// Without the kernel, a program with a stationary value says so by skipping nothing.
+fn is_self_timed(Proof { subject, program, .. }: &Proof) -> bool {
+    let as_listed = || {
+        let sources = program.instructions.iter().flat_map(|instruction| &instruction.sources);
+        let mut configured = sources.filter_map(|source| source.literal()?.as_configured());
+        program.ii == 1
+            && configured.any(|source| source.access == Access::Value)
+            && program.instructions.iter().all(|instruction| instruction.invalid_iterations == 0)
+    };
+    subject.map_or_else(as_listed, |subject| subject.kernel.is_self_timed())
 }
 
 pub fn malformation(proof: &Proof, index: usize) -> Option<String> {

@@ -52,7 +52,7 @@ pub fn check(subject: &Subject, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpI
     for (op, placed) in kernel.placed().filter(|(op, _)| !present.contains(&op.id)) {
         let missing = Culprit {
             id: op.id.0,
-            opcode: op.opcode.clone(),
+            opcode: op.plain_opcode().into(),
             tile: placed.tile,
             cycle: placed.start,
         };
@@ -92,15 +92,19 @@ fn wrong_field(op: &Operation, instruction: &Instruction) -> Option<String> {
     }
     // The fields describe the kernel's opcode, so they go when it does.
     let lacking = wanted.iter().find(|field| !stated.contains(field))?;
-    (instruction.opcode == op.opcode)
+    (*instruction.opcode == *op.plain_opcode())
         .then(|| format!("lacks the kernel's `{}`, {}", lacking.key, lacking.value))
 }
 
 fn ghost_result(op: &Operation, instruction: &Instruction) -> Option<String> {
     let count: usize = op.results.iter().map(|group| group.count as usize).sum();
-    let ghost = instruction.destinations.iter().find(|written| written.result as usize >= count)?;
+    let is_ghost = |result: u32| result as usize >= count || op.handed_on(result).is_some();
+    let ghost = instruction.destinations.iter().find(|written| is_ghost(written.result))?;
     let (result, place) = (ghost.result, ghost.place()?);
-    Some(format!("writes result {result} to {place}, and has {}", counted(count, "result")))
+    Some(match op.handed_on(result) {
+        Some(_) => format!("writes result {result} to {place}, which only a move can hand on"),
+        None => format!("writes result {result} to {place}, and has {}", counted(count, "result")),
+    })
 }
 
 /// Fields that differ from the kernel's, and change no value.

@@ -48,7 +48,7 @@ pub fn match_operations<'a>(kernel: &'a Kernel, program: &Program) -> Vec<Option
     }
     let open = kernel.placed().filter(|(op, _)| !settled.contains(&op.id));
     let by_position: FxHashMap<_, _> =
-        open.map(|(op, placed)| ((placed.tile, placed.start, &*op.opcode), op)).collect();
+        open.map(|(op, placed)| ((placed.tile, placed.start, op.plain_opcode()), op)).collect();
     for (instruction, matched) in instructions.iter().zip(&mut matches) {
         let position = (instruction.tile, instruction.time, &*instruction.opcode);
         *matched = by_position.get(&position).copied().or(*matched);

@@ -10,6 +10,7 @@
 
 mod blame;
 mod capacity;
+mod configured;
 mod form;
 mod hasty;
 mod inventory;

@@ -60,7 +60,8 @@ impl<'a> Operands<'a> {
 
     fn has_shape_of(&self, index: usize, op: &Operation) -> bool {
         let instruction = self.proof.instruction(index);
-        instruction.opcode == op.opcode && instruction.sources.len() == op.inputs().count()
+        *instruction.opcode == *op.plain_opcode()
+            && instruction.sources.len() == op.inputs().count()
     }
 
     /// Whether it has another opcode, or a helper does more for it than hold a literal.
@@ -70,7 +71,8 @@ impl<'a> Operands<'a> {
             matches!(proof.tracer.steady(read).origin, Origin::Result { instruction, .. }
                 if is_helper(proof, instruction) && staged_literal(proof, index, position).is_none())
         };
-        proof.instruction(index).opcode != op.opcode || proof.tracer.reads(index).any(is_computed)
+        *proof.instruction(index).opcode != *op.plain_opcode()
+            || proof.tracer.reads(index).any(is_computed)
     }
 
     /// Only a target says how a word holds a literal. Without one, `#-1` is not `true`.
@@ -122,9 +124,9 @@ impl<'a> Operands<'a> {
                 return self.stray(index, op, reader, position);
             }
             Failure::Obstacle(Obstacle::Untestable(reason)) => {
-                let predicate = match proof.instruction(index).opcode == op.opcode {
+                let predicate = match *proof.instruction(index).opcode == *op.plain_opcode() {
                     true => format!("should read the operands of {operation} as they are"),
-                    false => format!("should have the opcode {}", op.opcode),
+                    false => format!("should have the opcode {}", op.plain_opcode()),
                 };
                 proof
                     .finding(index, &predicate)

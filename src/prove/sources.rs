@@ -2,16 +2,16 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blame::Blame;
 use super::rewrites::staged_literal;
 use super::rivals::Contested;
 use super::spelling::Spelling;
 use super::trace::{Origin, Passage, Read};
-use super::{Proof, REGENERATE, Subject, Wanted, words};
+use super::{Proof, REGENERATE, Subject, Wanted, configured, words};
 use crate::base::diagnostic::{Diagnostic, Mismatch};
-use crate::base::grid::Place;
+use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::wording::counted;
 use crate::model::kernel::{Input, OpId, Operation, Use};
 use crate::model::literal::Literal;
@@ -25,7 +25,8 @@ pub const FOLLOW: &str =
 #[derive(PartialEq, Eq, Hash)]
 enum Cause {
     Gets(Option<usize>),
-    Gap(usize, Place),
+    /// With its slot. A `mac` and its hand-on both read it.
+    Gap(Tile, Place, Cycle),
     Late(usize),
 }
 
@@ -43,6 +44,8 @@ pub struct Sources<'a> {
     spelling: Spelling<'a>,
     contested: &'a Contested,
     unread: OnceCell<Vec<Write>>,
+    /// Where and when moves fire.
+    moves: OnceCell<FxHashSet<(Tile, Cycle)>>,
     pub findings: Vec<Diagnostic>,
     /// The index of the finding for each cause.
     reported: FxHashMap<(OpId, Cause), usize>,
@@ -55,8 +58,8 @@ impl<'a> Sources<'a> {
         spelling: Spelling<'a>,
         contested: &'a Contested,
     ) -> Self {
-        let (unread, findings, reported) = Default::default();
-        Self { proof, subject, spelling, contested, unread, findings, reported }
+        let (unread, moves, findings, reported) = Default::default();
+        Self { proof, subject, spelling, contested, unread, moves, findings, reported }
     }
 
     /// Whether a source holds what the kernel names for it, in every iteration.
@@ -116,7 +119,13 @@ impl<'a> Sources<'a> {
         let expected = rewritten.as_ref().unwrap_or(literal).to_string();
         let read = self.proof.tracer.read(site.instruction, site.position);
         let actual = read.map_or_else(|| in_words(source), |read| self.proof.held(read));
-        let finding = self.mismatch(site, expected, actual);
+        let mut finding = self.mismatch(site, expected, actual);
+        if let Some((wanted, op)) =
+            literal.as_configured().zip(self.proof.operation(site.instruction))
+        {
+            let (kernel, written) = (self.subject.kernel, source.and_then(Operand::literal));
+            finding.details.notes.extend(configured::difference(kernel, op, wanted, written));
+        }
         self.findings.push(finding.help(help));
     }
 
@@ -128,6 +137,9 @@ impl<'a> Sources<'a> {
             (Some(wanted), None) => {
                 self.mismatch(site, use_def.describe(wanted), in_words(source)).help(REGENERATE)
             }
+            (None, _) if use_def.is_circular(operand) => kernel
+                .error_at(operand.span, "this operand is only handed on in a circle of `mac`s")
+                .help("feed one of them a value that some operation computes"),
             (None, _) => kernel
                 .error_at(operand.span, "no one placed operation produces this operand")
                 .help("map the kernel again"),
@@ -149,7 +161,11 @@ impl<'a> Sources<'a> {
         }
         let cause = match origin {
             Origin::Result { instruction, .. } => Cause::Gets(Some(instruction)),
-            Origin::Nothing(read) => Cause::Gap(read.instruction, read.place),
+            Origin::Nothing(read) => Cause::Gap(
+                proof.instruction(read.instruction).tile,
+                read.place,
+                read.time.rem_euclid(proof.program.ii),
+            ),
             Origin::Circle => Cause::Gets(None),
         };
         self.report(site, wanted, cause, |this| {
@@ -159,12 +175,30 @@ impl<'a> Sources<'a> {
                 .mismatch(site, expected, proof.received(origin, wanted.distance))
                 .label(format!("read from {} at cycle {}", read.place, read.time));
             let unread = || this.unread.get_or_init(|| words::unread_words(proof));
+            finding.details.notes.extend(this.hand_on(site));
             finding
                 .details
                 .notes
                 .extend(blame.overwrite(read).or_else(|| blame.last_seen(unread())));
             finding.help(FOLLOW)
         });
+    }
+
+    /// What there is to say of the `mac` that should hand a source its value.
+    fn hand_on(&self, site: Site) -> Option<String> {
+        let (proof, Input::Operand(_, operand)) = (self.proof, site.input) else { return None };
+        let mac = self.subject.use_def.last_hand(operand)?;
+        let (name, placed) = (self.subject.kernel.describe(mac), mac.placement()?);
+        let moves = self.moves.get_or_init(|| {
+            let moves =
+                proof.instructions().filter(|&(index, _)| proof.tracer.carried(index).is_some());
+            moves.map(|(_, mov)| (mov.tile, mov.time)).collect()
+        });
+        let at = format!("on tile {} at cycle {}", placed.tile, placed.start);
+        Some(match moves.contains(&(placed.tile, placed.start)) {
+            true => format!("the hand-on of {name} should bring it: a move {at}"),
+            false => format!("the hand-on of {name} is missing: no move {at} passes its input on"),
+        })
     }
 
     /// Right modulo II is not enough: each move must be firing when the first value passes.

@@ -13,6 +13,16 @@ pub struct Wanted<'a> {
     pub distance: i64,
 }
 
+impl Wanted<'_> {
+    fn is_handed_on(self) -> bool {
+        self.producer.handed_on(self.result).is_some()
+    }
+
+    fn earlier(self, iterations: i64) -> Self {
+        Self { distance: self.distance + iterations, ..self }
+    }
+}
+
 impl PartialEq for Wanted<'_> {
     fn eq(&self, other: &Self) -> bool {
         let key = |wanted: &Self| (wanted.producer.id, wanted.result, wanted.distance);
@@ -24,6 +34,14 @@ pub struct UseDef<'a> {
     kernel: &'a Kernel,
     /// What each `reserve` stands for, unless several `ctrl_mov`s claim it.
     reserves: FxHashMap<OpId, Option<&'a Use>>,
+    /// What each `mac` hands on, traced back to the operation that computes it.
+    handed_on: FxHashMap<OpId, Result<Wanted<'a>, Untraceable>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Untraceable {
+    Unstated,
+    Circle,
 }
 
 impl<'a> UseDef<'a> {
@@ -36,11 +54,56 @@ impl<'a> UseDef<'a> {
                 reserves.entry(reserve.op).and_modify(|claim| *claim = None).or_insert(Some(value));
             }
         }
-        Self { kernel, reserves }
+        let mut use_def = Self { kernel, reserves, handed_on: FxHashMap::default() };
+        kernel.operations.iter().filter(|op| op.is_mac()).for_each(|mac| use_def.trace_back(mac));
+        use_def
+    }
+
+    /// Visits each `mac` once, however long the chain is.
+    fn trace_back(&mut self, mut mac: &'a Operation) {
+        let mut chain = Vec::new();
+        let mut origin = loop {
+            if let Some(&known) = self.handed_on.get(&mac.id) {
+                break known;
+            }
+            // Whoever meets it again before it is known has gone round.
+            self.handed_on.insert(mac.id, Err(Untraceable::Circle));
+            let input = mac.handed_on(1).and_then(|operand| self.named(operand));
+            chain.push((mac.id, input.map_or(0, |input| input.distance)));
+            match input {
+                Some(input) if input.is_handed_on() => mac = input.producer,
+                Some(input) => break Ok(Wanted { distance: 0, ..input }),
+                None => break Err(Untraceable::Unstated),
+            }
+        };
+        for (id, distance) in chain.into_iter().rev() {
+            origin = origin.map(|origin| origin.earlier(distance));
+            self.handed_on.insert(id, origin);
+        }
     }
 
     /// `None` if the kernel itself does not say.
-    pub fn wanted(&self, mut operand: &'a Use) -> Option<Wanted<'a>> {
+    pub fn wanted(&self, operand: &'a Use) -> Option<Wanted<'a>> {
+        let named = self.named(operand)?;
+        match named.is_handed_on() {
+            true => Some(self.handed_on[&named.producer.id].ok()?.earlier(named.distance)),
+            false => Some(named),
+        }
+    }
+
+    /// The last `mac` that hands the operand's value on, if any does.
+    pub fn last_hand(&self, operand: &'a Use) -> Option<&'a Operation> {
+        self.named(operand).filter(|named| named.is_handed_on()).map(|named| named.producer)
+    }
+
+    /// Whether `mac`s only hand the operand's value round, and nothing computes it.
+    pub fn is_circular(&self, operand: &'a Use) -> bool {
+        self.last_hand(operand)
+            .is_some_and(|mac| self.handed_on[&mac.id] == Err(Untraceable::Circle))
+    }
+
+    /// The result that the operand names, through moves and back edges.
+    fn named(&self, mut operand: &'a Use) -> Option<Wanted<'a>> {
         // The mapper puts one move between two placed operations. Hand-written MLIR may chain a few.
         const LONGEST_CHAIN: usize = 16;
         let mut distance = 0;

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::action::{Action, knows_first_firing, meaning_of, working_types};
 use super::validity::{Sureness, Validity};
+use crate::model::configured::{Access, Configured};
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
@@ -91,13 +92,17 @@ pub fn staged_literal<'a>(proof: &Proof<'a>, index: usize, position: usize) -> O
     let is_staged = is_helper(proof, instruction)
         && matches!(meaning, Some(Meaning::Constant | Meaning::Copy))
         && proof.start_up.first_miss(read, origin).is_none();
-    source.literal().filter(|_| is_staged)
+    // A queue moves on with its own instruction, so no other can read it in its stead.
+    let is_queue =
+        |literal: &Literal| literal.as_configured().and_then(Configured::queue_length).is_some();
+    source.literal().filter(|literal| is_staged && !is_queue(literal))
 }
 
 #[derive(PartialEq)]
 enum Leaf<'a> {
     Operand(Wanted<'a>),
     Name(&'a str),
+    Stationary(&'a Configured),
 }
 
 pub struct Builder<'a> {
@@ -189,6 +194,13 @@ impl<'a> Builder<'a> {
             (None, Literal::Name(name)) => {
                 return Ok(self.variable(Leaf::Name(name), name, scalar, Sureness::ALWAYS));
             }
+            (_, Literal::Configured(held)) if held.access == Access::Value => {
+                let name = held.to_string();
+                return Ok(self.variable(Leaf::Stationary(held), &name, scalar, Sureness::ALWAYS));
+            }
+            (_, Literal::Configured(queue)) => {
+                return Err(Obstacle::Untestable(format!("it takes its addresses from {queue}")));
+            }
             // A float has become its bits.
             (Some(word @ Literal::Integer(_)), _) if self.spelling.machine.reads_float_bits => {
                 Scalar::Int(scalar.width() as u8).bits_of(&word)
@@ -220,7 +232,7 @@ impl<'a> Builder<'a> {
         let is_own = self.proof.operation(index).is_some()
             && !machine.is_target
             && !machine.opcodes.contains_key(&*instruction.opcode)
-            && instruction.opcode == self.op.opcode
+            && *instruction.opcode == *self.op.plain_opcode()
             && instruction.sources.len() == signature.sources.len();
         let action = match is_own {
             true => Action::Own,
@@ -248,9 +260,12 @@ impl<'a> Builder<'a> {
         let (machine, signature) = (self.spelling.machine, &self.expression.signature);
         let rewritten = self.spelling.rewritten(written);
         let literal = rewritten.as_ref().unwrap_or(written);
-        if let Literal::Name(name) = literal {
-            let leaf = self.leaves.iter().position(|leaf| *leaf == Leaf::Name(name));
-            return leaf.map(Term::Variable);
+        let unknown = match literal {
+            Literal::Name(name) => Some(Leaf::Name(name)),
+            _ => literal.as_configured().map(Leaf::Stationary),
+        };
+        if let Some(unknown) = unknown {
+            return self.leaves.iter().position(|leaf| *leaf == unknown).map(Term::Variable);
         }
         let (integer, float) = working_types(machine, signature);
         // Only a machine that reads floats as bits makes `#2` anything but 2.0 for a float.
