@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -49,6 +50,23 @@ pub struct BoundArray {
 pub enum Number {
     Integer(i128),
     Float(f64),
+}
+
+/// What a run should give.
+pub struct Expected {
+    pub file: Arc<Source>,
+    /// `None` if the file does not say. The number is `None` for a kernel without a value.
+    pub returned: Option<(Option<Number>, Span)>,
+    pub arrays: Vec<BoundArray>,
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+        }
+    }
 }
 
 impl Number {

@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod entries;
+mod expected;
 mod fitting;
 mod losses;
 
