@@ -1,4 +1,5 @@
-//! Compiles `rules/route/*.dl` into the ascent program that `src/derive/compiled.rs` includes.
+//! Compiles `rules/route/*.dl` into the ascent program that `src/derive/compiled.rs` includes,
+//! and embeds every rule file for the evaluator.
 
 // These are the crate's own modules, of which the build needs only a part.
 #![allow(dead_code)]
@@ -18,13 +19,14 @@ mod language;
 mod to_ascent;
 
 use std::error::Error;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{env, fs};
+use std::sync::Arc;
+use std::{env, fs, io};
 
 use base::diagnostic;
 use base::source::Source;
-use language::{Premise, RuleSet};
+use language::RuleSet;
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=rules");
@@ -38,45 +40,52 @@ fn main() -> ExitCode {
 }
 
 fn compile_rules() -> Result<(), Box<dyn Error>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir("rules/route")? {
-        let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "dl") {
-            let name = format!("rules/route/{}", path.file_name().unwrap_or_default().display());
-            files.push(Source::new(name, fs::read_to_string(&path)?));
-        }
-    }
-    files.sort_by(|first, second| first.name.cmp(&second.name));
-    let rules = RuleSet::built_in(&files)?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let route = read_folders(&["rules/route"])?;
+    let rules = RuleSet::built_in(&route)?;
     let program = to_ascent::translate(&rules).map_err(diagnostic::Error::from)?;
-    let embedded: Vec<_> = files.iter().map(|file| (&file.name, &file.text)).collect();
-    let code = format!(
-        "{program}
-/// The name and text of each rule file, for the run-time evaluator.
-pub const FILES: [(&str, &str); {}] = {embedded:?};
+    fs::write(out.join("rules.rs"), program)?;
 
-/// Whether a rule looks at links that no route uses. If none does, they need not be loaded.
-pub const READS_UNUSED_LINKS: bool = {};
-",
-        files.len(),
-        reads_unused_links(&rules)
+    // The evaluator runs the rest. They are checked here, so that a mistake fails the build.
+    let shared = read_folders(&["rules/program", "rules/lower"])?;
+    let rules = rules.with_built_in(&shared)?;
+    let mut targets = Vec::new();
+    for folder in sorted_entries("rules/targets")? {
+        let files = read_folders(&[&format!("rules/targets/{folder}")])?;
+        if let Some(warning) = rules.clone().with(&files)?.warnings.first() {
+            return Err(warning.to_string().into());
+        }
+        targets.push(format!("({folder:?}, {})", listed(&files)));
+    }
+    let [route, shared, targets] = [listed(&route), listed(&shared), targets.join(", ")];
+    let embedded = format!(
+        "type Files = &'static [(&'static str, &'static str)];
+pub const ROUTE: Files = {route};
+pub const SHARED: Files = {shared};
+pub const TARGETS: &[(&str, Files)] = &[{targets}];"
     );
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), code)?)
+    Ok(fs::write(out.join("embedded.rs"), embedded)?)
 }
 
-/// False if every `link` premise takes its id from a `hop`.
-fn reads_unused_links(rules: &RuleSet) -> bool {
-    let (link, hop) = (rules.find("link"), rules.find("hop"));
-    rules.clauses.iter().any(|clause| {
-        let premises = &clause.body.premises;
-        let is_hopped = |slot| {
-            premises.iter().any(|premise| {
-                matches!(premise, Premise::Holds(atom)
-                    if Some(atom.relation) == hop && atom.terms[2].as_variable() == Some(slot))
-            })
-        };
-        let mut links =
-            premises.iter().filter_map(Premise::atom).filter(|it| Some(it.relation) == link);
-        links.any(|atom| !atom.terms[0].as_variable().is_some_and(is_hopped))
-    })
+fn sorted_entries(folder: &str) -> io::Result<Vec<String>> {
+    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().display().to_string()));
+    let mut names: Vec<_> = names.collect::<io::Result<_>>()?;
+    names.retain(|name| !name.starts_with('.'));
+    names.sort();
+    Ok(names)
+}
+
+fn read_folders(folders: &[&str]) -> io::Result<Vec<Arc<Source>>> {
+    let mut files = Vec::new();
+    for folder in folders {
+        for name in sorted_entries(folder)?.iter().filter(|name| name.ends_with(".dl")) {
+            let path = format!("{folder}/{name}");
+            files.push(Source::new(&path, fs::read_to_string(&path)?));
+        }
+    }
+    Ok(files)
+}
+
+fn listed(files: &[Arc<Source>]) -> String {
+    format!("&{:?}", Vec::from_iter(files.iter().map(|file| (&file.name, &file.text))))
 }

@@ -1,74 +1,302 @@
-//! Takes one kernel through the stages: rules, assembly, proof and target limits.
+//! Takes one unit through the stages, for every command and for the library.
+//!
+//! ```text
+//! bind ─▶ route ─▶ assemble ─▶ lower ─▶ prove ─▶ limits
+//!                        a given program ─▲
+//! ```
 
+use std::sync::Arc;
+
+use crate::base::bounds;
 use crate::base::diagnostic::{Diagnostic, Error};
-use crate::consumers::Consumer;
-use crate::derive::{self, Rules};
+use crate::datalog::Depth;
+use crate::derive::{self, Derived, Relations, Role, Rules, Scene, Scope, Session, Setting};
+use crate::lower::{self, Repair};
 use crate::model::array::Array;
-use crate::model::kernel::Kernel;
-use crate::model::program::Program;
+use crate::model::bindings::Bindings;
+use crate::model::kernel::{Kernel, OpId};
+use crate::model::program::{OperandKind, Program};
 use crate::prove::{self, Subject};
-use crate::read::{ignored_latency, input_faults};
+use crate::read::mlir::typing::{self, SourceFile};
+use crate::read::{self, bindings};
 
+/// What a run's flags ask for.
 #[derive(Clone, Default)]
-pub struct Pipeline {
-    /// Present where a user adds rules, which only the evaluator can run.
+pub struct Driver {
+    /// Without a target or a rule file, no rule is parsed unless a route has a fault.
     pub rules: Option<Rules>,
-    pub consumer: Consumer,
+    /// The limits whose errors are to be warnings.
+    pub allowed: Vec<String>,
     pub skips_check: bool,
+    pub skips_repairs: bool,
+    /// Goes on past errors, and keeps what `query`, `why` and `view` need.
+    pub is_inspecting: bool,
+    /// Records the derivation of each edit.
+    pub explains: Option<Depth>,
 }
 
-/// A program, with what was found on the way to it. Errors are those of the check.
-pub struct Outcome {
-    pub program: Program,
+/// One unit, with the files that go with it.
+#[derive(Clone, Copy)]
+pub struct Unit<'a> {
+    pub kernel: &'a Kernel,
+    pub array: &'a Array,
+    pub bindings: &'a Bindings,
+    pub source: Option<&'a SourceFile>,
+    /// A program from elsewhere, to judge in place of the generated one.
+    pub given: Option<&'a Program>,
+}
+
+#[derive(Default)]
+pub struct Outcome<'a> {
+    /// `None` if an error left nothing to check.
+    pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
+    pub repairs: Vec<Repair>,
+    /// How many operations were rewritten, and so tested on values in place of a proof.
+    pub tested: usize,
+    /// As the kernel reads them.
+    pub bindings: Bindings,
+    /// `None` if no rule had to be evaluated, or if one failed.
+    pub session: Option<Session<'a>>,
+    /// When inspecting: routing's rows, and the program that they give before any edit.
+    pub routed: Option<(Relations, Program)>,
 }
 
-impl Pipeline {
-    /// Fails if there is no program to check.
-    pub fn generate(&self, kernel: &Kernel, array: &Array) -> Result<Outcome, Error> {
-        let mut diagnostics = Error::unless_clean(input_faults(kernel, array))?;
-        let derived = derive::derive(kernel, array, self.rules.as_ref())?;
-        diagnostics.extend(derive::report(kernel, array, &derived));
-        let mut diagnostics = Error::unless_clean(diagnostics)?;
-        let (mut program, stray_rows) = derive::assemble(kernel, array, &derived.relations);
-        drop(derived);
-        diagnostics.extend(Error::unless_clean(stray_rows)?);
-        self.consumer.adapt(&mut program);
-        diagnostics.extend(self.judge(kernel, array, &program));
-        Ok(Outcome { program, diagnostics })
+impl Outcome<'_> {
+    pub fn has_failed(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
+}
 
-    /// Checks a program from elsewhere. Of the rules, only a user's lints play a part in that.
-    pub fn check(&self, kernel: &Kernel, array: &Array, program: &Program) -> Vec<Diagnostic> {
-        let warnings = match Error::unless_clean(input_faults(kernel, array)) {
-            Ok(warnings) => warnings,
-            Err(Error(diagnostics)) => return diagnostics,
-        };
-        let lints =
-            match self.rules.as_ref().map(|rules| derive::derive(kernel, array, Some(rules))) {
-                Some(Ok(derived)) => derive::stated_by_rules(kernel, &derived),
-                Some(Err(error)) => vec![error],
-                None => Vec::new(),
-            };
-        [warnings, lints, self.judge(kernel, array, program)].concat()
-    }
-
-    pub fn judge(&self, kernel: &Kernel, array: &Array, program: &Program) -> Vec<Diagnostic> {
-        let subject = Subject::new(kernel, array, program);
-        let slow = Vec::from_iter(ignored_latency(kernel, array, &program.machine));
-        if self.skips_check {
-            return [
-                slow,
-                self.consumer.unbound_names(&subject),
-                prove::capacity_warnings(&subject),
-            ]
-            .concat();
+impl Driver {
+    pub fn run<'a>(&self, unit: Unit<'a>) -> Outcome<'a> {
+        let mut run = Run { driver: self, unit, outcome: Outcome::default() };
+        if let Err(Error(errors)) = run.stages() {
+            run.outcome.diagnostics.extend(errors);
+            run.outcome.session = None;
         }
-        [
-            slow,
-            subject.prove(&|literal| self.consumer.rewrite(literal)),
-            self.consumer.limits(&subject),
-        ]
-        .concat()
+        run.outcome
+    }
+
+    pub fn has_target(&self) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.machine.is_target)
+    }
+}
+
+/// A finished program as the rules see it, with its operations matched as the proof matches them.
+pub fn scene<'a>(subject: &Subject<'a>) -> Scene<'a> {
+    let Subject { kernel, program, .. } = *subject;
+    let role = |(index, instruction): (usize, &crate::model::program::Instruction)| {
+        let served = instruction.origin.or_else(|| Some(subject.likely_operation(index)?.id));
+        match subject.operations[index] {
+            Some(op) => Role::Performs(op.id),
+            None if kernel.is_absent() && !program.machine.is_move(&instruction.opcode) => {
+                Role::Performs(OpId(instruction.id))
+            }
+            None => served.map_or(Role::Unknown, Role::Serves),
+        }
+    };
+    let mut scene = Scene::new(program, subject.instructions().map(role).collect(), None);
+    scene.hasty_reads = prove::hasty_reads(program, Some(subject).filter(|_| !kernel.is_absent()));
+    scene
+}
+
+struct Run<'d, 'a> {
+    driver: &'d Driver,
+    unit: Unit<'a>,
+    outcome: Outcome<'a>,
+}
+
+impl<'a> Run<'_, 'a> {
+    fn stages(&mut self) -> Result<(), Error> {
+        self.bind();
+        if self.must_stop() {
+            return Ok(());
+        }
+        let Unit { kernel, given, .. } = self.unit;
+        // With a given program, routing serves only the rules and the stories.
+        let needs_routes =
+            given.is_none() || self.driver.rules.is_some() || self.driver.is_inspecting;
+        let routed = if needs_routes { Some(self.route()?) } else { None };
+        let program = match (given, routed) {
+            (None, Some((relations, routed))) => self.generate(relations, routed)?,
+            (_, _) => given.map(|program| program.for_machine(self.setting().machine)),
+        };
+        let Some(program) = program else { return Ok(()) };
+        // The proof of a program with holes in it would only repeat what made them.
+        let is_whole = given.is_some() || !kernel.is_excerpt && !self.outcome.has_failed();
+        if !is_whole && self.driver.has_target() {
+            let cause =
+                if kernel.is_excerpt { "the input is an excerpt" } else { "the kernel has errors" };
+            let warning = Diagnostic::warning(format!("`--target` is not applied: {cause}"));
+            self.outcome
+                .diagnostics
+                .push(warning.note("a target's limits can be checked only on a whole program"));
+        }
+        let judged = if is_whole { self.judge(&program) } else { self.lint(&program, Scope::Firm) };
+        self.outcome.program = Some(program);
+        judged
+    }
+
+    fn must_stop(&self) -> bool {
+        self.outcome.has_failed() && !self.driver.is_inspecting
+    }
+
+    fn setting(&self) -> Setting<'a> {
+        let Unit { kernel, array, given, .. } = self.unit;
+        let machine = self
+            .driver
+            .rules
+            .as_ref()
+            .map_or_else(Arc::default, |rules| Arc::clone(&rules.machine));
+        let is_repairing = !self.driver.skips_repairs && given.is_none();
+        Setting { kernel, array, machine, bindings: self.outcome.bindings.clone(), is_repairing }
+    }
+
+    /// Opens the evaluator if it is not open yet.
+    fn session(&mut self, routed: Option<&Derived>) -> Result<&mut Session<'a>, Error> {
+        let session = match self.outcome.session.take() {
+            Some(open) => open,
+            None => {
+                let built_in = || Rules::load(None, &[], bounds::DEFAULT_MAX_ROWS);
+                Session::new(
+                    self.setting(),
+                    &self.driver.rules.clone().map_or_else(built_in, Ok)?,
+                    routed,
+                )
+            }
+        };
+        Ok(self.outcome.session.insert(session))
+    }
+
+    /// Reads what the operations mean, where that is needed, and fits the bindings to them.
+    fn bind(&mut self) {
+        let (Unit { kernel, array, source, .. }, has_target) =
+            (self.unit, self.driver.has_target());
+        let found = &mut self.outcome.diagnostics;
+        found.extend(read::input_faults(kernel, array));
+        if source.is_some() || has_target {
+            let errors = typing::describe_operations(kernel, source);
+            // Without a target, the program does not depend on a source that was only found.
+            found.extend(
+                errors
+                    .into_iter()
+                    .filter(|_| has_target || source.is_some_and(|source| source.is_named)),
+            );
+        }
+        let (fitted, misfits) = bindings::fit(self.unit.bindings, kernel);
+        found.extend(misfits);
+        if has_target {
+            found.extend(typing::assumed_strides(kernel, source));
+            found.extend(bindings::losses_on_target(&fitted, kernel));
+        } else {
+            found.extend(typing::unwritten_strides(kernel));
+        }
+        self.outcome.bindings = fitted;
+    }
+
+    /// Routing's rows, and the program that they give.
+    fn route(&mut self) -> Result<(Relations, Program), Error> {
+        let (setting, driver) = (self.setting(), self.driver);
+        // Only the evaluator can explain a row.
+        let compiled = (!driver.is_inspecting)
+            .then(|| derive::route_compiled(&setting, driver.rules.as_ref()));
+        let relations = match compiled.flatten() {
+            Some(derived) => {
+                let Relations { faulty, overstays, .. } = &derived.relations;
+                if driver.rules.is_some() || !faulty.is_empty() || !overstays.is_empty() {
+                    self.session(Some(&derived))?;
+                }
+                derived.relations
+            }
+            None => self.session(None)?.route()?,
+        };
+        let (mut program, stray_rows) = derive::assemble(setting.kernel, setting.array, &relations);
+        program.machine = Arc::clone(&setting.machine);
+        for source in
+            program.instructions.iter_mut().flat_map(|instruction| &mut instruction.sources)
+        {
+            if let Some(literal) = source.literal().and_then(|literal| setting.written(literal)) {
+                source.kind = OperandKind::Literal(literal.into());
+            }
+        }
+        if self.unit.given.is_none() {
+            if !relations.faulty.is_empty() {
+                let view = &mut self.session(None)?.look_at_own(&program, None);
+                let faults = derive::findings(view, Scope::Routes, &[])?;
+                self.outcome.diagnostics.extend(faults);
+            }
+            if !self.must_stop() {
+                self.outcome.diagnostics.extend(stray_rows);
+            }
+        } else if driver.is_inspecting {
+            self.outcome.routed = Some((relations, program.clone()));
+            return Ok((Relations::default(), program));
+        }
+        Ok((relations, program))
+    }
+
+    /// Lowers the routed program, if there is anything to do and it is whole.
+    fn generate(
+        &mut self,
+        relations: Relations,
+        routed: Program,
+    ) -> Result<Option<Program>, Error> {
+        if self.must_stop() {
+            return Ok(None);
+        }
+        let (Unit { kernel, .. }, driver) = (self.unit, self.driver);
+        let has_work = !relations.overstays.is_empty()
+            || driver.rules.as_ref().is_some_and(|rules| rules.may_edit);
+        let lowers =
+            has_work && !driver.skips_repairs && !kernel.is_excerpt && !self.outcome.has_failed();
+        self.outcome.routed = driver.is_inspecting.then(|| (relations, routed.clone()));
+        let Some(flow) = lowers.then(|| derive::intended_flow(kernel, &routed)).flatten() else {
+            return Ok(Some(routed));
+        };
+        let unedited = driver.is_inspecting.then(|| routed.clone());
+        let session = self.session(None)?;
+        session.explains = driver.explains;
+        let lowered = lower::lower(session, routed, flow);
+        session.explains = None;
+        Ok(match lowered {
+            Ok((program, repairs)) => {
+                self.outcome.repairs = repairs;
+                Some(program)
+            }
+            Err(error) => {
+                self.outcome.diagnostics.push(error);
+                unedited
+            }
+        })
+    }
+
+    fn judge(&mut self, program: &Program) -> Result<(), Error> {
+        let Unit { kernel, array, source, .. } = self.unit;
+        let Outcome { diagnostics, bindings, tested, .. } = &mut self.outcome;
+        diagnostics.extend(read::ignored_latency(kernel, array, &program.machine));
+        let subject = Subject::new(kernel, array, program);
+        if kernel.is_absent() {
+            diagnostics.extend(prove::without_kernel(array, program));
+        } else if self.driver.skips_check {
+            diagnostics.extend(prove::capacity_warnings(&subject));
+        } else {
+            let rewrite = &|literal: &_| bindings.value_of(literal).cloned();
+            let describe = &|| drop(typing::describe_operations(kernel, source));
+            let verdict = subject.verdict(&prove::Given { bindings, rewrite, describe });
+            diagnostics.extend(verdict.findings);
+            *tested = verdict.tested;
+        }
+        self.lint(program, if self.driver.skips_check { Scope::Firm } else { Scope::Program })
+    }
+
+    fn lint(&mut self, program: &Program, scope: Scope) -> Result<(), Error> {
+        let Some(session) = &mut self.outcome.session else { return Ok(()) };
+        let subject = Subject::new(self.unit.kernel, self.unit.array, program);
+        let view = &mut session.look_at(scene(&subject));
+        view.try_users_rules()?;
+        let found = derive::findings(view, scope, &self.driver.allowed)?;
+        self.outcome.diagnostics.extend(found);
+        Ok(())
     }
 }

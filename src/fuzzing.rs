@@ -2,24 +2,26 @@
 
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
-use crate::consumers::{Consumer, Target};
 use crate::datalog::Depth;
-use crate::derive::Rules;
-use crate::driver::Pipeline;
-use crate::inspect::Workbench;
-use crate::inspect::view;
+use crate::derive::{Rules, built_in_target, embedded};
+use crate::driver::{Driver, Unit};
+use crate::inspect::{Workbench, view};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
+use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
-use crate::read::mlir;
+use crate::read::{absent_kernel, mlir};
 use crate::write::Format;
 
 /// Low, so that runaway rules end quickly.
 const MAX_ROWS: usize = 5_000;
 
 thread_local! {
-    static BUILT_IN: Rules = Rules::load(&[], MAX_ROWS).expect("the build has checked these");
+    static BUILT_IN: Rules = Rules::load(None, &[], MAX_ROWS).expect("the build has checked these");
+    static TARGETS: Vec<Rules> = Vec::from_iter(embedded::TARGETS.iter().map(|(name, _)| {
+        Rules::load(built_in_target(name).as_deref(), &[], MAX_ROWS).expect("the build has checked these")
+    }));
     static KERNEL: Kernel = crate::parse("dot.mlir", include_str!("../examples/dot/mapped.mlir"))
         .expect("the example is mapped")
         .remove(0);
@@ -32,56 +34,50 @@ pub fn kernel(text: &str) {
         Err(Error(errors)) => return render(&errors),
     };
     for kernel in &kernels {
-        let array = Array::new(&Architecture::default(), kernel);
         match crate::generate(kernel, &Architecture::default()) {
             Ok(generated) => {
                 let yaml = generated.program.render(Format::Yaml);
                 let reread = Program::parse("written.yaml", &yaml).expect("we read what we write");
                 crate::check(kernel, &Architecture::default(), &reread).expect("it was proved");
                 generated.program.render(Format::DfgDot);
-                judge(kernel, &array, &reread);
+                judge(kernel, Some(&reread));
+                judge(kernel, None);
             }
             Err(Error(errors)) => render(&errors),
         }
-        if let Ok(mut bench) = BUILT_IN.with(|rules| Workbench::open(kernel, &array, rules)) {
-            view::unit(&bench, &bench.program, &[]);
-            if let Some(op) = kernel.operations.get(text.len() % kernel.operations.len().max(1)) {
-                _ = bench.why(&op.id.to_string(), Depth::FULL);
-            }
-        }
+        inspect(kernel, None, BUILT_IN.with(Rules::clone), |bench| {
+            let op = kernel.operations.get(text.len() % kernel.operations.len().max(1));
+            op.map_or(Ok(()), |op| bench.why(&op.id.to_string(), Depth::FULL).map(drop))
+        });
     }
 }
 
-/// Reads the text as a rule file, as a query and as the subject of `why`.
+/// Reads the text as a rule file, as a target, as a query and as the subject of `why`.
 pub fn rules(text: &str) {
-    KERNEL.with(|kernel| {
-        let array = Array::new(&Architecture::default(), kernel);
-        let built_in = BUILT_IN.with(Rules::clone);
-        let rules = built_in.amended(&[Source::new("fuzz.dl", text)]).unwrap_or_else(|error| {
-            render(error.diagnostics());
+    let (built_in, file) = (BUILT_IN.with(Rules::clone), [Source::new("fuzz.dl", text)]);
+    let target = text.contains("opcodes").then(|| Rules::load(Some(&file), &[], MAX_ROWS));
+    let rules =
+        target.unwrap_or_else(|| built_in.amended(&file)).unwrap_or_else(|Error(errors)| {
+            render(&errors);
             built_in
         });
-        let asked = Workbench::open(kernel, &array, &rules).and_then(|mut bench| {
-            render(&bench.diagnostics);
-            if !bench.diagnostics.iter().any(Diagnostic::is_error) {
-                render(&Pipeline::default().judge(kernel, &array, &bench.program));
-            }
+    KERNEL.with(|kernel| {
+        inspect(kernel, None, rules.clone(), |bench| {
             if let Some(last) = rules.set.clauses.last() {
                 let head = &rules.set.relations[last.head.relation];
                 let anything = vec!["_"; head.columns.len()].join(", ");
                 bench.why(&format!("{}({anything})", head.name), Depth::FULL)?;
             }
             bench.query(text)?;
-            bench.why(text, Depth::FULL)
+            bench.why(text, Depth::FULL).map(drop)
         });
-        render(asked.err().as_slice());
     });
 }
 
 /// Reads the text as each kind of YAML: a program, an architecture and bindings.
 pub fn program(text: &str) {
     let source = Source::new("fuzz.yaml", text);
-    render(crate::read::bindings::Bindings::read(&source).err().as_slice());
+    render(Bindings::read(&source).err().as_slice());
     KERNEL.with(|kernel| {
         match Architecture::read(&source) {
             Ok(architecture) if !text.contains("array_config") => {
@@ -94,20 +90,41 @@ pub fn program(text: &str) {
             Ok(program) => program,
             Err(error) => return render(&[error]),
         };
-        let array = Array::new(&Architecture::default(), kernel);
-        judge(kernel, &array, &program);
+        judge(kernel, Some(&program));
+        absent_kernel(&source, &program).iter().for_each(|absent| judge(absent, Some(&program)));
         Format::ALL.into_iter().for_each(|format| _ = program.render(format));
-        if let Ok(bench) = BUILT_IN.with(|rules| Workbench::open(kernel, &array, rules)) {
-            view::unit(&bench, &program, &[]);
-        }
+        inspect(kernel, Some(&program), BUILT_IN.with(Rules::clone), |_| Ok(()));
     });
 }
 
-fn judge(kernel: &Kernel, array: &Array, program: &Program) {
-    for target in [Target::Zeonica, Target::Vectorcgra] {
-        let consumer = Consumer { target: Some(target), ..Consumer::default() };
-        render(&Pipeline { consumer, ..Pipeline::default() }.check(kernel, array, program));
+fn with_unit(kernel: &Kernel, given: Option<&Program>, work: impl FnOnce(Unit)) {
+    let (array, bindings) = (&Array::new(&Architecture::default(), kernel), &Bindings::default());
+    work(Unit { kernel, array, bindings, source: None, given });
+}
+
+/// Checks a program, or repairs the generated one, for each target.
+fn judge(kernel: &Kernel, given: Option<&Program>) {
+    for rules in TARGETS.with(Vec::clone) {
+        let driver = Driver { rules: Some(rules), ..Driver::default() };
+        with_unit(kernel, given, |unit| render(&driver.run(unit).diagnostics));
     }
+}
+
+fn inspect(
+    kernel: &Kernel,
+    given: Option<&Program>,
+    rules: Rules,
+    ask: impl FnOnce(&mut Workbench) -> Result<(), Diagnostic>,
+) {
+    let driver = Driver { rules: Some(rules), is_inspecting: true, ..Driver::default() };
+    with_unit(kernel, given, |unit| match Workbench::open(&driver, unit) {
+        Ok(mut bench) => {
+            render(&bench.diagnostics);
+            view::unit(&bench, &bench.diagnostics);
+            render(ask(&mut bench).err().as_slice());
+        }
+        Err(Error(errors)) => render(&errors),
+    });
 }
 
 /// Rendering slices the source, which is where a bad span would show.

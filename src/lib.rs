@@ -26,7 +26,6 @@
 
 mod base;
 mod cli;
-mod consumers;
 mod datalog;
 mod derive;
 mod driver;
@@ -34,6 +33,7 @@ mod driver;
 #[doc(hidden)]
 pub mod fuzzing;
 mod inspect;
+mod lower;
 mod model;
 mod prove;
 mod read;
@@ -51,7 +51,7 @@ pub use write::Format;
 
 use base::bounds;
 use base::source::{self, Source};
-use driver::Pipeline;
+use driver::{Driver, Unit};
 use model::array::Array;
 use read::mlir;
 use write::files;
@@ -84,8 +84,8 @@ pub fn parse(name: &str, mlir: &str) -> Result<Vec<Kernel>, Error> {
 /// # Errors
 /// If a route does not fit the array, no rule covers it, or the mapping fails the proof.
 pub fn generate(kernel: &Kernel, architecture: &Architecture) -> Result<Generated, Error> {
-    let outcome = Pipeline::default().generate(kernel, &Array::new(architecture, kernel))?;
-    Ok(Generated { program: outcome.program, warnings: Error::unless_clean(outcome.diagnostics)? })
+    let (program, warnings) = drive(kernel, architecture, None)?;
+    Ok(Generated { program, warnings })
 }
 
 /// Proves that every operand of `program` gets the value that `kernel` names. Returns the warnings.
@@ -97,11 +97,19 @@ pub fn check(
     architecture: &Architecture,
     program: &Program,
 ) -> Result<Vec<Diagnostic>, Error> {
-    Error::unless_clean(Pipeline::default().check(
-        kernel,
-        &Array::new(architecture, kernel),
-        program,
-    ))
+    Ok(drive(kernel, architecture, Some(program))?.1)
+}
+
+/// The program and its warnings, with no target, rule file or bindings.
+fn drive(
+    kernel: &Kernel,
+    architecture: &Architecture,
+    given: Option<&Program>,
+) -> Result<(Program, Vec<Diagnostic>), Error> {
+    let (array, bindings) = (&Array::new(architecture, kernel), &Default::default());
+    let outcome = Driver::default().run(Unit { kernel, array, bindings, source: None, given });
+    let warnings = Error::unless_clean(outcome.diagnostics)?;
+    Ok((outcome.program.expect("only an error leaves no program"), warnings))
 }
 
 impl Program {
@@ -119,6 +127,7 @@ impl Program {
     /// # Errors
     /// If a file cannot be written. The earlier files are then left whole.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(files::write_programs(folder.as_ref(), &[(self, folder.as_ref())])?)
+        let folder = folder.as_ref();
+        Ok(files::write_programs(folder, &[files::Output { program: self, memory: None, folder }])?)
     }
 }

@@ -34,6 +34,8 @@ pub struct Diagnostic {
 pub(crate) struct Details {
     /// The number of a target's limit, such as `Z9`.
     pub limit: Option<String>,
+    /// The code that a rule gave it, whether or not that is a limit's.
+    pub code: Option<String>,
     pub location: Option<Location>,
     pub label: Option<String>,
     pub notes: Vec<String>,

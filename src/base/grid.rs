@@ -96,10 +96,6 @@ impl Direction {
         }
     }
 
-    pub fn is_diagonal(self) -> bool {
-        self >= Self::SouthWest
-    }
-
     /// How far to the east and to the north the other end is.
     pub fn offset(self) -> (i16, i16) {
         match self {

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::base::bounds;
-use crate::consumers::{Limit, Target};
-use crate::read::bindings::Binding;
+use crate::model::bindings::Binding;
 
 /// Turns a loop that Neura has mapped onto a CGRA into each tile's program, and proves it right
 #[derive(Parser)]
@@ -62,6 +61,14 @@ pub enum Command {
   tilerules relations --rules mine.dl")]
     Relations(Relations),
 
+    /// Print a built-in target as one rule file, to start your own from, or list the targets
+    #[command(after_help = "Example:
+  tilerules rules zeonica > mine.dl")]
+    Rules {
+        /// The target's name
+        name: Option<String>,
+    },
+
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:
   tilerules completions bash > ~/.local/share/bash-completion/completions/tilerules")]
@@ -72,12 +79,16 @@ pub enum Command {
 }
 
 #[derive(Args)]
+#[command(mut_arg("path", |input| input.required(true).help("Mapped MLIR, or - for standard input")))]
 pub struct Generate {
     #[command(flatten)]
     pub input: Input,
     /// The folder to write into; it is created if missing
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     pub out_dir: PathBuf,
+    /// How to print the findings and the repairs
+    #[arg(long, default_value = "text")]
+    pub format: ReportFormat,
     #[command(flatten)]
     pub writing: Writing,
 }
@@ -92,8 +103,6 @@ pub struct Check {
     /// How to print the findings
     #[arg(long, default_value = "text")]
     pub format: ReportFormat,
-    #[command(flatten)]
-    pub consumer: ConsumerFlags,
 }
 
 #[derive(Args)]
@@ -122,6 +131,9 @@ pub struct Query {
     pub input: Input,
     /// A rule body, or a relation's name for all its rows; without it, a prompt opens
     pub body: Option<String>,
+    /// Ask about this instruction YAML, and not the generated program
+    #[arg(long, value_name = "FILE")]
+    pub program: Option<PathBuf>,
     /// How to print the rows
     #[arg(long, default_value = "table")]
     pub format: RowFormat,
@@ -132,7 +144,10 @@ pub struct Why {
     #[command(flatten)]
     pub input: Input,
     /// An instruction's id, an SSA name such as %35, or a fact, in which `_` matches anything
-    pub subject: String,
+    pub subject: Option<String>,
+    /// Ask about this instruction YAML, and not the generated program
+    #[arg(long, value_name = "FILE")]
+    pub program: Option<PathBuf>,
     /// Show each derivation down to the loaded facts
     #[arg(long)]
     pub full: bool,
@@ -151,8 +166,6 @@ pub struct View {
     /// Do not say where the page was written
     #[arg(short, long)]
     pub quiet: bool,
-    #[command(flatten)]
-    pub consumer: ConsumerFlags,
 }
 
 #[derive(Args)]
@@ -160,21 +173,24 @@ pub struct Relations {
     /// Also list this rule file's relations; repeatable
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
+    /// Also list this target's relations
+    #[arg(long, value_name = "TARGET")]
+    pub target: Option<String>,
     /// How to print the list
     #[arg(long, default_value = "text")]
     pub format: ReportFormat,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Input {
-    /// Mapped MLIR, or - for standard input
+    /// Mapped MLIR, or - for standard input. With `--program`, it may be left out
     #[arg(value_name = "INPUT")]
-    pub path: PathBuf,
+    pub path: Option<PathBuf>,
     #[command(flatten)]
     pub loading: Loading,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Loading {
     /// The array's YAML [default: architecture.yaml beside the input, else a plain mesh]
     #[arg(long, value_name = "FILE")]
@@ -185,6 +201,24 @@ pub struct Loading {
     /// Add this file's rules and relations; repeatable
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
+    /// Repair the program for a machine, and hold it to its limits: a name that `tilerules rules` lists, or FILE.dl
+    #[arg(long, value_name = "TARGET")]
+    pub target: Option<String>,
+    /// Leave the program as routing gives it
+    #[arg(long)]
+    pub no_repair: bool,
+    /// Make the errors of a limit warnings; repeatable
+    #[arg(long, value_name = "LIMIT", value_delimiter = ',', value_parser = trimmed)]
+    pub allow: Vec<String>,
+    /// Values and arrays for the kernel's names [default: bindings.yaml beside the input]
+    #[arg(long, value_name = "FILE")]
+    pub bindings: Option<PathBuf>,
+    /// Give a name such as arg0 or @table its value, over any in the bindings; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub bind: Vec<Binding>,
+    /// The LLVM-dialect file that Neura read [default: the one beside the input that its locations name]
+    #[arg(long, value_name = "FILE")]
+    pub source: Option<PathBuf>,
     /// Stop a rule or query that makes more rows than this
     #[arg(long, value_name = "N", default_value_t = bounds::DEFAULT_MAX_ROWS)]
     pub max_rows: usize,
@@ -198,21 +232,6 @@ pub struct Writing {
     /// Print only errors and warnings
     #[arg(short, long)]
     pub quiet: bool,
-    #[command(flatten)]
-    pub consumer: ConsumerFlags,
-}
-
-#[derive(Args)]
-pub struct ConsumerFlags {
-    /// Hold the program to this consumer's limits
-    #[arg(long, ignore_case = true)]
-    pub target: Option<Target>,
-    /// Give a name such as arg0 or @table its value, over any in bindings.yaml; repeatable
-    #[arg(long, value_name = "NAME=VALUE")]
-    pub bind: Vec<Binding>,
-    /// Make a limit of the target, such as V13, a warning; repeatable
-    #[arg(long, value_name = "LIMIT", value_delimiter = ',')]
-    pub allow: Vec<Limit>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -226,4 +245,8 @@ pub enum RowFormat {
     Table,
     Tsv,
     Json,
+}
+
+fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {
+    Ok(text.trim().into())
 }

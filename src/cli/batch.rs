@@ -11,12 +11,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::args::{Batch, ReportFormat};
-use super::generate::{Job, Unit};
-use super::input::{self, Setup};
+use super::generate::{Generated, generate};
+use super::setup::Setup;
 use super::sweep::{self, Item};
 use super::{Failure, console, report};
-use crate::base::diagnostic::{Diagnostic, Error};
+use super::{input, selection};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{printable, shortened};
+use crate::model::kernel::Kernel;
 use crate::read::mlir;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -34,6 +36,7 @@ struct Row {
     input: String,
     unit: Option<String>,
     ii: Option<i64>,
+    mapped_ii: Option<i64>,
     tiles: Option<usize>,
     operations: Option<usize>,
     moves: Option<usize>,
@@ -41,6 +44,7 @@ struct Row {
     reason: Option<String>,
     output: Option<String>,
     findings: Vec<Value>,
+    repairs: Value,
     /// The findings as the terminal shows them.
     #[serde(skip)]
     rendered: console::Rendered,
@@ -59,15 +63,20 @@ struct Run<'a> {
 pub fn run(arguments: &Batch) -> Result<(), Failure> {
     let (rows, errors) = match sweep(arguments) {
         Ok(swept) => swept,
-        Err(error) if arguments.format == ReportFormat::Json => (Vec::new(), error.0),
-        Err(error) => return Err(error.into()),
+        Err(failure) if arguments.format == ReportFormat::Json => {
+            let concluded = conclude(arguments, &[], failure.diagnostics());
+            return if matches!(failure, Failure::Usage(_)) { Err(failure) } else { concluded };
+        }
+        Err(failure) => return Err(failure),
     };
     conclude(arguments, &rows, &errors)
 }
 
 /// The rows, and the errors of the run as a whole.
-fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Error> {
-    let run = Run { arguments, setup: Setup::new(&arguments.loading)?, names: Mutex::default() };
+fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Failure> {
+    let mut setup = Setup::new(&arguments.loading)?;
+    setup.driver.skips_check = arguments.writing.no_check;
+    let run = Run { arguments, setup, names: Mutex::default() };
     let items = sweep::find(&arguments.paths)?;
     items.iter().for_each(|item| run.setup.reserve(&item.input));
     crate::write::files::create_folder(&arguments.out_dir)?;
@@ -75,8 +84,8 @@ fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Error> {
     let mut errors = Vec::new();
     let names = run.names.into_inner().unwrap_or_default();
     errors.extend(
-        input::refuse_unused_bindings(
-            &arguments.writing.consumer,
+        selection::refuse_unused_bindings(
+            &arguments.loading.bind,
             names.iter().map(String::as_str),
         )
         .err(),
@@ -152,7 +161,7 @@ impl Run<'_> {
         let source = input::read(&item.input)?;
         let kernels =
             if item.was_found { mlir::find_units(&source)? } else { mlir::read(&source)? };
-        let selected = self.setup.matching(&kernels);
+        let selected = selection::matching(self.setup.loading, &kernels);
         if selected.is_empty() {
             let reason = if kernels.is_empty() { "no mapped unit" } else { "no unit of that name" };
             return Ok(vec![Row {
@@ -162,18 +171,14 @@ impl Run<'_> {
             }]);
         }
         if let Ok(mut names) = self.names.lock() {
-            names.extend(input::names_in(&selected).map(String::from));
+            names.extend(selection::names_in(&selected).map(String::from));
         }
-        let job = Job {
-            setup: &self.setup,
-            writing: &self.arguments.writing,
-            input: &item.input,
-            out_dir: &self.arguments.out_dir.join(&item.folder),
-            has_several_units: kernels.len() > 1,
-        };
-        let units = job.run(&selected)?;
-        let is_written = !units.iter().any(Unit::has_failed);
-        Ok(units.iter().map(|unit| self.unit_row(item, unit, is_written)).collect())
+        let units = self.setup.units(&item.input, &selected, kernels.len() > 1)?;
+        let generated =
+            generate(&self.setup.driver, &units, &self.arguments.out_dir.join(&item.folder))?;
+        let is_written = generated.iter().all(|unit| unit.verdict.errors() == 0);
+        let row = |(kernel, unit): (&&Kernel, _)| self.unit_row(item, kernel, unit, is_written);
+        Ok(selected.iter().zip(&generated).map(row).collect())
     }
 
     /// A failed row, with its first error as the reason.
@@ -189,11 +194,13 @@ impl Run<'_> {
         }
     }
 
-    fn unit_row(&self, item: &Item, unit: &Unit, is_written: bool) -> Row {
-        let row = self.row(item, Some(&unit.kernel.name), &unit.diagnostics);
-        let (program, operations) = (unit.program.as_ref(), unit.kernel.placed().count());
+    fn unit_row(&self, item: &Item, kernel: &Kernel, unit: &Generated, is_written: bool) -> Row {
+        let row = self.row(item, Some(&kernel.name), &unit.verdict.findings);
+        let (program, operations) = (unit.program.as_ref(), kernel.placed().count());
         Row {
-            ii: Some(unit.kernel.ii),
+            ii: unit.verdict.ii.or(Some(kernel.ii)),
+            mapped_ii: Some(kernel.ii),
+            repairs: unit.verdict.repairs_as_json(),
             tiles: program.map(|program| program.tile_count()),
             operations: Some(operations),
             moves: program.map(|program| program.instruction_count() - operations),

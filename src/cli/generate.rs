@@ -2,112 +2,75 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::{Generate, Writing};
-use super::input::{self, Setup};
+use super::args::Generate;
+use super::setup::{Setup, Units};
+use super::verdict::{self, Verdict};
 use super::{Failure, console, output};
-use crate::base::diagnostic::{Diagnostic, Error};
-use crate::base::wording::counted;
-use crate::driver::{Outcome, Pipeline};
-use crate::model::array::Array;
-use crate::model::kernel::Kernel;
+use crate::driver::Driver;
+use crate::model::layout::Layout;
 use crate::model::program::Program;
 use crate::read::mlir;
+use crate::write::files::Output;
+use crate::write::memory;
 
-pub fn run(arguments: &Generate) -> Result<(), Failure> {
-    let Generate { input, out_dir, writing } = arguments;
-    let setup = Setup::new(&input.loading)?;
-    let kernels = mlir::read(&input::read(&input.path)?)?;
-    let selected = setup.select(&kernels)?;
-    input::refuse_unused_bindings(&writing.consumer, input::names_in(&selected))?;
-    let job = Job {
-        setup: &setup,
-        writing,
-        input: &input.path,
-        out_dir,
-        has_several_units: kernels.len() > 1,
-    };
-    let units = job.run(&selected)?;
-    units.iter().for_each(|unit| console::report(&unit.diagnostics));
-    if units.iter().any(Unit::has_failed) {
-        return Err(Failure::Reported);
-    }
-    if !writing.quiet {
-        console::tell(&units.iter().filter_map(Unit::summary).collect::<String>());
-    }
-    // The process is about to end, which frees these faster than dropping them.
-    std::mem::forget(units);
-    std::mem::forget(kernels);
-    Ok(())
+pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<(), Failure> {
+    let mut folders = Vec::new();
+    let verdicts = Setup::new(&input.loading).and_then(|mut setup| {
+        setup.driver.skips_check = writing.no_check;
+        setup.with_units(input, None, mlir::read, |units| {
+            let take = |Generated { verdict, folder, program, .. }| {
+                // The process is about to end, which frees it faster than dropping it.
+                std::mem::forget(program);
+                folders.push(folder);
+                verdict
+            };
+            Ok(generate(&setup.driver, units, out_dir)?.into_iter().map(take).collect())
+        })
+    });
+    let mut folders = folders.iter();
+    verdict::conclude(verdicts, *format, |verdict, is_written| {
+        if let Some(folder) = folders.next().filter(|_| is_written && !writing.quiet) {
+            console::tell(&format!("{}, written to {}\n", verdict.description, folder.display()));
+        }
+        Ok(())
+    })
 }
 
-/// One input file, and where its programs go.
-pub struct Job<'a> {
-    pub setup: &'a Setup<'a>,
-    pub writing: &'a Writing,
-    pub input: &'a Path,
-    pub out_dir: &'a Path,
-    pub has_several_units: bool,
-}
-
-pub struct Unit<'k> {
-    pub kernel: &'k Kernel,
-    pub array: Array,
+pub struct Generated {
+    pub verdict: Verdict,
     pub folder: PathBuf,
     pub program: Option<Program>,
-    pub diagnostics: Vec<Diagnostic>,
+    memory: Option<String>,
 }
 
-impl Job<'_> {
-    /// Writes every unit's files, or, if any unit fails, none.
-    pub fn run<'k>(&self, kernels: &[&'k Kernel]) -> Result<Vec<Unit<'k>>, Failure> {
-        let architecture = self.setup.architecture(self.input)?;
-        let pipeline = self.setup.pipeline(self.input, &self.writing.consumer)?;
-        let pipeline = Pipeline { skips_check: self.writing.no_check, ..pipeline };
-        let generate = |&kernel: &&'k Kernel| {
-            self.generate(&pipeline, kernel, Array::new(&architecture, kernel))
-        };
-        let mut units: Vec<_> = kernels.iter().map(generate).collect();
-        if let Some(first) = units.first_mut() {
-            first.diagnostics.splice(0..0, architecture.warnings().iter().cloned());
+/// Writes every unit's files, or, if any unit fails, none.
+pub fn generate(driver: &Driver, units: &Units, out_dir: &Path) -> Result<Vec<Generated>, Failure> {
+    let each = units.iter().map(|unit| {
+        let mut outcome = driver.run(unit);
+        let with_arrays = outcome.program.as_ref().filter(|_| !outcome.bindings.arrays.is_empty());
+        Generated {
+            memory: with_arrays.and_then(|program| {
+                memory::render(&Layout::of(unit.kernel, &outcome.bindings, program))
+            }),
+            verdict: Verdict::of(unit, &mut outcome),
+            folder: if units.has_several {
+                out_dir.join(&unit.kernel.name)
+            } else {
+                out_dir.into()
+            },
+            program: outcome.program,
         }
-        if !units.iter().any(Unit::has_failed) {
-            let programs: Vec<_> = units
-                .iter()
-                .filter_map(|unit| Some((unit.program.as_ref()?, unit.folder.as_path())))
-                .collect();
-            output::write_programs(self.out_dir, &programs)?;
-        }
-        Ok(units)
+    });
+    let mut generated: Vec<_> = each.collect();
+    if let Some(first) = generated.first_mut() {
+        first.verdict.findings.splice(0..0, units.architecture.warnings().iter().cloned());
     }
-
-    fn generate<'k>(&self, pipeline: &Pipeline, kernel: &'k Kernel, array: Array) -> Unit<'k> {
-        let (program, diagnostics) = match pipeline.generate(kernel, &array) {
-            Ok(Outcome { program, diagnostics }) => (Some(program), diagnostics),
-            Err(Error(diagnostics)) => (None, diagnostics),
-        };
-        let folder = if self.has_several_units {
-            self.out_dir.join(&kernel.name)
-        } else {
-            self.out_dir.into()
-        };
-        Unit { kernel, array, folder, program, diagnostics }
+    if generated.iter().all(|unit| unit.verdict.errors() == 0) {
+        let outputs =
+            generated.iter().filter_map(|Generated { program, folder, memory, .. }| {
+                Some(Output { program: program.as_ref()?, memory: memory.as_deref(), folder })
+            });
+        output::write_programs(out_dir, &Vec::from_iter(outputs))?;
     }
-}
-
-impl Unit<'_> {
-    pub fn has_failed(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error)
-    }
-
-    fn summary(&self) -> Option<String> {
-        let description = describe(self.kernel, &self.array, self.program.as_ref()?);
-        Some(format!("{description}, written to {}\n", self.folder.display()))
-    }
-}
-
-/// `dot: 4x4 mesh (architecture.yaml), II 5, 9 tiles, 24 instructions`.
-pub fn describe(kernel: &Kernel, array: &Array, program: &Program) -> String {
-    let tiles = counted(program.tile_count(), "tile");
-    let instructions = counted(program.instruction_count(), "instruction");
-    format!("{}: {}, II {}, {tiles}, {instructions}", kernel.name, array.describe(), program.ii)
+    Ok(generated)
 }

@@ -5,108 +5,128 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::args::{Input, Query, Relations, ReportFormat, View, Why};
-use super::input::{self, Setup};
-use super::{Failure, console, output, prompt, report};
+use super::setup::{self, Setup};
+use super::{Failure, console, input, output, prompt, report};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
-use crate::derive::Rules;
-use crate::inspect::Workbench;
-use crate::inspect::view;
-use crate::model::array::Array;
+use crate::derive::{self, embedded};
+use crate::driver::{Driver, Unit};
+use crate::inspect::{Workbench, view};
 use crate::read::mlir;
 
-pub fn query(Query { input, body, format }: &Query) -> Result<(), Failure> {
-    if body.is_none() && input::is_stdin(&input.path) {
+pub fn query(Query { input, body, program, format }: &Query) -> Result<(), Failure> {
+    let (input, body) = split_question(input, program.as_deref(), body.as_deref());
+    if body.is_none() && input.path.iter().chain(program).any(|path| input::is_stdin(path)) {
         let error = Diagnostic::error("the prompt needs standard input, which holds the kernel");
         return Err(Failure::Usage(
             error.help("give the query as an argument, or the kernel as a file"),
         ));
     }
-    with_workbench(input, |mut bench, rules| match body {
+    let explains = body.is_none().then_some(Depth::SHORT);
+    with_workbench(&input, program.as_deref(), explains, |mut bench, driver, unit| match &body {
         Some(body) => {
             let answer = bench.query(body)?;
             console::report(&answer.warnings);
-            console::print(&report::rows(&bench.database, &answer, *format))
+            console::print(&report::rows(&bench.session.database, &answer, *format))
         }
-        None => prompt::run(bench, rules, *format),
+        None => prompt::run(bench, driver.clone(), unit, *format),
     })
 }
 
-pub fn why(Why { input, subject, full }: &Why) -> Result<(), Failure> {
-    with_workbench(input, |mut bench, _| {
-        let explanation = bench.why(subject, if *full { Depth::FULL } else { Depth::SHORT })?;
+pub fn why(Why { input, subject, program, full }: &Why) -> Result<(), Failure> {
+    let (input, subject) = split_question(input, program.as_deref(), subject.as_deref());
+    let subject = subject.ok_or_else(|| {
+        Failure::Usage(
+            Diagnostic::error("`why` needs a subject")
+                .help("give an instruction's id, an SSA name or a fact"),
+        )
+    })?;
+    let depth = if *full { Depth::FULL } else { Depth::SHORT };
+    with_workbench(&input, program.as_deref(), Some(depth), |mut bench, _, _| {
+        let explanation = bench.why(&subject, depth)?;
         console::report(&explanation.warnings);
         console::print(&explanation.text)?;
         if explanation.holds { Ok(()) } else { Err(Failure::Reported) }
     })
 }
 
+/// With `--program`, INPUT may be left out. A lone argument that names no file is then the question.
+fn split_question(
+    input: &Input,
+    program: Option<&Path>,
+    question: Option<&str>,
+) -> (Input, Option<String>) {
+    match (&input.path, question) {
+        (Some(lone), None) if program.is_some() && !lone.is_file() && !input::is_stdin(lone) => {
+            (Input { path: None, ..input.clone() }, Some(lone.display().to_string()))
+        }
+        _ => (input.clone(), question.map(String::from)),
+    }
+}
+
 fn with_workbench(
     input: &Input,
-    work: impl FnOnce(Workbench, Rules) -> Result<(), Failure>,
+    program: Option<&Path>,
+    explains: Option<Depth>,
+    work: impl for<'a> FnOnce(Workbench<'a>, &Driver, Unit<'a>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let setup = Setup::new(&input.loading)?;
-    let kernels = mlir::salvage(&input::read(&input.path)?)?;
-    let kernel = setup.select_one(&kernels)?;
-    let architecture = setup.architecture(&input.path)?;
-    let (array, rules) = (Array::new(&architecture, kernel), setup.all_rules()?);
-    let bench = Workbench::open(kernel, &array, &rules)?;
-    console::report(architecture.warnings());
-    console::report_as_warnings(&bench.diagnostics);
-    work(bench, rules)
+    let mut setup = Setup::for_inspection(&input.loading)?;
+    (setup.driver.skips_check, setup.driver.explains) = (true, explains);
+    setup.with_units(input, program, mlir::salvage, |units| {
+        let unit = units.only()?;
+        let bench = Workbench::open(&setup.driver, unit)?;
+        console::report(units.architecture.warnings());
+        console::report_as_warnings(&bench.diagnostics);
+        work(bench, &setup.driver, unit)
+    })
 }
 
 pub fn view(arguments: &View) -> Result<(), Failure> {
-    let View { input, program, consumer, .. } = arguments;
-    let setup = Setup::new(&input.loading)?;
-    let source = input::read(&input.path)?;
-    let kernels = mlir::salvage(&source)?;
-    let (selected, foreign) = setup.select_with_program(&kernels, program.as_deref())?;
-    input::refuse_unused_bindings(consumer, input::names_in(&selected))?;
-    let (architecture, rules) = (setup.architecture(&input.path)?, setup.all_rules()?);
-    let pipeline = setup.pipeline(&input.path, consumer)?;
-    let (mut units, mut count) = (Vec::new(), 0);
-    for kernel in selected {
-        let array = Array::new(&architecture, kernel);
-        let mut bench = Workbench::open(kernel, &array, &rules)?;
-        pipeline.consumer.adapt(&mut bench.program);
-        // The proof of a program with holes in it would only repeat what made them.
-        let is_whole = !kernel.is_excerpt && !bench.diagnostics.iter().any(Diagnostic::is_error);
-        let findings = match &foreign {
-            Some(program) => pipeline.check(kernel, &array, program),
-            None if is_whole => {
-                [bench.diagnostics.clone(), pipeline.judge(kernel, &array, &bench.program)].concat()
-            }
-            None => {
-                let skipped = consumer.target.map(|_| view::target_not_checked(kernel));
-                bench.diagnostics.iter().cloned().chain(skipped).collect()
-            }
-        };
-        let findings = [architecture.warnings(), &findings].concat();
-        console::report_as_warnings(&findings);
-        count += findings.len();
-        units.push(view::unit(&bench, foreign.as_ref().unwrap_or(&bench.program), &findings));
-    }
+    let View { input, program, .. } = arguments;
+    let setup = Setup::for_inspection(&input.loading)?;
+    let (mut name, mut pages, mut count) = (String::new(), Vec::new(), 0);
+    setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
+        for unit in units.iter() {
+            let bench = Workbench::open(&setup.driver, unit)?;
+            let findings = [units.architecture.warnings(), &bench.diagnostics].concat();
+            console::report_as_warnings(&findings);
+            count += findings.len();
+            name.clone_from(&unit.kernel.source.name);
+            pages.push(view::unit(&bench, &findings));
+        }
+        Ok(())
+    })?;
     let path = page_path(arguments);
     let program_name = program.as_ref().map(|path| path.display().to_string());
-    output::write_file(&path, &view::page(&source.name, program_name.as_deref(), units))?;
+    output::write_file(&path, &view::page(&name, program_name.as_deref(), pages))?;
     if !arguments.quiet {
         console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
     }
     Ok(())
 }
 
-fn page_path(View { input, out, .. }: &View) -> PathBuf {
-    let stem = input.path.file_name().filter(|_| !input::is_stdin(&input.path));
-    out.clone().unwrap_or_else(|| Path::new(stem.unwrap_or("view".as_ref())).with_extension("html"))
+fn page_path(View { input, out, program, .. }: &View) -> PathBuf {
+    let named = input.path.as_ref().or(program.as_ref()).filter(|path| !input::is_stdin(path));
+    let stem = named.and_then(|path| path.file_name()).unwrap_or("view".as_ref());
+    out.clone().unwrap_or_else(|| Path::new(stem).with_extension("html"))
 }
 
-pub fn relations(Relations { rules, format }: &Relations) -> Result<(), Failure> {
-    let rules = input::rules(rules, bounds::DEFAULT_MAX_ROWS)?;
+pub fn relations(Relations { rules, target, format }: &Relations) -> Result<(), Failure> {
+    let rules = setup::rules(target.as_deref(), rules, bounds::DEFAULT_MAX_ROWS)?;
     console::print(&list_relations(&rules.set, *format))
+}
+
+pub fn rules(name: Option<&str>) -> Result<(), Failure> {
+    let Some(name) = name else {
+        return console::print(
+            &(joined(embedded::TARGETS.iter().map(|(name, _)| name), "\n") + "\n"),
+        );
+    };
+    let files = derive::built_in_target(name).ok_or_else(|| setup::unknown_target(name))?;
+    console::print(&joined(files.iter().map(|file| &file.text), "\n"))
 }
 
 /// The public relations come first.

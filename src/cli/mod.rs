@@ -11,7 +11,10 @@ mod inspect;
 mod output;
 mod prompt;
 mod report;
+mod selection;
+mod setup;
 mod sweep;
+mod verdict;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -71,6 +74,7 @@ pub fn run() -> ExitCode {
         Command::Why(arguments) => inspect::why(&arguments),
         Command::View(arguments) => inspect::view(&arguments),
         Command::Relations(arguments) => inspect::relations(&arguments),
+        Command::Rules { name } => inspect::rules(name.as_deref()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "tilerules", &mut script);

@@ -4,18 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::{Failure, inputs_read};
 use crate::base::diagnostic::Diagnostic;
-use crate::model::program::Program;
-use crate::write::{Format, files};
+use crate::write::files::{self, Output};
 
 /// Writes each program into its folder, at or below `out_dir`: all of them, or none.
-pub fn write_programs(out_dir: &Path, programs: &[(&Program, &Path)]) -> Result<(), Failure> {
+pub fn write_programs(out_dir: &Path, outputs: &[Output]) -> Result<(), Failure> {
     // `new/..` names a folder only once `new` exists.
     files::create_folder(out_dir)?;
-    let paths = programs
-        .iter()
-        .flat_map(|(_, folder)| Format::ALL.map(|format| folder.join(format.file_name())));
-    spare_inputs(paths)?;
-    Ok(files::write_programs(out_dir, programs)?)
+    spare_inputs(outputs.iter().copied().flat_map(Output::paths))?;
+    Ok(files::write_programs(out_dir, outputs)?)
 }
 
 pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {

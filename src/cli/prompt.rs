@@ -14,7 +14,7 @@ use crate::base::grid::Direction;
 use crate::base::source::Source;
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
-use crate::derive::Rules;
+use crate::driver::{Driver, Unit};
 use crate::inspect::Workbench;
 
 const HELP: &str = "\
@@ -57,7 +57,12 @@ impl Completer for Words {
     }
 }
 
-pub fn run(mut bench: Workbench, mut rules: Rules, format: RowFormat) -> Result<(), Failure> {
+pub fn run<'a>(
+    mut bench: Workbench<'a>,
+    mut driver: Driver,
+    unit: Unit<'a>,
+    format: RowFormat,
+) -> Result<(), Failure> {
     let unreadable = |error| Diagnostic::error(format!("cannot read from the terminal: {error}"));
     let config =
         Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
@@ -73,7 +78,7 @@ pub fn run(mut bench: Workbench, mut rules: Rules, format: RowFormat) -> Result<
     _ = history.as_ref().map(|path| editor.load_history(path));
     let mut entry = String::new();
     loop {
-        editor.set_helper(Some(Words::of(&rules.set)));
+        editor.set_helper(Some(Words::of(&bench.session.rules.set)));
         let invitation = if entry.is_empty() { "?- " } else { "   " };
         match editor.readline(if is_interactive { invitation } else { "" }) {
             Ok(line) if matches!(line.trim(), "quit" | "exit") => break,
@@ -83,7 +88,7 @@ pub fn run(mut bench: Workbench, mut rules: Rules, format: RowFormat) -> Result<
             Err(error) => return Err(unreadable(error).into()),
         }
         if !entry.trim_end().ends_with(',') && !entry.trim_end().ends_with("<--") {
-            match answer(&mut bench, &mut rules, std::mem::take(&mut entry).trim(), format) {
+            match answer(&mut bench, &mut driver, unit, std::mem::take(&mut entry).trim(), format) {
                 Ok(text) => console::print(&text)?,
                 Err(error) => console::report(error.diagnostics()),
             }
@@ -93,9 +98,10 @@ pub fn run(mut bench: Workbench, mut rules: Rules, format: RowFormat) -> Result<
     Ok(())
 }
 
-fn answer(
-    bench: &mut Workbench,
-    rules: &mut Rules,
+fn answer<'a>(
+    bench: &mut Workbench<'a>,
+    driver: &mut Driver,
+    unit: Unit<'a>,
     entry: &str,
     format: RowFormat,
 ) -> Result<String, Error> {
@@ -104,7 +110,7 @@ fn answer(
     match word {
         _ if entry.is_empty() || entry.starts_with("//") => Ok(String::new()),
         "help" | "?" => Ok(HELP.into()),
-        "relations" => Ok(inspect::list_relations(&rules.set, ReportFormat::Text)),
+        "relations" => Ok(inspect::list_relations(&bench.session.rules.set, ReportFormat::Text)),
         "why" => {
             let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
             let explanation =
@@ -113,27 +119,34 @@ fn answer(
             Ok(explanation.text)
         }
         _ if is_declaration || entry.contains("<--") => {
-            add_rule(bench, rules, entry).map(|()| String::new())
+            add_rule(bench, driver, unit, entry).map(|()| String::new())
         }
         _ => {
             let answer = bench.query(entry)?;
             console::report(&answer.warnings);
-            Ok(report::rows(&bench.database, &answer, format))
+            Ok(report::rows(&bench.session.database, &answer, format))
         }
     }
 }
 
 /// A rule that fails leaves everything as it was.
-fn add_rule(bench: &mut Workbench, rules: &mut Rules, rule: &str) -> Result<(), Error> {
+fn add_rule<'a>(
+    bench: &mut Workbench<'a>,
+    driver: &mut Driver,
+    unit: Unit<'a>,
+    rule: &str,
+) -> Result<(), Error> {
     let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
+    let rules = &bench.session.rules;
     let extended = rules.amended(&[source])?;
     console::report(&extended.set.warnings[rules.set.warnings.len()..]);
-    let reopened = Workbench::open(bench.kernel, bench.array, &extended)?;
+    let extended = Driver { rules: Some(extended), ..driver.clone() };
+    let reopened = Workbench::open(&extended, unit)?;
     let key = |it: &Diagnostic| (it.message.clone(), it.line());
     let known: std::collections::HashSet<_> = bench.diagnostics.iter().map(key).collect();
     let fresh: Vec<_> =
         reopened.diagnostics.iter().filter(|it| !known.contains(&key(it))).cloned().collect();
     console::report_as_warnings(&fresh);
-    (*bench, *rules) = (reopened, extended);
+    (*bench, *driver) = (reopened, extended);
     Ok(())
 }

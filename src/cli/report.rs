@@ -12,12 +12,14 @@ use crate::datalog::language::Type;
 use crate::datalog::{Answer, Cell, Database};
 
 pub fn finding(unit: Option<&str>, finding: &Diagnostic) -> Value {
-    let Details { limit, location, label, notes, help, instruction, mismatch } = &*finding.details;
+    let Details { limit, code, location, label, notes, help, instruction, mismatch } =
+        &*finding.details;
     let column = location.as_ref().map(|location| location.source.column(location.span.start()));
     json!({
         "unit": unit,
         "severity": if finding.is_error() { "error" } else { "warning" },
         "limit": limit,
+        "code": code,
         "message": finding.message,
         "instruction": instruction.as_ref().map(|it| {
             json!({ "id": it.id, "opcode": &*it.opcode, "tile": it.tile.to_string(), "cycle": it.cycle })

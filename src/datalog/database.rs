@@ -110,17 +110,8 @@ impl Database {
         self.tables[relation].rows()
     }
 
-    /// Each row with the clause that first derived it, or none if it was loaded.
-    pub fn rows_with_rules(
-        &self,
-        relation: RelationId,
-    ) -> impl Iterator<Item = (&[Cell], Option<&Clause>)> {
-        self.rows(relation).enumerate().map(move |(number, row)| {
-            (row, self.deriver(relation, number).map(|clause| &self.rules.clauses[clause]))
-        })
-    }
-
-    pub(super) fn deriver(&self, relation: RelationId, row: usize) -> Option<usize> {
+    /// The clause that first derived a row, or none if it was loaded.
+    pub fn deriver(&self, relation: RelationId, row: usize) -> Option<usize> {
         let run = self.tables[relation].stamp(row).checked_sub(1)?;
         Some(self.runs[run as usize])
     }
@@ -150,6 +141,7 @@ impl Database {
         value::show(ty, cell, &self.texts, &self.terms)
     }
 
+    #[cfg(test)]
     pub fn evaluate(&mut self) -> Result<(), Diagnostic> {
         self.require(&Vec::from_iter(0..self.tables.len()))
     }

@@ -97,8 +97,16 @@ fn a_row_is_credited_to_the_latest_layer() {
     database.load(a, &[3]);
     database.evaluate().unwrap();
     let credits: Vec<_> = database
-        .rows_with_rules(a)
-        .map(|(row, clause)| (row[0], clause.map(|clause| clause.mends.as_deref())))
+        .rows(a)
+        .enumerate()
+        .map(|(number, row)| {
+            (
+                row[0],
+                database
+                    .deriver(a, number)
+                    .map(|clause| database.rules.clauses[clause].mends.as_deref()),
+            )
+        })
         .collect();
     assert_eq!(credits, [(3, None), (2, Some(Some("Z9"))), (1, Some(None))]);
     assert_eq!(database.firings(), [1, 1, 1]);

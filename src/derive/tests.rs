@@ -15,8 +15,12 @@ use pretty_assertions::assert_eq;
 use proptest::prelude::*;
 
 use super::*;
-use crate::driver::Pipeline;
+use crate::base::bounds;
+use crate::base::source::Source;
+use crate::datalog::language::RuleSet;
+use crate::driver::{Driver, Unit};
 use crate::model::architecture::Architecture;
+use crate::model::array::Array;
 use crate::read::mlir;
 
 fn rows(rules: &Rules, relations: &Relations) -> BTreeSet<(String, Vec<i64>)> {
@@ -29,14 +33,21 @@ fn rows(rules: &Rules, relations: &Relations) -> BTreeSet<(String, Vec<i64>)> {
 
 /// Returns the names of the relations that have rows.
 fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
-    let rules = Rules::load(&[], bounds::DEFAULT_MAX_ROWS).unwrap();
+    let rules = Rules::load(None, &[], bounds::DEFAULT_MAX_ROWS).unwrap();
     let architecture = Architecture::parse("architecture.yaml", architecture).unwrap();
     let mut names = BTreeSet::new();
     for kernel in mlir::salvage(&Source::new("mapped.mlir", mlir)).unwrap() {
         let array = Array::new(&architecture, &kernel);
-        let facts = facts::load(&kernel, &array, facts::Links::All).relations;
-        let compiled = rows(&rules, &compiled::run(facts).ok().unwrap());
-        let evaluated = derive(&kernel, &array, Some(&rules)).unwrap().relations;
+        let (kernel, array) = (&kernel, &array);
+        let setting = Setting {
+            kernel,
+            array,
+            machine: Default::default(),
+            bindings: Default::default(),
+            is_repairing: true,
+        };
+        let compiled = rows(&rules, &route_compiled(&setting, None).unwrap().relations);
+        let evaluated = Session::new(setting, &rules, None).route().unwrap();
         assert_eq!(compiled, rows(&rules, &evaluated));
         names.extend(compiled.into_iter().map(|(name, _)| name));
     }
@@ -73,13 +84,19 @@ proptest! {
 
 #[test]
 fn without_the_egress_rule_its_steps_are_an_error() {
-    let files = compiled::FILES.map(|(name, text)| {
+    let files = Vec::from_iter(embedded::ROUTE.iter().map(|&(name, text)| {
         let declarations = text.split("/// A value that has waited").next().unwrap();
         Source::new(name, declarations)
-    });
+    }));
     let set = RuleSet::built_in(&files).unwrap();
     assert_eq!(set.deriving(set.find("egress").unwrap()).count(), 0);
-    let rules = Some(Rules { set: Arc::new(set), max_rows: bounds::DEFAULT_MAX_ROWS });
+    let shared =
+        Vec::from_iter(embedded::SHARED.iter().map(|&(name, text)| Source::new(name, text)));
+    let count = set.relations.len();
+    let rules =
+        Rules::of(set.with_built_in(&shared).unwrap(), count, false, bounds::DEFAULT_MAX_ROWS)
+            .unwrap();
+    let rules = Some(Rules { reroutes: true, ..rules });
     let mlir = sketch::mlir(
         4,
         "%a = constant at 0,0 0 {value = 7}
@@ -89,10 +106,11 @@ fn without_the_egress_rule_its_steps_are_an_error() {
     let kernel = &crate::parse("mapped.mlir", &mlir).unwrap()[0];
     let array = Array::new(&Architecture::default(), kernel);
 
-    let pipeline = Pipeline { rules, ..Pipeline::default() };
-    let error = pipeline.generate(kernel, &array).err().unwrap();
+    let unit =
+        Unit { kernel, array: &array, bindings: &Default::default(), source: None, given: None };
+    let errors = Driver { rules, ..Driver::default() }.run(unit).diagnostics;
 
-    let [error] = error.diagnostics() else { panic!("{error}") };
+    let [error] = errors.as_slice() else { panic!("{errors:?}") };
     assert_eq!(
         error.message(),
         "no rule covers step 0 (register $0 at cycle 0) followed by step 1 (link 0 at cycle 1) \

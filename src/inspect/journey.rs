@@ -1,19 +1,22 @@
 //! Gathers the derived rows by move.
 
+use lasso::Rodeo;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::derive::Relations;
 use crate::model::kernel::OpId;
 
-/// A row of one of the four move relations.
-#[derive(Clone, Copy)]
+/// A row of one of the move relations.
+#[derive(Clone)]
 pub struct MoveRow {
     pub relation: &'static str,
     pub tile: Tile,
     pub time: Cycle,
     pub from: Place,
     pub to: Place,
+    /// What the tile does, such as `deposits it from EAST in $1`.
+    pub words: String,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +40,7 @@ pub struct Journey {
     pub is_broken: bool,
 }
 
-pub fn journeys(rows: &Relations) -> FxHashMap<OpId, Journey> {
+pub fn journeys(rows: &Relations, texts: &Rodeo) -> FxHashMap<OpId, Journey> {
     let mut journeys: FxHashMap<OpId, Journey> = FxHashMap::default();
     for &(mov, op, result) in &rows.carries {
         journeys.entry(mov).or_default().source = Some((op, result));
@@ -54,15 +57,21 @@ pub fn journeys(rows: &Relations) -> FxHashMap<OpId, Journey> {
         journeys.entry(mov).or_default().deliveries.push(delivery);
     }
     let cases = [
-        ("forward", &rows.forward),
-        ("deposit", &rows.deposit),
-        ("egress", &rows.egress),
-        ("transfer", &rows.transfer),
+        ("forward", &rows.forward, "forwards it", "to"),
+        ("deposit", &rows.deposit, "deposits it", "in"),
+        ("egress", &rows.egress, "egress: sends it", "to"),
+        ("transfer", &rows.transfer, "transfers it", "to"),
     ];
-    for (relation, rows) in cases {
+    let mut add = |mov, row| journeys.entry(mov).or_default().rows.push(row);
+    for (relation, rows, verb, preposition) in cases {
         for &(mov, tile, time, from, to) in rows {
-            journeys.entry(mov).or_default().rows.push(MoveRow { relation, tile, time, from, to });
+            let words = format!("{verb} from {from} {preposition} {to}");
+            add(mov, MoveRow { relation, tile, time, from, to, words });
         }
+    }
+    for &(mov, tile, time, from, to, words) in &rows.custom_move {
+        let words = format!("{}, from {from} to {to}", texts.resolve(&words));
+        add(mov, MoveRow { relation: "custom_move", tile, time, from, to, words });
     }
     for &(mov,) in &rows.broken_route {
         journeys.entry(mov).or_default().is_broken = true;

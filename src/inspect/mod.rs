@@ -1,5 +1,6 @@
-//! Answers `query` and `why` on one kernel, however broken it is.
+//! Answers `query`, `why` and `view` on one unit, however broken it is.
 
+mod edits;
 mod journey;
 mod story;
 pub mod view;
@@ -9,47 +10,71 @@ use std::sync::Arc;
 
 pub use story::Narrator;
 
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
-use crate::datalog::{Answer, Column, Database};
-use crate::derive::{self, Derived, Relations, Rules};
+use crate::datalog::Answer;
+use crate::datalog::language::Body;
+use crate::derive::{Relations, Session};
+use crate::driver::{self, Driver, Outcome, Unit};
+use crate::lower::Repair;
 use crate::model::array::Array;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
-use crate::read::input_faults;
+use crate::prove::Subject;
 
-/// A kernel with all its rows derived, and as much of a program as they give.
+/// A unit with its rows derived, and as much of a program as they give.
 pub struct Workbench<'a> {
     pub kernel: &'a Kernel,
     pub array: &'a Array,
-    pub database: Database,
+    pub session: Session<'a>,
     pub relations: Relations,
+    /// What routing gives, before any edit. The stories tell of this one.
+    pub routed: Program,
+    /// The finished program, or the given one.
     pub program: Program,
-    /// What would stop `generate`, short of the proof.
+    pub is_given: bool,
+    pub repairs: Vec<Repair>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Workbench<'a> {
-    pub fn open(kernel: &'a Kernel, array: &'a Array, rules: &Rules) -> Result<Self, Diagnostic> {
-        let mut database = rules.evaluate(kernel, array)?;
-        let derived = Derived::from(&database);
-        let (program, stray_rows) = derive::assemble(kernel, array, &derived.relations);
-        let relation = rules.set.built_in_id("instruction");
-        for it in &program.instructions {
-            let op = it.origin.map_or(it.id, Column::cell);
-            database.load(relation, &[it.id, op, it.tile.cell(), it.time, it.slot]);
-        }
-        let faults = derive::report(kernel, array, &derived);
-        let mut diagnostics = [input_faults(kernel, array), faults, stray_rows].concat();
+    /// `driver` must be inspecting. Fails if the rules themselves do.
+    pub fn open(driver: &Driver, unit: Unit<'a>) -> Result<Self, Error> {
+        let (Unit { kernel, array, given, .. }, outcome) = (unit, driver.run(unit));
+        let Outcome { program, mut diagnostics, repairs, session, routed, .. } = outcome;
+        let (Some(program), Some(session), Some((relations, routed))) = (program, session, routed)
+        else {
+            return Err(Error(diagnostics));
+        };
         if kernel.is_excerpt {
             let assumption = format!("the input is an excerpt: assuming a {}", array.describe());
             diagnostics.insert(0, Diagnostic::warning(assumption));
         }
-        Ok(Self { kernel, array, database, relations: derived.relations, program, diagnostics })
+        Ok(Self {
+            kernel,
+            array,
+            session,
+            relations,
+            routed,
+            program,
+            is_given: given.is_some(),
+            repairs,
+            diagnostics,
+        })
+    }
+
+    fn narrator(&self) -> Narrator<'_> {
+        Narrator::new(self.kernel, &self.relations, &self.session.database.texts, &self.routed)
     }
 
     pub fn query(&mut self, text: &str) -> Result<Answer, Diagnostic> {
-        let body = Arc::clone(&self.database.rules).query(&Source::new("query", text))?;
-        self.database.query(&body)
+        let body = Arc::clone(&self.session.rules.set).query(&Source::new("query", text))?;
+        self.answer(&body)
+    }
+
+    fn answer(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
+        let subject = Subject::new(self.kernel, self.array, &self.program);
+        self.session.look_at(driver::scene(&subject)).prepare(&Vec::from_iter(body.relations()));
+        self.session.database.query(body)
     }
 }

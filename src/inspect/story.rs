@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use lasso::Rodeo;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::journey::{Delivery, Journey, MoveRow, journeys};
@@ -25,8 +26,8 @@ pub struct Narrator<'a> {
 }
 
 impl<'a> Narrator<'a> {
-    pub fn new(kernel: &'a Kernel, rows: &Relations, program: &'a Program) -> Self {
-        let journeys = journeys(rows);
+    pub fn new(kernel: &'a Kernel, rows: &Relations, texts: &Rodeo, program: &'a Program) -> Self {
+        let journeys = journeys(rows, texts);
         let mut moves_at: FxHashMap<OpId, Vec<OpId>> = FxHashMap::default();
         let ends = rows.carries.iter().chain(&rows.delivers).map(|&(mov, op, _)| (mov, op));
         ends.chain(rows.fills.iter().copied())
@@ -116,7 +117,7 @@ impl<'a> Narrator<'a> {
                 let (by, to) = (self.kernel.describe(mov), self.destination(journey));
                 story += &format!(
                     "\nResult {result} goes by {by} to {to}:\n{}",
-                    self.timeline(mov, journey)
+                    self.timeline(mov, journey, &journey.deliveries)
                 );
             }
         }
@@ -127,9 +128,11 @@ impl<'a> Narrator<'a> {
         let stories = self.with_journeys(self.deliverers.get(&(op.id, index as i64))).map(
             |(mov, journey)| {
                 let (value, by) = (self.cargo(mov, journey), self.kernel.describe(mov));
+                let is_back_edge = matches!(mov.role, Role::ControlMove(_));
+                let own = Delivery { consumer: op.id, operand: index as i64, is_back_edge };
                 format!(
                     "\nOperand {index} is {value}, brought by {by}:\n{}",
-                    self.timeline(mov, journey)
+                    self.timeline(mov, journey, &[own])
                 )
             },
         );
@@ -148,7 +151,7 @@ impl<'a> Narrator<'a> {
         format!(
             "{name} carries {value} to {}:\n{}",
             self.destination(journey),
-            self.timeline(mov, journey)
+            self.timeline(mov, journey, &journey.deliveries)
         )
     }
 
@@ -178,7 +181,7 @@ impl<'a> Narrator<'a> {
         self.kernel.operation(op).map_or(op.to_string(), |op| self.kernel.describe(op))
     }
 
-    fn timeline(&self, mov: &Operation, journey: &Journey) -> String {
+    fn timeline(&self, mov: &Operation, journey: &Journey, deliveries: &[Delivery]) -> String {
         let route = mov.route().unwrap_or_default();
         let (Some(first), Some(last)) = (route.first(), route.last()) else {
             return "  It has no route.\n".into();
@@ -202,13 +205,13 @@ impl<'a> Narrator<'a> {
             timeline.at(
                 row.time,
                 row.tile,
-                format!("{} ({})", row.in_words(), self.fate(mov, row, is_kept(&row))),
+                format!("{} ({})", row.words, self.fate(mov, row, is_kept(&row))),
             );
             if is_kept(&row) {
                 timeline.wait(row.time, held_until(), row.tile, row.to);
             }
         }
-        for &Delivery { consumer, operand, is_back_edge } in &journey.deliveries {
+        for &Delivery { consumer, operand, is_back_edge } in deliveries {
             let Some(placed) = self.kernel.operation(consumer).and_then(Operation::placement)
             else {
                 continue;
@@ -237,18 +240,6 @@ impl<'a> Narrator<'a> {
             }
             Some((id, _)) if is_kept => format!("instruction {id}"),
             _ => "dropped by a rule: no instruction".into(),
-        }
-    }
-}
-
-impl MoveRow {
-    fn in_words(&self) -> String {
-        let Self { from, to, .. } = self;
-        match self.relation {
-            "forward" => format!("forwards it from {from} to {to}"),
-            "deposit" => format!("deposits it from {from} in {to}"),
-            "egress" => format!("egress: sends it from {from} to {to}"),
-            _ => format!("transfers it from {from} to {to}"),
         }
     }
 }

@@ -6,11 +6,10 @@ use super::{Narrator, Workbench};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::base::wording::shortened;
-use crate::datalog::language::{Declaration, Function, Premise, Type};
-use crate::datalog::{Cell, Column, Depth, Explainer};
-use crate::model::array::Array;
+use crate::datalog::language::{Function, Premise};
+use crate::datalog::{Cell, Column, Depth};
 use crate::model::kernel::{Kernel, OpId, Operation};
-use crate::model::program::Instruction;
+use crate::model::program::{Instruction, Program};
 
 /// A pattern with more matches than this is a query, and the rest are only counted.
 const MOST_TREES: usize = 20;
@@ -30,80 +29,85 @@ impl Workbench<'_> {
     /// `subject` is an instruction's id, an operation's id or SSA name, or a fact.
     pub fn why(&mut self, subject: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
         let (subject, kernel) = (subject.trim(), self.kernel);
-        let (op, instruction) = if let Ok(id) = subject.parse::<i64>() {
-            let instruction = self.program.instructions.iter().find(|it| it.id == id);
-            (
-                kernel.operation(instruction.and_then(|it| it.origin).unwrap_or(OpId(id))),
-                instruction,
-            )
-        } else if subject.starts_with('%') {
-            (kernel.defining(subject), None)
-        } else {
-            return self.why_fact(subject, depth);
+        let find = |program: &Program, id| {
+            program.instructions.iter().position(|instruction| instruction.id == id)
         };
-        let op = op.ok_or_else(|| {
-            Diagnostic::error(format!(
-                "{} has no instruction or operation `{}`",
-                kernel.name,
-                shortened(subject)
-            ))
-            .help("give an `id` from the YAML, a `dfg_id`, an SSA name such as `%35`, or a fact")
-        })?;
-        let instruction = instruction.filter(|it| it.id != op.id.0);
-        let narrator = Narrator::new(kernel, &self.relations, &self.program);
-        let mut text = instruction.map(|it| introduce(kernel, it, op)).unwrap_or_default();
+        let id = match subject.parse::<i64>() {
+            Ok(id) => Some(id),
+            Err(_) if subject.starts_with('%') => kernel.defining(subject).map(|op| op.id.0),
+            Err(_) => return self.why_fact(subject, depth),
+        };
+        let finished = id.and_then(|id| find(&self.program, id));
+        let routed = id.and_then(|id| find(&self.routed, id)).filter(|_| !subject.starts_with('%'));
+        let routed = routed.map(|index| &self.routed.instructions[index]);
+        let op =
+            id.and_then(|id| kernel.operation(routed.and_then(|it| it.origin).unwrap_or(OpId(id))));
+        let mut text = finished.and_then(|index| self.departures(index)).unwrap_or_default();
+        let Some(op) = op else {
+            let message =
+                format!("{} has no instruction or operation `{}`", kernel.name, shortened(subject));
+            let help =
+                "give an `id` from the YAML, a `dfg_id`, an SSA name such as `%35`, or a fact";
+            let explanation =
+                finished.map(|_| Explanation { text, holds: true, warnings: Vec::new() });
+            return explanation.ok_or_else(|| Diagnostic::error(message).help(help));
+        };
+        if !text.is_empty() {
+            text += "\nAs it was mapped:\n\n";
+        }
+        let instruction = routed.filter(|it| it.id != op.id.0);
+        let narrator = self.narrator();
+        text += &instruction.map(|it| introduce(kernel, it, op)).unwrap_or_default();
         text += &narrator.story(op);
         let facts = facts_behind(&narrator, op, instruction);
-        let rules = Arc::clone(&self.database.rules);
-        let origin =
-            |relation: &Declaration, row: &[Cell]| origin(kernel, self.array, relation, row);
+        let rules = Arc::clone(&self.session.rules.set);
         // A story rests on several rows, so each gets a shallower tree.
-        let mut explainer = Explainer::new(&mut self.database, &origin, depth.less_one());
-        for (name, pattern) in facts {
-            let relation = rules.built_in_id(name);
-            for number in explainer.matching(relation, &pattern)? {
-                text = text + "\n" + &explainer.derivation(relation, number)?;
+        self.session.explain(depth.less_one(), |explainer| {
+            for (name, pattern) in facts {
+                let relation = rules.built_in_id(name);
+                for number in explainer.matching(relation, &pattern)? {
+                    text = text + "\n" + &explainer.derivation(relation, number)?;
+                }
             }
-        }
-        Ok(Explanation { text, holds: true, warnings: Vec::new() })
+            Ok(Explanation { text, holds: true, warnings: Vec::new() })
+        })
     }
 
     fn why_fact(&mut self, fact: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
         let body =
-            Arc::clone(&self.database.rules).query(&Source::new("subject", bare_fact(fact)))?;
+            Arc::clone(&self.session.rules.set).query(&Source::new("subject", bare_fact(fact)))?;
         let [Premise::Holds(atom)] = body.premises.as_slice() else {
             return Err(Diagnostic::error("`why` explains one fact")
                 .at(&body.source, body.span)
                 .help("find the rows with `query`, then ask about one, as in `deposit(175, _, 12, _, _)`"));
         };
         // Through the query, so that a variable named twice constrains the rows as it does there.
-        let answer = self.database.query(&body)?;
-        let origin =
-            |relation: &Declaration, row: &[Cell]| origin(self.kernel, self.array, relation, row);
-        let mut explainer = Explainer::new(&mut self.database, &origin, depth);
-        let mut numbers = Vec::new();
-        for values in &answer.rows {
-            numbers.extend(explainer.answering(&body, atom, values)?);
-        }
-        if numbers.is_empty() {
-            return Ok(Explanation {
-                text: explainer.absence(&body, atom)?,
-                holds: false,
-                warnings: answer.warnings,
-            });
-        }
-        let trees = numbers
-            .iter()
-            .take(MOST_TREES)
-            .map(|&number| explainer.derivation(atom.relation, number));
-        let mut text = trees.collect::<Result<Vec<_>, _>>()?.join("\n");
-        if numbers.len() > MOST_TREES {
-            text += &format!(
-                "\n{} more rows match: fill in more columns.\n",
-                numbers.len() - MOST_TREES
-            );
-        }
-        Ok(Explanation { text, holds: true, warnings: answer.warnings })
+        let answer = self.answer(&body)?;
+        self.session.explain(depth, |explainer| {
+            let mut numbers = Vec::new();
+            for values in &answer.rows {
+                numbers.extend(explainer.answering(&body, atom, values)?);
+            }
+            if numbers.is_empty() {
+                return Ok(Explanation {
+                    text: explainer.absence(&body, atom)?,
+                    holds: false,
+                    warnings: answer.warnings,
+                });
+            }
+            let trees = numbers
+                .iter()
+                .take(MOST_TREES)
+                .map(|&number| explainer.derivation(atom.relation, number));
+            let mut text = trees.collect::<Result<Vec<_>, _>>()?.join("\n");
+            if numbers.len() > MOST_TREES {
+                text += &format!(
+                    "\n{} more rows match: fill in more columns.\n",
+                    numbers.len() - MOST_TREES
+                );
+            }
+            Ok(Explanation { text, holds: true, warnings: answer.warnings })
+        })
     }
 }
 
@@ -156,19 +160,4 @@ fn facts_behind(
         .iter()
         .map(|it| ("reads", vec![Some(it.consumer.cell()), Some(it.operand), None]));
     write.into_iter().chain(rows).chain(reads).collect()
-}
-
-/// Where a loaded row comes from: its operation's line, its step's, or the array.
-fn origin(kernel: &Kernel, array: &Array, relation: &Declaration, row: &[Cell]) -> String {
-    let span = match relation.types().next() {
-        _ if relation.name == "instruction" => return "the finished program".into(),
-        Some(Type::Link) => return array.file.clone().unwrap_or_else(|| array.describe()),
-        Some(Type::Op) => kernel.operation(OpId(row[0])).map(|op| {
-            let has_step = relation.columns.get(1).is_some_and(|column| column.type_name == "Step");
-            let step = op.route().filter(|_| has_step).and_then(|route| route.get(row[1] as usize));
-            step.map_or(op.span, |step| step.span)
-        }),
-        _ => None,
-    };
-    kernel.source.cite(span.unwrap_or(kernel.span))
 }

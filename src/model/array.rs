@@ -82,6 +82,12 @@ impl Array {
         tile.x < self.columns && tile.y < self.rows && !self.removed_tiles.contains(&tile)
     }
 
+    /// Row by row.
+    pub fn tiles(&self) -> impl Iterator<Item = Tile> {
+        let positions = (0..self.rows).flat_map(|y| (0..self.columns).map(move |x| Tile { x, y }));
+        positions.filter(|&tile| self.has_tile(tile))
+    }
+
     pub fn neighbour(&self, tile: Tile, direction: Direction) -> Option<Tile> {
         tile.towards(direction).filter(|&other| self.has_tile(other))
     }
@@ -112,9 +118,8 @@ impl Array {
 
     /// Visits every link by ascending id, numbered as Neura numbers them.
     pub fn for_each_link(&self, mut visit: impl FnMut(Link)) {
-        let positions = (0..self.rows).flat_map(|y| (0..self.columns).map(move |x| Tile { x, y }));
         let mut count = 0;
-        for from in positions.filter(|&tile| self.has_tile(tile)) {
+        for from in self.tiles() {
             for to in self.regular_targets(from) {
                 if !self.removed_links.contains(&(from, to)) {
                     visit(Link { id: LinkId(count), from, to });

@@ -49,6 +49,11 @@ impl Kernel {
         &self.name
     }
 
+    /// It only stands in for the kernel of a given program, and has no `mapping_info`.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.span == Span::default() && self.operations.is_empty()
+    }
+
     pub(crate) fn operation(&self, id: OpId) -> Option<&Operation> {
         self.positions.get(&id).map(|&position| &self.operations[position])
     }

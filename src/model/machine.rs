@@ -6,8 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::literal::Literal;
+use super::meaning::Meaning;
 use super::opcode::Opcode;
 use crate::base::grid::{Cycle, Direction, Place, Tile};
+
+pub const MOVES: [&str; 3] = ["DATA_MOV", "CTRL_MOV", "MOV"];
 
 /// The default is Neura's own array: lock step, and every operation at its own width.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +29,13 @@ pub struct Machine {
     pub opcodes: BTreeMap<String, Opcode>,
     /// Opcodes that are moves, beside Neura's.
     pub move_opcodes: BTreeSet<String>,
+    /// Without a target, the machine has every opcode of Neura's but these.
+    pub lacking: BTreeSet<String>,
+    /// Each opcode and position that may be a literal. If there are none, any may.
+    pub literal_positions: BTreeSet<(String, usize)>,
+    pub most_literals: Option<i64>,
+    pub register_count: Option<i64>,
+    pub bank_size: Option<i64>,
     /// The declared ports and places.
     pub places: Vec<Place>,
     /// The links that take more than a cycle, by the tile that they leave; `None` is every tile.
@@ -33,7 +44,40 @@ pub struct Machine {
 
 impl Machine {
     pub fn is_move(&self, opcode: &str) -> bool {
-        matches!(opcode, "DATA_MOV" | "CTRL_MOV" | "MOV") || self.move_opcodes.contains(opcode)
+        MOVES.contains(&opcode) || self.move_opcodes.contains(opcode)
+    }
+
+    /// The opcodes that compute `name`, a meaning, first the one that is called so. An opcode that
+    /// is named after no meaning stands for itself.
+    pub fn opcodes_for<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        use Meaning::*;
+        let (own, has_it) = match (Meaning::from_name(name), self.opcodes.get(name)) {
+            (Some(Copy), None) => (MOVES[0], true),
+            (Some(_), Some(offered)) => (name, offered.meaning == name),
+            (None, offered) => (name, offered.is_some() || self.is_move(name)),
+            // Neura has no opcode for these.
+            (Some(Udiv | Urem | Lrs | Ars), None) => (name, false),
+            (Some(_), None) => (name, !self.is_target),
+        };
+        let others = self.opcodes.iter().filter(move |(_, opcode)| opcode.meaning == name);
+        let all =
+            has_it.then_some(own).into_iter().chain(others.map(|(opcode, _)| opcode.as_str()));
+        all.filter(|&opcode| !self.lacking.contains(opcode))
+    }
+
+    pub fn takes_literal(&self, opcode: &str, position: usize) -> bool {
+        self.literal_positions.is_empty()
+            || self.literal_positions.contains(&(opcode.into(), position))
+    }
+
+    /// What `literal` is written as, where that is something else. `bound` is a name's value.
+    pub fn spelling(&self, bound: Option<&Literal>, literal: &Literal) -> Option<Literal> {
+        match bound.unwrap_or(literal) {
+            Literal::Float(float) if self.reads_float_bits => {
+                Some(i64::from(float.binary32_bits()).into())
+            }
+            _ => bound.cloned(),
+        }
     }
 
     /// The cycles from a write of `port` on `tile` until the far end can read the word.

@@ -7,6 +7,7 @@ pub mod array;
 pub mod bindings;
 pub mod configured;
 pub mod dataflow;
+pub mod flow;
 mod induction;
 pub mod kernel;
 pub mod layout;

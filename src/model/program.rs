@@ -36,12 +36,29 @@ impl Program {
         self.tiles().count()
     }
 
-    pub(crate) fn tiles(&self) -> impl Iterator<Item = &[Instruction]> {
-        self.instructions.chunk_by(|first, second| first.tile == second.tile)
+    /// Puts the instructions in the order of the listing. Those of one cycle keep theirs.
+    pub(crate) fn sort(&mut self) {
+        self.instructions.sort_by_cached_key(|it| (it.tile.row_major(), it.slot, it.time));
     }
 
-    pub(crate) fn slots(&self) -> impl Iterator<Item = &[Instruction]> {
-        self.tiles().flat_map(slots)
+    /// A program from elsewhere, with the names of `machine`'s own ports and places understood.
+    pub(crate) fn for_machine(&self, machine: Arc<Machine>) -> Self {
+        let mut program = Self { machine, ..self.clone() };
+        let instructions = program.instructions.iter_mut();
+        for operand in instructions.flat_map(|it| it.sources.iter_mut().chain(&mut it.destinations))
+        {
+            if let OperandKind::Unknown(name) = &operand.kind
+                && let Some(&place) =
+                    program.machine.places.iter().find(|place| place.to_string() == **name)
+            {
+                operand.kind = OperandKind::Place(place);
+            }
+        }
+        program
+    }
+
+    pub(crate) fn tiles(&self) -> impl Iterator<Item = &[Instruction]> {
+        self.instructions.chunk_by(|first, second| first.tile == second.tile)
     }
 }
 

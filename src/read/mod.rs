@@ -1,5 +1,6 @@
 //! Turns each kind of input text into the model.
 
+mod absent;
 mod architecture;
 pub mod bindings;
 mod fit;
@@ -7,4 +8,5 @@ pub mod mlir;
 mod program;
 mod yaml;
 
+pub use absent::absent_kernel;
 pub use fit::{ignored_latency, input_faults};

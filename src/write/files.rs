@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::memory;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
 use crate::model::program::Program;
@@ -26,11 +27,35 @@ enum Content {
     Stream(Vec<u8>),
 }
 
-/// Writes each program into its folder, at or below `root`. Runs that share a root take turns.
-pub fn write_programs(root: &Path, programs: &[(&Program, &Path)]) -> Result<(), Diagnostic> {
+/// What one unit leaves in its folder.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub program: &'a Program,
+    /// The text of the memory file, where arrays are bound.
+    pub memory: Option<&'a str>,
+    pub folder: &'a Path,
+}
+
+impl Output<'_> {
+    pub fn paths(self) -> impl Iterator<Item = PathBuf> {
+        let names = Format::ALL
+            .map(Format::file_name)
+            .into_iter()
+            .chain(self.memory.map(|_| memory::FILE_NAME));
+        names.map(|name| self.folder.join(name))
+    }
+}
+
+/// Each folder is at or below `root`. Runs that share a root take turns.
+pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic> {
     let mut staged = Vec::new();
-    for (program, folder) in programs {
+    for Output { program, memory, folder } in outputs {
         staged.extend(stage_program(program, folder)?);
+        if let Some(text) = memory {
+            staged.push(stage(folder.join(memory::FILE_NAME), |sink| {
+                sink.write_all(text.as_bytes())
+            })?);
+        }
     }
     // Not every file system can lock a folder, which is no reason to refuse a run.
     let _turn = File::open(root.join(".")).and_then(|folder| folder.lock().map(|()| folder));

@@ -1,7 +1,5 @@
 //! The file that tells a test bench what to put into which tile's memory.
 
-#![allow(dead_code, unused_imports)]
-
 use serde_json::json;
 
 use crate::base::grid::Tile;

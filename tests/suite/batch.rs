@@ -84,7 +84,7 @@ fn json_has_a_row_for_each_unit() {
     let run = Workspace::sketch(8, EVERY_MOVE).run("batch k.mlir -o out --format json").succeeds();
     let unit = json!({
         "input": "k.mlir", "unit": "sketch", "ii": 8, "tiles": 3, "operations": 2, "moves": 4,
-        "result": "ok", "reason": null, "output": "out/k", "findings": [],
+        "result": "ok", "reason": null, "output": "out/k", "findings": [], "mapped_ii": 8, "repairs": [],
     });
     assert_eq!(run.json(), json!({ "ok": true, "units": [unit] }));
 }

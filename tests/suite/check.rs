@@ -272,11 +272,6 @@ fn generate_refuses_a_faulty_mapping_unless_told_not_to_check() {
         (two_values("$0 $0 EAST", "$1 EAST"), "share the link EAST"),
         (two_values("EAST $0 $0", "EAST $0"), "overwrites it before it is read at cycle 3"),
         ("%a = constant at 0,0 0\n%b = constant at 0,0 4".into(), "starts in slot 0 together with"),
-        (
-            "%a = constant at 0,0 0\n%m = data_mov %a via $0 $0 $0 $0 $0\n%b = not %m at 0,0 5"
-                .into(),
-            "but gets the result of CONSTANT 1 (%a) from the next iteration",
-        ),
     ] {
         let workspace = Workspace::sketch(4, &sketch);
         workspace.refuses(&[words]);

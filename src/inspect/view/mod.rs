@@ -11,9 +11,7 @@ mod traffic;
 use serde_json::{Value, json};
 
 use crate::base::diagnostic::Diagnostic;
-use crate::inspect::{Narrator, Workbench};
-use crate::model::kernel::Kernel;
-use crate::model::program::Program;
+use crate::inspect::Workbench;
 use crate::prove::Subject;
 use entries::Entries;
 use traffic::Traffic;
@@ -49,17 +47,9 @@ pub fn page(input: &str, program: Option<&str>, units: Vec<Value>) -> String {
         .replace("/*data*/", &data.to_string().replace('<', "\\u003c"))
 }
 
-/// For a kernel that gives only a part of a program.
-pub fn target_not_checked(kernel: &Kernel) -> Diagnostic {
-    let cause = if kernel.is_excerpt { "the input is an excerpt" } else { "the kernel has errors" };
-    Diagnostic::warning(format!("`--target` is not applied: {cause}"))
-        .note("a target's limits can be checked only on a whole program")
-}
-
-/// `program` is the workbench's own, or one from elsewhere.
-pub fn unit(bench: &Workbench, program: &Program, findings: &[Diagnostic]) -> Value {
-    let Workbench { kernel, array, .. } = *bench;
-    let narrator = Narrator::new(kernel, &bench.relations, &bench.program);
+pub fn unit(bench: &Workbench, findings: &[Diagnostic]) -> Value {
+    let Workbench { kernel, array, ref program, .. } = *bench;
+    let narrator = bench.narrator();
     let completed = kernel.is_excerpt.then(|| stand_ins::complete(kernel, &narrator, program));
     let subject = Subject::new(kernel, array, completed.as_ref().unwrap_or(program));
     let traffic = Traffic::of(&subject);

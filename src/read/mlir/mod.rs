@@ -83,6 +83,11 @@ pub fn salvage(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
     Err(syntax_error.unwrap_or_else(|| no_unit(&source)).into())
 }
 
+/// A unit that has no operations and states nothing.
+pub fn empty_unit(source: &Arc<Source>) -> Kernel {
+    unit::lower(source, Vec::new(), &enclosure::Enclosure::Unknown)
+}
+
 fn no_unit(source: &Arc<Source>) -> Diagnostic {
     let error = Diagnostic::error(format!("no mapped unit in {}", source.name));
     let first = |word: &str| source.text.find(word).map(|at| Span::new(at, at + word.trim().len()));

@@ -21,7 +21,8 @@ fn limits(run: &Run, severity: &str) -> BTreeSet<String> {
 fn check(workspace: &Workspace, limit: &str, flags: &str) -> Run {
     let target = if limit.starts_with('Z') { "zeonica" } else { "vectorcgra" };
     let program = if workspace.path("p.yaml").exists() { "--program p.yaml" } else { "" };
-    workspace.run(&format!("check k.mlir --format json --target {target} {program} {flags}"))
+    workspace
+        .run(&format!("check k.mlir --format json --no-repair --target {target} {program} {flags}"))
 }
 
 /// `limit` is the only one that is an error. It has a way out, and `--allow` makes it a warning.

@@ -84,7 +84,7 @@ fn v7_one_writer_a_port() {
 fn v8_one_literal_in_its_place() {
     breaks("V8", &single("sub %m {lhs_value = 5}"));
     breaks("V8", &single("add {lhs_value = 5, rhs_value = 6}"));
-    check(&single("sub %m {rhs_value = 5}"), "V", "").succeeds();
+    check(&single("shl %m {rhs_value = 5}"), "V", "").succeeds();
 }
 
 #[test]

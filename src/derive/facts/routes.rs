@@ -1,21 +1,14 @@
 //! Copies a kernel and its array into the relations of `rules/route/facts.dl`. It decides no routing.
 
 use lasso::Rodeo;
-use rustc_hash::FxHashSet;
 
-use super::{Derived, Relations, compiled};
 use crate::base::grid::Place;
+use crate::derive::{Derived, Relations, compiled};
 use crate::model::array::{Array, Link};
 use crate::model::kernel::{Kernel, Operation, Resource, Step, Value};
+use crate::model::machine::Machine;
 
-#[derive(PartialEq)]
-pub enum Links {
-    All,
-    /// Only those on a route, so that a small kernel on a large grid stays small.
-    Used,
-}
-
-pub fn load(kernel: &Kernel, array: &Array, links: Links) -> Derived {
+pub fn load(kernel: &Kernel, array: &Array, machine: &Machine) -> Derived {
     let mut facts = Derived { relations: Relations::default(), texts: Rodeo::new() };
     for text in compiled::TEXTS {
         facts.texts.get_or_intern_static(text);
@@ -26,12 +19,8 @@ pub fn load(kernel: &Kernel, array: &Array, links: Links) -> Derived {
         load_route(&mut facts, kernel, op, op.route().unwrap_or_default());
     }
     let relations = &mut facts.relations;
-    let used: FxHashSet<_> = relations.hop.iter().map(|&(_, _, link)| link).collect();
     array.for_each_link(|Link { id, from, to }| {
-        if links == Links::Used && !used.contains(&id) {
-            return;
-        }
-        match from.direction_of(to) {
+        match machine.ports().find(|&port| from.towards(port) == Some(to)) {
             Some(out) => {
                 relations.link.push((id, from, to, Place::Port(out), Place::Port(out.opposite())))
             }

@@ -1,0 +1,77 @@
+//! Which units of an input the flags pick, and whether the flags fit them.
+
+use super::Failure;
+use super::args::Loading;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::{closest, joined};
+use crate::model::bindings::Binding;
+use crate::model::kernel::Kernel;
+use crate::model::literal::Literal;
+
+/// The units that `--kernel` picks, or all. A function's name picks the kernels inside it.
+pub fn matching<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Vec<&'k Kernel> {
+    let Some(name) = &loading.kernel else { return kernels.iter().collect() };
+    let name = name.trim_start_matches('@');
+    let is_inside = |kernel: &&Kernel| {
+        kernel.name.rsplit_once('.').is_some_and(|(function, _)| function == name)
+    };
+    match kernels.iter().find(|kernel| kernel.name == name) {
+        Some(exact) => vec![exact],
+        None => kernels.iter().filter(is_inside).collect(),
+    }
+}
+
+pub fn select<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Result<Vec<&'k Kernel>, Failure> {
+    let selected = matching(loading, kernels);
+    let Some(name) = loading.kernel.as_ref().filter(|_| selected.is_empty()) else {
+        return Ok(selected);
+    };
+    let names = kernels.iter().map(Kernel::name);
+    let guess = closest(name, names.clone())
+        .map(|name| format!("did you mean `{name}`? "))
+        .unwrap_or_default();
+    let help = format!("{guess}the units are: {}", joined(names, ", "));
+    Err(Failure::Usage(Diagnostic::error(format!("no unit is named `{name}`")).help(help)))
+}
+
+pub fn require_one(selected: &[&Kernel]) -> Result<(), Failure> {
+    if selected.len() == 1 {
+        return Ok(());
+    }
+    let names = joined(selected.iter().map(|kernel| kernel.name()), ", ");
+    let error = Diagnostic::error(format!("the input has several units: {names}"));
+    Err(Failure::Usage(error.help("pick one with `--kernel NAME`")))
+}
+
+/// The names, such as `arg0`, that these units leave to the host.
+pub fn names_in<'k>(kernels: &[&'k Kernel]) -> impl Iterator<Item = &'k str> {
+    let literals =
+        kernels.iter().flat_map(|kernel| kernel.placed()).flat_map(|(_, placed)| &placed.literals);
+    literals.filter_map(|folded| match &folded.literal {
+        Literal::Name(name) => Some(&**name),
+        _ => None,
+    })
+}
+
+/// A `--bind` that nothing uses is a typo, which would otherwise leave its name unbound in silence.
+pub fn refuse_unused_bindings<'n>(
+    bindings: &[Binding],
+    used: impl Iterator<Item = &'n str>,
+) -> Result<(), Diagnostic> {
+    if bindings.is_empty() {
+        return Ok(());
+    }
+    let used: std::collections::BTreeSet<&str> = used.collect();
+    let unused: Vec<_> =
+        bindings.iter().map(|it| it.name.as_str()).filter(|name| !used.contains(name)).collect();
+    if unused.is_empty() {
+        return Ok(());
+    }
+    let help = if used.is_empty() {
+        "there are no names to bind".into()
+    } else {
+        format!("the names are: {}", joined(used, ", "))
+    };
+    Err(Diagnostic::error(format!("`--bind` names {}, which no unit uses", joined(unused, ", ")))
+        .help(help))
+}

@@ -1,0 +1,239 @@
+//! What a run's flags give, read once for all its inputs, and the files that go with each input.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::args::{Input, Loading};
+use super::input::{self, is_stdin, read};
+use super::{Failure, console, inputs_read, selection};
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::Source;
+use crate::base::wording::{closest, joined};
+use crate::derive::{self, Rules, embedded};
+use crate::driver::{Driver, Unit};
+use crate::model::architecture::Architecture;
+use crate::model::array::Array;
+use crate::model::bindings::Bindings;
+use crate::model::kernel::Kernel;
+use crate::model::program::Program;
+use crate::read::mlir::typing::{self, SourceFile};
+
+const ARCHITECTURE: &str = "architecture.yaml";
+const BINDINGS: &str = "bindings.yaml";
+
+pub struct Setup<'a> {
+    pub loading: &'a Loading,
+    pub driver: Driver,
+    /// Read each kernel's source even where the program does not depend on it.
+    pub wants_source: bool,
+    architecture: Option<Architecture>,
+    bindings: Option<Bindings>,
+    source: Option<SourceFile>,
+}
+
+/// The chosen units of one input, with all that goes with them.
+pub struct Units<'k> {
+    pub architecture: Architecture,
+    /// The input has several units, whether or not all are chosen.
+    pub has_several: bool,
+    bindings: Bindings,
+    given: Option<Program>,
+    chosen: Vec<(&'k Kernel, Array, Option<SourceFile>)>,
+}
+
+impl Units<'_> {
+    pub fn iter(&self) -> impl Iterator<Item = Unit<'_>> {
+        let (bindings, given) = (&self.bindings, self.given.as_ref());
+        self.chosen.iter().map(move |(kernel, array, source)| Unit {
+            kernel,
+            array,
+            bindings,
+            source: source.as_ref(),
+            given,
+        })
+    }
+
+    pub fn only(&self) -> Result<Unit<'_>, Failure> {
+        selection::require_one(&Vec::from_iter(self.iter().map(|unit| unit.kernel)))?;
+        Ok(self.iter().next().expect("there is one"))
+    }
+}
+
+/// How a command takes kernels from a text: strictly, or whatever can be salvaged.
+pub type KernelReader = fn(&Arc<Source>) -> Result<Vec<Kernel>, Error>;
+
+impl<'a> Setup<'a> {
+    pub fn new(loading: &'a Loading) -> Result<Self, Failure> {
+        let Loading { target, rules: files, max_rows, .. } = loading;
+        let has_rules = target.is_some() || !files.is_empty();
+        let rules = has_rules.then(|| rules(target.as_deref(), files, *max_rows)).transpose()?;
+        refuse_unknown_limits(loading, rules.as_ref())?;
+        let read_stated = |path: &Option<PathBuf>| path.as_deref().map(read).transpose();
+        Ok(Self {
+            loading,
+            driver: Driver {
+                rules,
+                allowed: loading.allow.clone(),
+                skips_repairs: loading.no_repair,
+                ..Driver::default()
+            },
+            wants_source: target.is_some(),
+            architecture: read_stated(&loading.architecture_spec)?
+                .as_ref()
+                .map(Architecture::read)
+                .transpose()?,
+            bindings: read_stated(&loading.bindings)?.as_ref().map(Bindings::read).transpose()?,
+            source: read_stated(&loading.source)?.map(|text| SourceFile { text, is_named: true }),
+        })
+    }
+
+    /// For the commands that go on past errors, and ask the evaluator.
+    pub fn for_inspection(loading: &'a Loading) -> Result<Self, Failure> {
+        let mut setup = Self::new(loading)?;
+        let built_in = || Rules::load(None, &[], loading.max_rows);
+        setup.driver.rules = Some(setup.driver.rules.take().map_or_else(built_in, Ok)?);
+        setup.driver.is_inspecting = true;
+        Ok(setup)
+    }
+
+    /// Records the files that work on `input` will read, before other work can write to them.
+    pub fn reserve(&self, input: &Path) {
+        let names = [
+            self.bindings.is_none().then_some(BINDINGS),
+            self.architecture.is_none().then_some(ARCHITECTURE),
+        ];
+        for path in
+            names.into_iter().flatten().map(|name| input.with_file_name(name)).chain([input.into()])
+        {
+            inputs_read::record(&path, &path.display().to_string());
+        }
+    }
+
+    /// Reads a command's one input, or its `--program` alone, and hands the units to `work`.
+    pub fn with_units<T>(
+        &self,
+        input: &Input,
+        program: Option<&Path>,
+        read_kernels: KernelReader,
+        work: impl FnOnce(&Units) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let read_given = |path| read(path).and_then(|text| Ok((Program::read(&text)?, text)));
+        let (kernels, given, beside) = match (input.path.as_deref(), program) {
+            (Some(path), _) => {
+                (read_kernels(&read(path)?)?, program.map(read_given).transpose()?, path)
+            }
+            (None, Some(path)) => {
+                let (program, text) = read_given(path)?;
+                (vec![crate::read::absent_kernel(&text, &program)?], Some((program, text)), path)
+            }
+            (None, None) => {
+                let error = Diagnostic::error("there is no input")
+                    .help("name a mapped MLIR file, or give `--program`");
+                return Err(Failure::Usage(error));
+            }
+        };
+        let selected = selection::select(self.loading, &kernels)?;
+        if given.is_some() {
+            selection::require_one(&selected)?;
+        }
+        let given = given.map(|(program, _)| program);
+        if input.path.is_some() {
+            selection::refuse_unused_bindings(&self.loading.bind, selection::names_in(&selected))?;
+        }
+        let units = Units { given, ..self.units(beside, &selected, kernels.len() > 1)? };
+        let done = work(&units);
+        drop(units);
+        // The process is about to end, which frees these faster than dropping them.
+        std::mem::forget(kernels);
+        done
+    }
+
+    pub fn units<'k>(
+        &self,
+        input: &Path,
+        kernels: &[&'k Kernel],
+        has_several: bool,
+    ) -> Result<Units<'k>, Diagnostic> {
+        let architecture = match &self.architecture {
+            Some(stated) => stated.clone(),
+            None => input::read_beside(input, ARCHITECTURE)?
+                .as_ref()
+                .map_or(Ok(Architecture::default()), Architecture::read)?,
+        };
+        let bindings = match &self.bindings {
+            Some(stated) => stated.clone(),
+            None => input::read_beside(input, BINDINGS)?
+                .as_ref()
+                .map_or(Ok(Bindings::default()), Bindings::read)?,
+        };
+        let bindings = bindings.with(&self.loading.bind);
+        let wants_source = self.wants_source || !bindings.arrays.is_empty();
+        let unit = |&kernel: &&'k Kernel| {
+            let found = || wants_source.then(|| found_source(input, kernel)).flatten();
+            (kernel, Array::new(&architecture, kernel), self.source.clone().or_else(found))
+        };
+        let chosen = kernels.iter().map(unit).collect();
+        Ok(Units { architecture, has_several, bindings, given: None, chosen })
+    }
+}
+
+/// The file beside the input that the kernel's locations name. One that cannot be read is passed over.
+fn found_source(input: &Path, kernel: &Kernel) -> Option<SourceFile> {
+    let path = input.with_file_name(typing::source_name(kernel)?);
+    let text =
+        (!is_stdin(input) && !is_stdin(&path) && path.is_file()).then(|| read(&path).ok())??;
+    Some(SourceFile { text, is_named: false })
+}
+
+pub fn rules(target: Option<&str>, files: &[PathBuf], max_rows: usize) -> Result<Rules, Failure> {
+    let target = target.map(target_files).transpose()?;
+    let files: Vec<_> = files.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
+    let rules = Rules::load(target.as_deref(), &files, max_rows)?;
+    console::report(&rules.set.warnings);
+    Ok(rules)
+}
+
+/// A built-in target by its name, or else a user's file.
+fn target_files(target: &str) -> Result<Vec<Arc<Source>>, Failure> {
+    match derive::built_in_target(target) {
+        Some(files) => Ok(files),
+        None if target.contains(['.', '/']) || Path::new(target).is_file() => {
+            Ok(vec![read(Path::new(target))?])
+        }
+        None => Err(unknown_target(target)),
+    }
+}
+
+pub fn unknown_target(name: &str) -> Failure {
+    let names = embedded::TARGETS.iter().map(|(name, _)| *name);
+    let guess = closest(name, names.clone())
+        .map(|name| format!("did you mean `{name}`? "))
+        .unwrap_or_default();
+    let help = format!(
+        "{guess}the built-in targets are {}; `--target FILE.dl` loads your own",
+        joined(names, " and ")
+    );
+    Failure::Usage(Diagnostic::error(format!("there is no target `{name}`")).help(help))
+}
+
+/// One script may serve several targets, so the limits of any built-in one count too.
+fn refuse_unknown_limits(loading: &Loading, rules: Option<&Rules>) -> Result<(), Failure> {
+    let mut unknown: Vec<_> = loading.allow.iter().collect();
+    let built_in = embedded::TARGETS.iter().filter_map(|(name, _)| {
+        Rules::load(derive::built_in_target(name).as_deref(), &[], loading.max_rows).ok()
+    });
+    let (mut known, mut candidates) = (Vec::new(), rules.cloned().into_iter().chain(built_in));
+    while let Some(&first) = unknown.first() {
+        let Some(rules) = candidates.next() else {
+            let error = Diagnostic::error(format!("`--allow` names `{first}`, which is no limit"));
+            return Err(Failure::Usage(
+                error.help(format!("the limits are {}", joined(known, ", "))),
+            ));
+        };
+        unknown.retain(|code| !rules.limits.iter().any(|limit| limit.eq_ignore_ascii_case(code)));
+        for code in rules.limits {
+            known.extend((!known.contains(&code)).then_some(code));
+        }
+    }
+    Ok(())
+}

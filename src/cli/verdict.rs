@@ -1,0 +1,118 @@
+//! What `generate` and `check` say of each unit, in words or as JSON.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::args::ReportFormat;
+use super::{Failure, console, report};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::counted;
+use crate::driver::{Outcome, Unit};
+use crate::lower::Repair;
+
+/// The findings on one unit or, without a name, on the input as a whole.
+#[derive(Default)]
+pub struct Verdict {
+    pub unit: Option<String>,
+    /// `dot: 4x4 mesh (architecture.yaml), II 5, 9 tiles, 24 instructions`.
+    pub description: String,
+    pub findings: Vec<Diagnostic>,
+    pub ii: Option<i64>,
+    pub mapped_ii: Option<i64>,
+    pub repairs: Vec<Repair>,
+    pub tested: usize,
+}
+
+impl Verdict {
+    pub fn of_input(findings: &[Diagnostic]) -> Self {
+        Self { findings: findings.to_vec(), ..Self::default() }
+    }
+
+    pub fn of(Unit { kernel, array, .. }: Unit, outcome: &mut Outcome) -> Self {
+        let repaired: BTreeSet<_> =
+            outcome.repairs.iter().map(|repair| repair.instruction).collect();
+        let sizes = outcome.program.as_ref().map_or("no program".into(), |program| {
+            let was = if program.ii == kernel.ii {
+                String::new()
+            } else {
+                format!(" (mapped at {})", kernel.ii)
+            };
+            let repaired = if repaired.is_empty() {
+                String::new()
+            } else {
+                format!(", {} repaired", repaired.len())
+            };
+            let [tiles, instructions] = [
+                counted(program.tile_count(), "tile"),
+                counted(program.instruction_count(), "instruction"),
+            ];
+            format!("II {}{was}, {tiles}, {instructions}{repaired}", program.ii)
+        });
+        Self {
+            unit: Some(kernel.name.clone()),
+            description: format!("{}: {}, {sizes}", kernel.name, array.describe()),
+            findings: std::mem::take(&mut outcome.diagnostics),
+            ii: outcome.program.as_ref().map(|program| program.ii),
+            mapped_ii: (!kernel.is_absent()).then_some(kernel.ii),
+            repairs: std::mem::take(&mut outcome.repairs),
+            tested: outcome.tested,
+        }
+    }
+
+    pub fn errors(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.is_error()).count()
+    }
+
+    pub fn repairs_as_json(&self) -> Value {
+        let entry = |repair: &Repair| json!({ "instruction": repair.instruction, "limit": repair.limit, "action": repair.action, "rules": repair.rules });
+        self.repairs.iter().map(entry).collect()
+    }
+}
+
+/// Prints the verdicts, with `summary` for each unit's line, and fails if any has an error.
+pub fn conclude(
+    verdicts: Result<Vec<Verdict>, Failure>,
+    format: ReportFormat,
+    mut summary: impl FnMut(&Verdict, bool) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let (verdicts, failure) = match verdicts {
+        Ok(verdicts) => (verdicts, Failure::Reported),
+        // A script that asks for JSON gets it whatever fails.
+        Err(failure) if format == ReportFormat::Json => {
+            let verdicts = vec![Verdict::of_input(failure.diagnostics())];
+            (
+                verdicts,
+                if matches!(failure, Failure::Usage(_)) { failure } else { Failure::Reported },
+            )
+        }
+        Err(failure) => return Err(failure),
+    };
+    let holds = verdicts.iter().all(|verdict| verdict.errors() == 0);
+    if format == ReportFormat::Json {
+        console::print(&format!("{:#}\n", as_json(holds, &verdicts)))?;
+    } else {
+        for verdict in &verdicts {
+            console::report(&verdict.findings);
+            verdict.unit.as_ref().map_or(Ok(()), |_| summary(verdict, holds))?;
+        }
+    }
+    if holds { Ok(()) } else { Err(failure) }
+}
+
+fn as_json(holds: bool, verdicts: &[Verdict]) -> Value {
+    let units = verdicts.iter().filter_map(|verdict| {
+        Some(json!({
+            "unit": verdict.unit.as_ref()?,
+            "ok": verdict.errors() == 0,
+            "ii": verdict.ii,
+            "mapped_ii": verdict.mapped_ii,
+            "tested": verdict.tested,
+            "repairs": verdict.repairs_as_json(),
+        }))
+    });
+    let findings = verdicts.iter().flat_map(|verdict| {
+        verdict.findings.iter().map(|finding| report::finding(verdict.unit.as_deref(), finding))
+    });
+    json!({ "ok": holds, "units": units.collect::<Value>(), "findings": findings.collect::<Value>() })
+}

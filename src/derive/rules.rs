@@ -1,0 +1,157 @@
+//! The rules of one run, in layers: the built-in ones, a target's, and a user's.
+
+use std::sync::Arc;
+
+use lasso::Rodeo;
+
+use super::facts::instructions;
+use super::machine::{self, Facts};
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::Source;
+use crate::datalog::Database;
+use crate::datalog::language::{Premise, RelationId, RuleSet};
+use crate::model::machine::Machine;
+
+/// The name and the text of each rule file that is part of the binary.
+pub mod embedded {
+    include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+}
+
+/// The relations whose rows change a program.
+const EDITS: [&str; 20] = [
+    "becomes",
+    "unfit",
+    "staged",
+    "handed_on",
+    "relayed",
+    "delayed",
+    "uses_function_unit",
+    "other_slot",
+    "waits",
+    "least_ii",
+    "other_register",
+    "other_bank",
+    "avoids_bank",
+    "own_register",
+    "renamed",
+    "barred",
+    "respelt",
+    "coloured",
+    "merged",
+    "listed_before",
+];
+
+#[derive(Clone)]
+pub struct Rules {
+    pub set: Arc<RuleSet>,
+    pub machine: Arc<Machine>,
+    /// The codes of the declared limits.
+    pub limits: Vec<String>,
+    pub max_rows: usize,
+    /// The relations of `rules/route/` are the first so many.
+    pub(super) route_relations: usize,
+    /// A rule beyond that folder derives one of those, so the compiled engine cannot route.
+    pub(super) reroutes: bool,
+    /// A target or a user's file may have something to change in a program.
+    pub may_edit: bool,
+}
+
+fn sources(files: &[(&str, &str)]) -> Vec<Arc<Source>> {
+    files.iter().map(|&(name, text)| Source::new(name, text)).collect()
+}
+
+/// The files of a built-in target.
+pub fn built_in_target(name: &str) -> Option<Vec<Arc<Source>>> {
+    let mut targets = embedded::TARGETS.iter();
+    targets.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, files)| sources(files))
+}
+
+impl Rules {
+    pub fn load(
+        target: Option<&[Arc<Source>]>,
+        user_files: &[Arc<Source>],
+        max_rows: usize,
+    ) -> Result<Self, Error> {
+        let route = RuleSet::built_in(&sources(embedded::ROUTE))?;
+        let route_relations = route.relations.len();
+        let mut set = route.with_built_in(&sources(embedded::SHARED))?;
+        if let Some(files) = target {
+            set = set.with(files)?;
+        }
+        Self::of(set.with(user_files)?, route_relations, target.is_some(), max_rows)
+    }
+
+    /// These rules, and more files in their last layer.
+    pub fn amended(&self, files: &[Arc<Source>]) -> Result<Self, Error> {
+        let set = RuleSet::clone(&self.set).amended(files)?;
+        Self::of(set, self.route_relations, self.machine.is_target, self.max_rows)
+    }
+
+    pub(super) fn of(
+        set: RuleSet,
+        route_relations: usize,
+        is_target: bool,
+        max_rows: usize,
+    ) -> Result<Self, Error> {
+        let set = Arc::new(set);
+        refuse_routing_from_the_program(&set, route_relations)?;
+        let mut database =
+            Database::new(Arc::clone(&set), Rodeo::new(), Default::default(), usize::MAX);
+        let machine = machine::stated(&mut database, is_target)?;
+        let mut limits = Vec::new();
+        for row in Facts(&mut database).rows("limit")? {
+            if !matches!(row.text(1), "error" | "warning") {
+                return Err(row.refused("a severity is \"error\" or \"warning\"").into());
+            }
+            limits.push(row.text(0).to_owned());
+        }
+        let mut added =
+            set.clauses.iter().filter(|clause| clause.layer > 0).map(|clause| clause.head.relation);
+        let feeds_edits = set.dependencies(&EDITS.map(|name| set.built_in_id(name)));
+        Ok(Self {
+            reroutes: added.clone().any(|relation| relation < route_relations),
+            may_edit: !machine.slow_links.is_empty()
+                || is_target
+                || added.any(|relation| relation >= route_relations && feeds_edits[relation]),
+            machine: Arc::new(machine),
+            limits,
+            max_rows,
+            route_relations,
+            set,
+        })
+    }
+
+    /// The relations that are loaded from a program.
+    pub fn program_facts(&self) -> Vec<RelationId> {
+        program_facts(&self.set)
+    }
+}
+
+fn program_facts(set: &RuleSet) -> Vec<RelationId> {
+    instructions::loaders().iter().map(|(name, _)| set.built_in_id(name)).collect()
+}
+
+fn refuse_routing_from_the_program(
+    set: &RuleSet,
+    route_relations: usize,
+) -> Result<(), Diagnostic> {
+    let facts = program_facts(set);
+    let routing = set
+        .clauses
+        .iter()
+        .filter(|clause| clause.layer > 0 && clause.head.relation < route_relations);
+    for clause in routing {
+        for atom in clause.body.premises.iter().filter_map(Premise::atom) {
+            let needed =
+                set.dependencies_until(&[atom.relation], |relation| relation < route_relations);
+            if let Some(&fact) = facts.iter().find(|&&fact| needed[fact]) {
+                let [head, fact] =
+                    [clause.head.relation, fact].map(|relation| &set.relations[relation].name);
+                return Err(Diagnostic::error(format!("`{head}` cannot depend on `{fact}`, which is about the finished program"))
+                    .at(&clause.body.source, atom.span)
+                    .help("the program is made from routing's rows; to change an instruction, derive an edit such as `staged`"));
+            }
+        }
+    }
+    Ok(())
+}

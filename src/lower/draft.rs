@@ -1,0 +1,185 @@
+//! A program that is being edited. Its flow says what it is meant to do, while its cycles and
+//! registers may not do that yet.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use crate::base::grid::{Cycle, Place};
+use crate::model::flow::{Flow, Outlet, Supply};
+use crate::model::kernel::Kernel;
+use crate::model::program::{Instruction, Operand, Program};
+
+/// Stands for a register until one is assigned.
+pub const UNASSIGNED: Place = Place::Register(u32::MAX);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// It writes the result of a placed operation.
+    Operation,
+    /// A move of the mapping.
+    Routing,
+    Inserted,
+    /// An inserted `CONSTANT`, whose register holds the same value in every iteration.
+    Steady,
+    /// An inserted move whose readers wait a whole II.
+    Delay,
+}
+
+/// How an instruction stands to the mapping.
+#[derive(Clone, Copy)]
+pub struct Anchor {
+    pub kind: Kind,
+    /// Its own cycle there, or that of the instruction that it serves.
+    pub time: Cycle,
+}
+
+impl Anchor {
+    pub fn is_inserted(self) -> bool {
+        !matches!(self.kind, Kind::Operation | Kind::Routing)
+    }
+}
+
+pub struct Draft {
+    /// New instructions come last, so an index stays valid.
+    pub program: Program,
+    pub flow: Flow,
+    pub anchors: Vec<Anchor>,
+    pub mapped_ii: Cycle,
+    indices: FxHashMap<i64, usize>,
+    next_id: i64,
+}
+
+impl Draft {
+    pub fn new(kernel: &Kernel, program: Program, flow: Flow) -> Self {
+        let anchor = |instruction: &Instruction| {
+            let origin = instruction.origin.and_then(|op| kernel.operation(op));
+            let is_placed = origin.is_some_and(|op| op.placement().is_some());
+            Anchor {
+                kind: if is_placed { Kind::Operation } else { Kind::Routing },
+                time: instruction.time,
+            }
+        };
+        let ids = program.instructions.iter().map(|instruction| instruction.id);
+        let largest = ids.clone().chain(kernel.operations.iter().map(|op| op.id.0)).max();
+        Self {
+            anchors: program.instructions.iter().map(anchor).collect(),
+            indices: ids.zip(0..).collect(),
+            next_id: largest.map_or(0, |id| id + 1),
+            mapped_ii: program.ii,
+            program,
+            flow,
+        }
+    }
+
+    pub fn index_of(&self, id: i64) -> Option<usize> {
+        self.indices.get(&id).copied()
+    }
+
+    pub fn instruction(&self, index: usize) -> &Instruction {
+        &self.program.instructions[index]
+    }
+
+    /// Adds an instruction for `served`, on its tile. It writes a register that is yet to be assigned.
+    pub fn insert(
+        &mut self,
+        served: usize,
+        kind: Kind,
+        opcode: Arc<str>,
+        inputs: impl IntoIterator<Item = Input>,
+    ) -> Outlet {
+        let writer = self.program.instructions.len();
+        let instruction = Instruction {
+            id: self.next_id,
+            opcode,
+            latency: 1,
+            annotations: Box::default(),
+            destinations: smallvec![UNASSIGNED.into()],
+            ..self.instruction(served).clone()
+        };
+        self.indices.insert(self.next_id, writer);
+        self.next_id += 1;
+        self.program.instructions.push(instruction);
+        self.flow.0.push(Default::default());
+        self.anchors.push(Anchor { kind, ..self.anchors[served] });
+        self.set_inputs(writer, inputs);
+        Outlet { writer, destination: 0 }
+    }
+
+    /// Inserts a move of `input` to a register, and returns that in its place.
+    pub fn insert_copy(&mut self, served: usize, kind: Kind, input: Input) -> Input {
+        // The move follows the writer, so a back edge stays one for the reader.
+        let distance = input.supply.map_or(0, |supply| supply.distance);
+        let supply = input.supply.map(|supply| Supply { distance: 0, ..supply });
+        let outlet = self.insert(served, kind, "DATA_MOV".into(), [Input { supply, ..input }]);
+        self.reading(Supply { outlet, distance })
+    }
+
+    pub fn input(&self, index: usize, position: usize) -> Option<Input> {
+        let operand = self.instruction(index).sources.get(position)?.clone();
+        Some(Input { operand, supply: self.flow.0[index][position] })
+    }
+
+    /// A source that reads a register of its own tile.
+    pub fn reading(&self, supply: Supply) -> Input {
+        let operand = Operand { result: 0, ..supply.outlet.operand(&self.program).clone() };
+        Input { operand, supply: Some(supply) }
+    }
+
+    pub fn set_input(&mut self, index: usize, position: usize, input: Input) {
+        self.program.instructions[index].sources[position] = input.operand;
+        self.flow.0[index][position] = input.supply;
+    }
+
+    pub fn set_inputs(&mut self, index: usize, inputs: impl IntoIterator<Item = Input>) {
+        (self.program.instructions[index].sources, self.flow.0[index]) =
+            inputs.into_iter().map(|input| (input.operand, input.supply)).unzip();
+    }
+
+    /// The readers of each write, with the position and the distance at which each takes it.
+    pub fn readers(&self) -> FxHashMap<Outlet, Vec<Reader>> {
+        let mut readers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (index, position, Supply { outlet, distance }) in self.flow.reads() {
+            readers.entry(outlet).or_default().push(Reader { index, position, distance });
+        }
+        readers
+    }
+
+    /// Every write, with its place.
+    pub fn outlets(&self) -> impl Iterator<Item = (Outlet, Place)> {
+        self.program.instructions.iter().enumerate().flat_map(|(writer, instruction)| {
+            let places = instruction.destinations.iter().enumerate();
+            places.filter_map(move |(destination, to)| {
+                Some((Outlet { writer, destination }, to.place()?))
+            })
+        })
+    }
+
+    /// The write of instruction `id` to `place`.
+    pub fn outlet(&self, id: i64, place: Place) -> Option<Outlet> {
+        let writer = self.index_of(id)?;
+        let mut destinations = self.instruction(writer).destinations.iter();
+        Some(Outlet { writer, destination: destinations.position(|to| to.place() == Some(place))? })
+    }
+}
+
+/// A source, with what supplies it.
+#[derive(Clone)]
+pub struct Input {
+    pub operand: Operand,
+    pub supply: Option<Supply>,
+}
+
+impl Input {
+    pub fn is_port(&self) -> bool {
+        self.operand.place().is_some_and(|place| !place.is_storage())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Reader {
+    pub index: usize,
+    pub position: usize,
+    pub distance: i64,
+}
