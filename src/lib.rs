@@ -37,6 +37,7 @@ mod lower;
 mod model;
 mod prove;
 mod read;
+mod run;
 mod write;
 
 use std::path::Path;

@@ -34,6 +34,12 @@ pub enum Command {
   tilerules check mapped.mlir --program tmp-generated-instructions.yaml")]
     Check(Check),
 
+    /// Run a kernel and its program on data, print the results, and compare them
+    #[command(after_help = "Examples:
+  tilerules run mapped.mlir --bindings data.yaml
+  tilerules run mapped.mlir --target zeonica --expect result.json")]
+    Run(Run),
+
     /// Generate the programs of many kernels, in parallel
     #[command(after_help = "Example:
   tilerules batch kernels/ -o out --format json")]
@@ -101,6 +107,29 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     pub program: Option<PathBuf>,
     /// How to print the findings
+    #[arg(long, default_value = "text")]
+    pub format: ReportFormat,
+}
+
+#[derive(Args)]
+#[command(mut_arg("path", |path| path.required(true).help("Mapped MLIR, or - for standard input")))]
+pub struct Run {
+    #[command(flatten)]
+    pub input: Input,
+    /// Run this instruction YAML, and not the one that `generate` would write
+    #[arg(long, value_name = "FILE")]
+    pub program: Option<PathBuf>,
+    /// Fail unless the results are those in this JSON file, with `returned` and `arrays`
+    #[arg(long, value_name = "FILE")]
+    pub expect: Option<PathBuf>,
+    /// List each firing with its cycle, tile, instruction and values
+    #[arg(long)]
+    pub trace: bool,
+    /// Give up on a loop that has not returned after this many cycles
+    #[arg(long, value_name = "N", default_value_t = 10_000_000)]
+    #[arg(value_parser = clap::value_parser!(i64).range(1..=bounds::NUMBER))]
+    pub max_cycles: i64,
+    /// How to print the results
     #[arg(long, default_value = "text")]
     pub format: ReportFormat,
 }

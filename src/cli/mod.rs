@@ -11,6 +11,7 @@ mod inspect;
 mod output;
 mod prompt;
 mod report;
+mod run;
 mod selection;
 mod setup;
 mod sweep;
@@ -69,6 +70,7 @@ pub fn run() -> ExitCode {
     let outcome = match parse_arguments().command {
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
         Command::Query(arguments) => inspect::query(&arguments),
         Command::Why(arguments) => inspect::why(&arguments),

@@ -23,6 +23,7 @@ pub fn stated(database: &mut Database, is_target: bool) -> Result<Machine, Diagn
         reads_float_bits: !facts.rows("float_bits")?.is_empty(),
         link_depth: facts.single("link_depth", 2..=bounds::II)?,
         local_memory: facts.single("local_memory", 1..=i32::MAX.into())?,
+        shared_memory_latency: facts.single("shared_memory_latency", 0..=bounds::II)?,
         most_literals: facts.single("most_literals", 1..=bounds::II)?,
         register_count: facts.single("register_count", 1..=i32::MAX.into())?,
         bank_size: facts.single("bank_size", 1..=bounds::II)?,

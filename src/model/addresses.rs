@@ -1,7 +1,5 @@
 //! Which names' memory each load and store may touch.
 
-#![allow(dead_code, unused_imports)]
-
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;

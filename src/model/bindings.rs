@@ -1,7 +1,5 @@
 //! Values for the names in a kernel: numbers, addresses and arrays.
 
-#![allow(dead_code, unused_imports)]
-
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
@@ -33,6 +31,8 @@ pub struct Bound {
     pub value: Literal,
     /// Its name in the file. `None` for a `--bind`.
     pub span: Option<Span>,
+    /// Its position among the arrays, if it is one.
+    pub array: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -123,8 +123,10 @@ impl BoundArray {
 impl Bindings {
     /// Later bindings win. One that names an array moves it, and leaves the others where they are.
     pub fn with(mut self, overrides: &[Binding]) -> Self {
-        let bound = |binding: &Binding| Bound { value: binding.value.clone(), span: None };
-        self.values.extend(overrides.iter().map(|binding| (binding.name.clone(), bound(binding))));
+        for Binding { name, value } in overrides {
+            let array = self.values.get(name).and_then(|earlier| earlier.array);
+            self.values.insert(name.clone(), Bound { value: value.clone(), span: None, array });
+        }
         self
     }
 
@@ -149,9 +151,13 @@ impl Bindings {
         start..start.saturating_add(array.length as i64)
     }
 
+    pub fn array_named(&self, name: &str) -> Option<&BoundArray> {
+        Some(&self.arrays[self.values.get(name)?.array?])
+    }
+
     /// The array that a name is, or points into.
     pub fn array_at(&self, name: &str) -> Option<&BoundArray> {
-        self.arrays.iter().find(|array| array.name == name).or_else(|| {
+        self.array_named(name).or_else(|| {
             let address = self.address_of(name)?;
             self.arrays.iter().find(|array| self.extent(array).contains(&address))
         })

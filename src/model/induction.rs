@@ -1,7 +1,5 @@
 //! Addresses as sums, far enough to tell that a load never meets an earlier store.
 
-#![allow(dead_code, unused_imports)]
-
 use std::collections::BTreeMap;
 
 use super::dataflow::{Dataflow, Kind, Node};

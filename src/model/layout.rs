@@ -1,7 +1,5 @@
 //! Which tiles of a finished program need which arrays.
 
-#![allow(dead_code, unused_imports)]
-
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Access, accesses};

@@ -24,6 +24,8 @@ pub struct Machine {
     pub link_depth: Option<i64>,
     /// The words of each tile's own memory. Without it, one memory serves all tiles.
     pub local_memory: Option<i64>,
+    /// The cycles that an access to one memory for all tiles takes, while its tile waits.
+    pub shared_memory_latency: Option<Cycle>,
     /// A float literal is written as its binary32 bits.
     pub reads_float_bits: bool,
     pub opcodes: BTreeMap<String, Opcode>,

@@ -1,7 +1,5 @@
 //! What each operation means. The proof's tests of rewrites and both runs share this one copy.
 
-#![allow(dead_code)]
-
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::fmt;
 

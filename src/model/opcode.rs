@@ -1,7 +1,5 @@
 //! What an opcode does on one machine.
 
-#![allow(dead_code)]
-
 use super::meaning::{Meaning, Undefined};
 use super::word::{Scalar, Word};
 

@@ -1,7 +1,5 @@
 //! All that one operation means: its meaning, its types, its strides and its body.
 
-#![allow(dead_code)]
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -1,7 +1,5 @@
 //! Values as they travel, and the types that give their bits a meaning.
 
-#![allow(dead_code)]
-
 use std::fmt;
 
 use half::{bf16, f16};

@@ -23,6 +23,7 @@ mod query;
 mod reading;
 mod refusals;
 mod routes;
+mod run;
 mod spellings;
 mod targets;
 mod user_rules;

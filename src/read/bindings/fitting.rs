@@ -31,8 +31,7 @@ pub fn fit(bindings: &Bindings, kernel: &Kernel) -> (Bindings, Vec<Diagnostic>) 
         array.scalars = fitting.element_types(array).into();
         findings.extend(fitting.list_for_scalar(array).or_else(|| fitting.misfit_element(array)));
     }
-    let arrays: BTreeSet<&str> = bindings.arrays.iter().map(|array| &*array.name).collect();
-    for (name, bound) in fitted.values.iter_mut().filter(|(name, _)| !arrays.contains(&***name)) {
+    for (name, bound) in fitted.values.iter_mut().filter(|(_, bound)| bound.array.is_none()) {
         findings.extend(fitting.fit_scalar(name, &mut bound.value, bound.span));
     }
     findings.extend(fitting.short_arrays());
@@ -212,15 +211,13 @@ impl Fitting<'_> {
     fn shared_bases(&self) -> Vec<Diagnostic> {
         let mut by_address: BTreeMap<i64, BTreeSet<&str>> = BTreeMap::new();
         for &name in self.accesses.iter().flat_map(|access| &access.names) {
-            let has_words = |array: &BoundArray| array.name != name || array.length > 0;
             if let Some(address) = self.bindings.address_of(name)
-                && self.bindings.arrays.iter().all(has_words)
+                && self.bindings.array_named(name).is_none_or(|array| array.length > 0)
             {
                 by_address.entry(address).or_default().insert(name);
             }
         }
-        let is_array =
-            |name: &&&str| self.bindings.arrays.iter().any(|array| array.name == ***name);
+        let is_array = |name: &&&str| self.bindings.array_named(name).is_some();
         // Two arrays at one address are an error already.
         by_address.retain(|_, names| names.len() > 1 && names.iter().filter(is_array).count() < 2);
         let warning = |(address, names): (i64, BTreeSet<&str>)| {

@@ -1,7 +1,5 @@
 //! Reads `--bind` and `bindings.yaml`, and fits their numbers to a kernel.
 
-#![allow(dead_code, unused_imports)]
-
 mod entries;
 mod expected;
 mod fitting;
@@ -46,6 +44,7 @@ impl Bindings {
             let span = key.span_in(&source).unwrap_or_default();
             let error = |message| Diagnostic::error(message).at(&source, span).help(FORMS);
             let name = read_name(&key.text).map_err(error)?;
+            let array = (!matches!(value, Value::Scalar(_))).then_some(bindings.arrays.len());
             let value = match value {
                 Value::Scalar(text) => read_value(name, &text).map_err(error)?,
                 array => {
@@ -61,7 +60,11 @@ impl Bindings {
                     Literal::from(address as i64)
                 }
             };
-            if bindings.values.insert(name.into(), Bound { value, span: Some(span) }).is_some() {
+            if bindings
+                .values
+                .insert(name.into(), Bound { value, span: Some(span), array })
+                .is_some()
+            {
                 return Err(error(format!("`{name}` is bound twice")));
             }
         }

@@ -1,7 +1,5 @@
 //! Reads operations that have no place on the array, such as those in a fused operation's body.
 
-#![allow(dead_code)]
-
 use std::sync::Arc;
 
 use super::enclosure::Enclosure;

@@ -4,6 +4,7 @@
 
 mod fabric;
 mod print;
+mod runnable;
 mod schedule;
 
 use fastrand::Rng;
@@ -70,7 +71,18 @@ pub fn generate(shape: &Shape, seed: u64) -> Mapping {
     let mut rng = Rng::with_seed(seed);
     let fabric = fabric::Fabric::random(shape, &mut rng);
     let operations = schedule::random(shape, &fabric, rng);
-    Mapping { mlir: print::mlir(shape, &operations), architecture: fabric.yaml }
+    let spellings: Vec<_> = operations.iter().enumerate().map(print::simplest).collect();
+    Mapping { mlir: print::mlir(shape, &operations, &spellings), architecture: fabric.yaml }
+}
+
+/// A mapping that computes and returns, with the text of its `bindings.yaml`.
+pub fn with_data(shape: &Shape, seed: u64) -> Option<(Mapping, String)> {
+    let mut rng = Rng::with_seed(seed);
+    let fabric = fabric::Fabric::random(shape, &mut rng);
+    let operations = schedule::random(shape, &fabric, rng.fork());
+    let (spellings, bindings) = runnable::spell(&operations, &mut rng)?;
+    let mlir = print::mlir(shape, &operations, &spellings);
+    Some((Mapping { mlir, architecture: fabric.yaml }, bindings))
 }
 
 /// Property tests draw the same seeds on every run, unless `PROPTEST_CASES` asks for more.

@@ -4,12 +4,33 @@ use super::Shape;
 use super::fabric::REGISTERS;
 use super::schedule::{Operation, Route, Step};
 
-const DATA: &str = "!neura.data<i32, i1>";
+pub const DATA: &str = "!neura.data<i32, i1>";
 
-pub fn mlir(shape: &Shape, operations: &[Operation]) -> String {
+/// What a placed operation is.
+pub struct Spelling {
+    pub name: &'static str,
+    /// Each after a comma.
+    pub attributes: String,
+    pub region: String,
+    pub results: usize,
+}
+
+/// Enough for a proof, which does not compute.
+pub fn simplest((index, operation): (usize, &Operation)) -> Spelling {
+    let (name, attributes) = match operation.operands.len() {
+        _ if operation.back_edge.is_some() => ("phi_start", String::new()),
+        _ if operation.results > 1 => ("fused_op", String::new()),
+        0 => ("constant", format!(", value = {index} : i32")),
+        1 => ("add", format!(", rhs_value = {index} : i32")),
+        _ => ("sub", String::new()),
+    };
+    Spelling { name, attributes, region: String::new(), results: operation.results }
+}
+
+pub fn mlir(shape: &Shape, operations: &[Operation], spellings: &[Spelling]) -> String {
     let mut printer = Printer { shape, operations, body: String::new(), next_id: 0 };
     for (index, operation) in operations.iter().enumerate() {
-        printer.operation(index, operation);
+        printer.operation(index, operation, &spellings[index]);
     }
     for (index, operation) in operations.iter().enumerate() {
         if let Some(route) = &operation.back_edge {
@@ -35,7 +56,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn operation(&mut self, index: usize, operation: &Operation) {
+    fn operation(&mut self, index: usize, operation: &Operation, spelling: &Spelling) {
         let mut uses = Vec::new();
         for (operand, route) in operation.operands.iter().enumerate() {
             uses.push(format!("%m{index}_{operand}"));
@@ -51,14 +72,8 @@ impl Printer<'_> {
             uses.push(format!("%r{index}"));
             self.line(&format!("%r{index} = "), "reserve", &[], "", 1);
         }
-        let (name, literal) = match uses.len() {
-            _ if operation.back_edge.is_some() => ("phi_start", String::new()),
-            _ if operation.results > 1 => ("fused_op", String::new()),
-            0 => ("constant", format!(", value = {index} : i32")),
-            1 => ("add", format!(", rhs_value = {index} : i32")),
-            _ => ("sub", String::new()),
-        };
-        let &Operation { tile: (x, y), start, latency, results, .. } = operation;
+        let &Operation { tile: (x, y), start, latency, .. } = operation;
+        let Spelling { name, ref attributes, ref region, results } = *spelling;
         let steps = (start..start + latency).map(|time| {
             let step = self.step(self.tile_id((x, y)), time, "resource = \"tile\"");
             format!("{{{step}, x = {x} : i32, y = {y} : i32}}")
@@ -66,22 +81,32 @@ impl Printer<'_> {
         let steps = steps.collect::<Vec<_>>().join(", ");
         let latency =
             if latency > 1 { format!(", latency = {latency} : i32") } else { String::new() };
-        let head =
-            if results > 1 { format!("%v{index}:{results} = ") } else { format!("%v{index} = ") };
-        self.line(
-            &head,
-            name,
-            &uses,
-            &format!("{latency}, mapping_locs = [{steps}]{literal}"),
-            results,
-        );
+        let head = match results {
+            0 => String::new(),
+            1 => format!("%v{index} = "),
+            _ => format!("%v{index}:{results} = "),
+        };
+        let attributes = format!("{latency}, mapping_locs = [{steps}]{attributes}");
+        self.line_with_region(&head, name, &uses, region, &attributes, results);
     }
 
     fn line(&mut self, head: &str, name: &str, uses: &[String], attributes: &str, results: usize) {
+        self.line_with_region(head, name, uses, "", attributes, results);
+    }
+
+    fn line_with_region(
+        &mut self,
+        head: &str,
+        name: &str,
+        uses: &[String],
+        region: &str,
+        attributes: &str,
+        results: usize,
+    ) {
         let types = |count| vec![DATA; count].join(", ");
         let result_types = if results == 1 { DATA.into() } else { format!("({})", types(results)) };
         self.body += &format!(
-            "    {head}\"neura.{name}\"({}) {{dfg_id = {} : i32{attributes}}} : ({}) -> {result_types}\n",
+            "    {head}\"neura.{name}\"({}) {region}{{dfg_id = {} : i32{attributes}}} : ({}) -> {result_types}\n",
             uses.join(", "),
             self.next_id,
             types(uses.len())

@@ -3,8 +3,6 @@
 //! Routing needs none of this, so it is read only when asked for, from each operation's text.
 //! `stated` reads what the mapped kernel says, and `recovered` adds what only its source does.
 
-#![allow(dead_code)]
-
 mod aliases;
 mod elements;
 mod llvm;

@@ -1,0 +1,304 @@
+//! An array whose links are queues. Each tile takes its slots in listed order, and a slot fires
+//! whole, once it has every word and all the room that it needs.
+
+use std::convert::Infallible;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
+
+use super::engine::{Ending, Engine, STRETCH, Wait, Watcher};
+use super::loader::{Action, Destination, Loaded, Source, Step};
+use super::queue::Queue;
+use super::values::Typed;
+use crate::base::grid::{Cycle, Tile};
+use crate::model::meaning::Meaning;
+
+struct Core {
+    tile: Tile,
+    /// The instructions of each slot.
+    slots: Vec<Range<usize>>,
+    next: usize,
+    /// How often it has been through all its slots.
+    round: i64,
+    /// The cycle after the latest one in which it was busy.
+    free_from: Cycle,
+    /// Accesses that a shared memory has yet to carry out, each with its cycle and its sources.
+    pending: Vec<(usize, Cycle, [Typed; 2])>,
+}
+
+struct Elastic<'e, 'a> {
+    engine: &'e mut Engine<'a>,
+    loaded: &'a Loaded<'a>,
+    cores: Vec<Core>,
+    queues: Vec<Queue>,
+    writes: Vec<(Destination, Typed)>,
+    /// Of a memory that all tiles share, and that holds a tile up.
+    memory_latency: Option<Cycle>,
+    /// It takes one request a cycle.
+    memory_free_from: Cycle,
+}
+
+pub fn run(
+    engine: &mut Engine,
+    max_cycles: Cycle,
+    watcher: &mut impl Watcher,
+) -> ControlFlow<Ending, Infallible> {
+    let (loaded, machine) = (engine.loaded, engine.machine);
+    let mut array = Elastic {
+        cores: cores(&loaded.steps),
+        queues: loaded
+            .links
+            .iter()
+            .map(|link| Queue::new(machine.link_depth, link.latency))
+            .collect(),
+        writes: Vec::new(),
+        memory_latency: machine.shared_memory_latency.filter(|_| !engine.ram.is_split()),
+        memory_free_from: 0,
+        engine,
+        loaded,
+    };
+    loop {
+        if let Some(ending) = array.engine.ending(max_cycles) {
+            return Break(ending);
+        }
+        let now = array.engine.cycle;
+        let mut is_busy = false;
+        for core in 0..array.cores.len() {
+            is_busy |= array.advance(core, watcher)?;
+        }
+        if !is_busy && !array.queues.iter().any(|queue| queue.is_moving(now)) {
+            return Break(array.standstill());
+        }
+        array.engine.cycle += 1;
+        if array.engine.cycle % STRETCH == 0 {
+            watcher.progressed(array.engine.cycle);
+            if let Some(ending) = array.partial_standstill() {
+                return Break(ending);
+            }
+        }
+    }
+}
+
+fn cores(steps: &[Step]) -> Vec<Core> {
+    let mut end = 0;
+    let tiles = steps.chunk_by(|first, second| first.instruction.tile == second.instruction.tile);
+    let core = |on_tile: &[Step]| {
+        let slots =
+            on_tile.chunk_by(|first, second| first.instruction.slot == second.instruction.slot);
+        let slots = slots.map(|slot| {
+            end += slot.len();
+            end - slot.len()..end
+        });
+        let tile = on_tile[0].instruction.tile;
+        Core { tile, slots: slots.collect(), next: 0, round: 0, free_from: 0, pending: Vec::new() }
+    };
+    tiles.map(core).collect()
+}
+
+impl<'a> Elastic<'_, 'a> {
+    /// The instructions of a tile's next slot that are past their skipped iterations.
+    #[inline]
+    fn due(&self, core: usize) -> impl Iterator<Item = (usize, &'a Step<'a>)> + use<'a> {
+        let Core { ref slots, next, round, .. } = self.cores[core];
+        let slot = slots[next].clone();
+        slot.clone()
+            .zip(&self.loaded.steps[slot])
+            .filter(move |(_, step)| step.instruction.invalid_iterations <= round)
+    }
+
+    /// The links that an instruction waits for, each with its source's position.
+    #[inline]
+    fn incoming(
+        &self,
+        index: usize,
+        step: &'a Step,
+    ) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+        let skips_back_edge =
+            self.engine.fired[index] == 0 && step.meaning() == Some(Meaning::PhiStart);
+        let link = |(position, source): (usize, &Source)| Some((position, source.link?));
+        step.sources
+            .iter()
+            .enumerate()
+            .filter_map(link)
+            .filter(move |&(position, _)| !(skips_back_edge && position == 1))
+    }
+
+    /// The first thing that keeps a tile's next slot from firing.
+    #[inline]
+    fn hindrance(&self, core: usize) -> Option<Wait> {
+        let now = self.engine.cycle;
+        for (index, step) in self.due(core) {
+            let wait =
+                |link, is_for_room| Some(Wait { step: index, link, is_for_room, peer: None });
+            if let Some((_, link)) =
+                self.incoming(index, step).find(|&(_, link)| !self.queues[link].has_word(now))
+            {
+                return wait(link, false);
+            }
+            let mut outgoing = step.destinations.iter().filter_map(|destination| destination.link);
+            if let Some(link) = outgoing.find(|&link| !self.queues[link].has_room(now)) {
+                return wait(link, true);
+            }
+        }
+        None
+    }
+
+    /// One cycle of one tile. Returns whether it was busy.
+    #[inline]
+    fn advance(&mut self, core: usize, watcher: &mut impl Watcher) -> ControlFlow<Ending, bool> {
+        let now = self.engine.cycle;
+        if now < self.cores[core].free_from {
+            self.finish_accesses(core, watcher)?;
+            return Continue(true);
+        }
+        if self.engine.has_stopped(self.cores[core].slots[0].start)
+            || self.hindrance(core).is_some()
+        {
+            return Continue(false);
+        }
+        self.cores[core].free_from = now + 1;
+        for (index, step) in self.due(core) {
+            // A target leaves a source that its opcode does not read on the link.
+            let read = match &step.action {
+                Action::Executes(behaviour) if !step.is_access() => behaviour.meaning.arity(),
+                _ => usize::MAX,
+            };
+            for (_, link) in self.incoming(index, step).filter(|&(position, _)| position < read) {
+                if let Some(word) = self.queues[link].take(now) {
+                    self.engine.cells[self.loaded.links[link].cell] = word;
+                }
+            }
+            if self.memory_latency.is_none() || !self.defer_access(core, index) {
+                self.fire(index, watcher)?;
+            }
+        }
+        self.commit(now);
+        let Core { slots, next, round, .. } = &mut self.cores[core];
+        *next += 1;
+        if *next == slots.len() {
+            (*next, *round) = (0, *round + 1);
+        }
+        Continue(true)
+    }
+
+    #[inline]
+    fn fire(&mut self, index: usize, watcher: &mut impl Watcher) -> ControlFlow<Ending> {
+        self.engine.fire(index, watcher)?;
+        let destinations = self.loaded.steps[index].destinations.iter();
+        self.writes.extend(destinations.map(|&to| (to, self.engine.results[to.result])));
+        Continue(())
+    }
+
+    #[inline]
+    fn commit(&mut self, cycle: Cycle) {
+        for (destination, word) in self.writes.drain(..) {
+            match destination.link {
+                Some(link) => self.queues[link].send(word, cycle),
+                None => self.engine.cells[destination.cell] = word,
+            }
+        }
+    }
+
+    /// A request takes a cycle to the shared memory, and its answer one back. The tile waits.
+    fn defer_access(&mut self, core: usize, index: usize) -> bool {
+        let step = &self.loaded.steps[index];
+        let (Some(latency), Some(Meaning::Load | Meaning::Store)) =
+            (self.memory_latency, step.meaning())
+        else {
+            return false;
+        };
+        let (Some(first), Some(last)) = (step.sources.first(), step.sources.last()) else {
+            return false;
+        };
+        let sources = [first, last].map(|source| self.engine.cells[source.cell]);
+        if step.sources.len() > 2 || !sources.iter().all(|source| source.word.is_valid) {
+            return false;
+        }
+        let taken = self.memory_free_from.max(self.engine.cycle + 1);
+        self.memory_free_from = taken + 1;
+        let done = taken.saturating_add(latency.max(0));
+        self.cores[core].pending.push((index, done, sources));
+        self.cores[core].free_from = done.saturating_add(2);
+        true
+    }
+
+    fn finish_accesses(&mut self, core: usize, watcher: &mut impl Watcher) -> ControlFlow<Ending> {
+        let (now, pending) = (self.engine.cycle, &mut self.cores[core].pending);
+        if pending.first().is_none_or(|&(_, done, _)| done > now) {
+            return Continue(());
+        }
+        let (index, _, kept) = pending.remove(0);
+        // The slot's other instructions may have overwritten its sources since.
+        let sources = &self.loaded.steps[index].sources;
+        let current =
+            [&sources[0], &sources[sources.len() - 1]].map(|source| self.engine.cells[source.cell]);
+        let fill = |cells: &mut [Typed], words: [Typed; 2]| {
+            sources.iter().zip(words).for_each(|(source, word)| cells[source.cell] = word);
+        };
+        fill(&mut self.engine.cells, kept);
+        self.fire(index, watcher)?;
+        fill(&mut self.engine.cells, current);
+        self.commit(now + 1);
+        Continue(())
+    }
+
+    /// Nothing can ever fire again.
+    fn standstill(&mut self) -> Ending {
+        let Some(first_return) = self.engine.first_return else {
+            let start = self.returning().chain(0..self.cores.len()).next();
+            return Ending::Deadlocked(
+                start.map(|core| self.waits_from(core, Cycle::MAX)).unwrap_or_default(),
+            );
+        };
+        self.engine.cycle =
+            first_return.last_cycle.map_or(self.engine.cycle, |last| last.saturating_add(1));
+        Ending::Returned
+    }
+
+    /// Some tiles may spin for ever while those that matter wait for each other.
+    fn partial_standstill(&mut self) -> Option<Ending> {
+        let since = self.engine.cycle - STRETCH;
+        let is_stuck = |core: usize| !self.waits_from(core, since).is_empty();
+        if let Some(first_return) = self.engine.first_return {
+            return (first_return.last_cycle.is_none() && first_return.cycle < since)
+                .then_some(Ending::Returned);
+        }
+        let first = self.returning().next().filter(|_| self.returning().all(is_stuck))?;
+        Some(Ending::Deadlocked(self.waits_from(first, since)))
+    }
+
+    fn returning(&self) -> impl Iterator<Item = usize> {
+        let returns =
+            |&core: &usize| self.steps_of(core).any(|step| step.has_part(Meaning::is_return));
+        (0..self.cores.len()).filter(returns)
+    }
+
+    fn steps_of(&self, core: usize) -> impl Iterator<Item = &Step<'a>> {
+        self.cores[core].slots.iter().flat_map(|slot| &self.loaded.steps[slot.clone()])
+    }
+
+    /// Follows who waits for whom, to a circle or to a link that nobody serves.
+    /// Empty if one of them has been busy since `since`, or may yet be.
+    fn waits_from(&self, mut core: usize, since: Cycle) -> Vec<Wait> {
+        let (mut waits, mut seen) = (Vec::new(), vec![false; self.cores.len()]);
+        while !std::mem::replace(&mut seen[core], true) {
+            let Some(wait) = self.hindrance(core).filter(|wait| {
+                self.cores[core].free_from <= since
+                    && !self.queues[wait.link].is_moving(self.engine.cycle)
+            }) else {
+                return Vec::new();
+            };
+            let link = &self.loaded.links[wait.link];
+            let far = if wait.is_for_room { Some(link.to) } else { link.to.towards(link.port) };
+            let serves = |step: &Step| match wait.is_for_room {
+                true => step.sources.iter().any(|source| source.link == Some(wait.link)),
+                false => step.destinations.iter().any(|to| to.link == Some(wait.link)),
+            };
+            let peer = self.cores.iter().position(|core| Some(core.tile) == far);
+            let peer = peer.filter(|&peer| self.steps_of(peer).any(serves));
+            waits.push(Wait { peer: peer.map(|peer| self.cores[peer].tile), ..wait });
+            let Some(peer) = peer else { break };
+            core = peer;
+        }
+        waits
+    }
+}

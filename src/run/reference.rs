@@ -1,0 +1,176 @@
+//! Runs the kernel itself: each iteration runs every operation in textual order, on one memory.
+//!
+//! It knows nothing of tiles, cycles or targets, so it is what a program is judged against.
+
+use super::literals::{self, Addresses};
+use super::memory::{Actor, Ram};
+use super::values::Typed;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::wording::shortened;
+use crate::model::bindings::Bindings;
+use crate::model::dataflow::{Dataflow, Kind};
+use crate::model::kernel::Kernel;
+use crate::model::literal::Literal;
+use crate::model::meaning::{Meaning, Undefined};
+use crate::model::signature::Signature;
+use crate::model::word::{Scalar, Word};
+
+pub struct KernelRun<'a> {
+    kernel: &'a Kernel,
+    graph: &'a Dataflow<'a>,
+    computed: Vec<(usize, &'a Signature)>,
+    carried: Vec<usize>,
+    queues: Vec<(usize, Addresses<'a>)>,
+    trip_count: Option<u64>,
+    /// What each node had in the latest iteration.
+    pub words: Vec<Word>,
+    fed: Vec<Word>,
+    pub ram: Ram<'a>,
+    /// How many have ended.
+    pub iterations: u64,
+    pub has_ended: bool,
+    pub returned: Option<Typed>,
+}
+
+/// What keeps a kernel from running at all: an unknown meaning, or a value that is no number.
+pub fn obstacles(kernel: &Kernel, graph: &Dataflow, bindings: &Bindings) -> Vec<Diagnostic> {
+    let mut obstacles: Vec<Diagnostic> = Vec::new();
+    for node in &graph.nodes {
+        let unknown =
+            kernel.signatures.get().and_then(|known| known.get(&node.op.id.0)?.as_ref().err());
+        let spelt = || shortened(kernel.source.slice(node.span));
+        let obstacle = match (node.kind, unknown) {
+            (Kind::Unknown, Some(unknown)) => {
+                unknown.clone().help("`run` knows Neura's scalar operations; `generate` needs none")
+            }
+            (Kind::Unknown, None) => {
+                let message = format!("`{}` has no value when this operation runs", spelt());
+                kernel.error_at(node.span, message).help("define it before its first use")
+            }
+            (Kind::Literal(Literal::Configured(configured), _), _)
+                if literal_bits(node.kind, bindings).is_none() =>
+            {
+                let message = format!("no bound array holds {configured}");
+                kernel
+                    .error_at(node.span, message)
+                    .help(format!("bind `{}` to a list that is long enough", configured.name))
+            }
+            (Kind::Literal(_, Some(scalar)), _) if literal_bits(node.kind, bindings).is_none() => {
+                let message = format!("`{}` is not a number of the type `{scalar}`", spelt());
+                kernel.error_at(node.span, message).help("correct the literal, or its type")
+            }
+            _ => continue,
+        };
+        if obstacles.iter().all(|earlier| earlier.message != obstacle.message) {
+            obstacles.push(obstacle);
+        }
+    }
+    obstacles
+}
+
+fn literal_bits(kind: Kind, bindings: &Bindings) -> Option<u64> {
+    let Kind::Literal(literal, scalar) = kind else { return None };
+    literals::bits(literal, scalar?, bindings)
+}
+
+impl<'a> KernelRun<'a> {
+    pub fn new(
+        kernel: &'a Kernel,
+        graph: &'a Dataflow<'a>,
+        bindings: &'a Bindings,
+        is_watched: bool,
+    ) -> Self {
+        let nodes = || graph.nodes.iter().enumerate();
+        let literals = graph.nodes.iter().map(|node| literal_bits(node.kind, bindings));
+        let carried = nodes().filter(|(_, node)| matches!(node.kind, Kind::Carried));
+        let queues = nodes().filter_map(|(index, node)| match node.kind {
+            Kind::Literal(literal, _) => Some((index, Addresses::of(literal, bindings)?)),
+            _ => None,
+        });
+        Self {
+            queues: queues.collect(),
+            trip_count: literals::trip_count(kernel),
+            kernel,
+            graph,
+            computed: nodes()
+                .filter_map(|(index, node)| Some((index, node.signature()?)))
+                .collect(),
+            carried: carried.map(|(index, _)| index).collect(),
+            words: literals.map(|bits| bits.map_or(Word::ABSENT, Word::valid)).collect(),
+            fed: Vec::new(),
+            ram: Ram::new(bindings, false, is_watched),
+            iterations: 0,
+            has_ended: false,
+            returned: None,
+        }
+    }
+
+    /// Runs one iteration.
+    pub fn step(&mut self) -> Result<(), Diagnostic> {
+        self.carry();
+        for &(index, queue) in &self.queues {
+            self.words[index] = queue.word(self.iterations);
+        }
+        self.ram.touches.clear();
+        for &(index, signature) in &self.computed {
+            self.fed.clear();
+            self.fed
+                .extend(self.graph.nodes[index].sources.iter().map(|&source| self.words[source]));
+            self.ram.actor = Actor { index, iteration: self.iterations };
+            let result = &mut self.words[index..=index];
+            if let Err(cause) =
+                signature.evaluate(&self.fed, self.iterations == 0, &mut self.ram, result)
+            {
+                self.has_ended = true;
+                return Err(self.fault(index, cause));
+            }
+            let word = self.words[index];
+            if signature.meaning.is_return() && word.is_valid && !self.has_ended {
+                self.has_ended = true;
+                let has_value = signature.meaning == Meaning::ReturnValue;
+                self.returned = has_value.then_some(Typed { word, scalar: signature.results[0] });
+            }
+        }
+        self.iterations += 1;
+        self.has_ended |= self.trip_count == Some(self.iterations);
+        Ok(())
+    }
+
+    /// All at once, as one `reserve` may carry another's value.
+    fn carry(&mut self) {
+        if self.iterations == 0 {
+            return;
+        }
+        self.fed.clear();
+        self.fed.extend(self.carried.iter().map(|&reserve| {
+            let carried =
+                self.graph.nodes[reserve].sources.iter().map(|&source| self.words[source]);
+            carried.min_by_key(|word| !word.is_valid).unwrap_or(Word::ABSENT)
+        }));
+        for (&reserve, &word) in self.carried.iter().zip(&self.fed) {
+            self.words[reserve] = word;
+        }
+    }
+
+    #[cold]
+    fn fault(&self, index: usize, cause: Undefined) -> Diagnostic {
+        let (node, iteration) = (&self.graph.nodes[index], self.iterations);
+        let message = format!(
+            "in iteration {iteration} of the kernel, {} {cause}",
+            self.kernel.describe(node.op)
+        );
+        let scalars = node.signature().map_or(&[][..], |signature| &signature.sources);
+        let show = |(scalar, &word): (&Scalar, &Word)| scalar.show(word);
+        let sources: Vec<String> = scalars.iter().zip(&self.fed).map(show).collect();
+        let fault = self
+            .kernel
+            .error_at(node.span, message)
+            .label(format!("it reads {}", sources.join(", ")));
+        match cause {
+            Undefined::OutsideMemory(address) => fault
+                .note(self.ram.nearest(address).unwrap_or("no array is bound".into()))
+                .help("bind a list that is long enough, or correct the indices in the data"),
+            _ => fault.help("the kernel has no meaning on this data, whatever runs it"),
+        }
+    }
+}
