@@ -90,12 +90,13 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
     let (mut name, mut pages, mut count) = (String::new(), Vec::new(), 0);
     setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
         for unit in units.iter() {
-            let bench = Workbench::open(&setup.driver, unit)?;
+            let mut bench = Workbench::open(&setup.driver, unit)?;
+            let samples = bench.sample();
             let findings = [units.architecture.warnings(), &bench.diagnostics].concat();
             console::report_as_warnings(&findings);
             count += findings.len();
             name.clone_from(&unit.kernel.source.name);
-            pages.push(view::unit(&bench, &findings));
+            pages.push(view::unit(&bench, &findings, samples.as_ref()));
         }
         Ok(())
     })?;

@@ -18,9 +18,12 @@ use crate::derive::{Relations, Session};
 use crate::driver::{self, Driver, Outcome, Unit};
 use crate::lower::Repair;
 use crate::model::array::Array;
+use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::prove::Subject;
+use crate::read::bindings::unbound_names;
+use crate::run::Samples;
 
 /// A unit with its rows derived, and as much of a program as they give.
 pub struct Workbench<'a> {
@@ -33,6 +36,8 @@ pub struct Workbench<'a> {
     /// The finished program, or the given one.
     pub program: Program,
     pub is_given: bool,
+    /// As the kernel reads them.
+    pub bindings: Bindings,
     pub repairs: Vec<Repair>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -41,7 +46,7 @@ impl<'a> Workbench<'a> {
     /// `driver` must be inspecting. Fails if the rules themselves do.
     pub fn open(driver: &Driver, unit: Unit<'a>) -> Result<Self, Error> {
         let (Unit { kernel, array, given, .. }, outcome) = (unit, driver.run(unit));
-        let Outcome { program, mut diagnostics, repairs, session, routed, .. } = outcome;
+        let Outcome { program, mut diagnostics, repairs, session, routed, bindings, .. } = outcome;
         let (Some(program), Some(session), Some((relations, routed))) = (program, session, routed)
         else {
             return Err(Error(diagnostics));
@@ -58,9 +63,31 @@ impl<'a> Workbench<'a> {
             routed,
             program,
             is_given: given.is_some(),
+            bindings,
             repairs,
             diagnostics,
         })
+    }
+
+    /// With arrays bound, the program's first firings. What keeps it from running is a warning.
+    pub fn sample(&mut self) -> Option<Samples> {
+        let Self { kernel, ref bindings, ref program, .. } = *self;
+        if bindings.arrays.is_empty() || kernel.is_excerpt || kernel.is_absent() {
+            return None;
+        }
+        let unbound = unbound_names(bindings, kernel).map_or(Ok(()), |error| Err(error.into()));
+        let (samples, faults) =
+            match unbound.and_then(|()| Samples::take(kernel, bindings, program)) {
+                Ok((samples, faults)) => (Some(samples), faults),
+                Err(Error(obstacles)) => (None, obstacles),
+            };
+        let note = if samples.is_some() {
+            "this is on the bound data"
+        } else {
+            "so the page has no values"
+        };
+        self.diagnostics.extend(faults.into_iter().map(|fault| fault.into_warning().note(note)));
+        samples
     }
 
     fn narrator(&self) -> Narrator<'_> {

@@ -5,6 +5,7 @@
 
 mod board;
 mod entries;
+mod firings;
 mod stand_ins;
 mod traffic;
 
@@ -13,11 +14,12 @@ use serde_json::{Value, json};
 use crate::base::diagnostic::Diagnostic;
 use crate::inspect::Workbench;
 use crate::prove::Subject;
+use crate::run::Samples;
 use entries::Entries;
 use traffic::Traffic;
 
 /// The script's modules, each after those that it imports. An import must fit on one line.
-const MODULES: [&str; 13] = [
+const MODULES: [&str; 14] = [
     include_str!("script/dom.js"),
     include_str!("script/unit.js"),
     include_str!("script/selection.js"),
@@ -27,6 +29,7 @@ const MODULES: [&str; 13] = [
     include_str!("script/array.js"),
     include_str!("script/schedule.js"),
     include_str!("script/findings.js"),
+    include_str!("script/firings.js"),
     include_str!("script/detail.js"),
     include_str!("script/header.js"),
     include_str!("script/search.js"),
@@ -47,19 +50,23 @@ pub fn page(input: &str, program: Option<&str>, units: Vec<Value>) -> String {
         .replace("/*data*/", &data.to_string().replace('<', "\\u003c"))
 }
 
-pub fn unit(bench: &Workbench, findings: &[Diagnostic]) -> Value {
+pub fn unit(bench: &Workbench, findings: &[Diagnostic], samples: Option<&Samples>) -> Value {
     let Workbench { kernel, array, ref program, .. } = *bench;
     let narrator = bench.narrator();
     let completed = kernel.is_excerpt.then(|| stand_ins::complete(kernel, &narrator, program));
     let subject = Subject::new(kernel, array, completed.as_ref().unwrap_or(program));
     let traffic = Traffic::of(&subject);
     let entries = Entries::new(&subject, &narrator, &traffic);
+    let mut instructions = entries.instructions();
+    if let Some(samples) = samples {
+        firings::add(&mut instructions, program, samples);
+    }
     Value::from_iter([
         ("name", kernel.name().into()),
         ("array", array.describe().into()),
         ("ii", program.ii.into()),
         ("tiles", board::tiles(&subject)),
-        ("instructions", entries.instructions()),
+        ("instructions", instructions),
         ("writes", board::writes(array, &traffic)),
         ("values", traffic.value_names().into()),
         ("operations", kernel.operations.iter().map(|op| entries.operation(op)).collect()),

@@ -4,6 +4,7 @@
 import { instructionName, isStray, severity } from "./chips.js";
 import { byId, element, fill, tileName } from "./dom.js";
 import { findingTitle } from "./findings.js";
+import { aboutFirings } from "./firings.js";
 import { onChange, page, state } from "./state.js";
 
 const detailPanel = byId("detail-panel");
@@ -60,6 +61,7 @@ function drawDetail(picked) {
     isIdle || remark ? element("p", "hint", remark ?? HINT) : "",
     instruction ? aboutInstruction(instruction) : operation ? element("h2", "", operation.title) : "",
     findings.map(findingInFull),
+    instruction?.firings ? aboutFirings(instruction.firings) : "",
     operation ? aboutOperation(operation) : "");
   detailPanel.scrollTop = 0;
   detailPanel.classList.toggle("idle", isIdle);

@@ -35,6 +35,14 @@
  * @property {number} cycle
  * @property {number | null} operation
  * @property {(number | null)[]} sources The write that each source reads.
+ * @property {Firings} [firings] Where arrays are bound.
+ */
+
+/**
+ * @typedef {object} Firings
+ * @property {string[]} columns The sources, then the results.
+ * @property {[cycle: number, values: (string | null)[]][]} rows One an iteration. Null is an absent value.
+ * @property {boolean} isCut The loop goes on after them.
  */
 
 /**
