@@ -9,7 +9,7 @@ mod mapping;
 use std::process::Command;
 
 use divan::Bencher;
-use divan::counter::BytesCount;
+use divan::counter::{BytesCount, ItemsCount};
 use mapping::{Mapping, Shape};
 use tilerules::{Architecture, Format, Kernel, Program};
 
@@ -74,4 +74,33 @@ fn answer(bencher: Bencher, question: &str) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tilerules"));
     command.arg(verb).arg(std::env::var_os("KERNEL").unwrap_or(own.into())).arg(subject);
     bencher.bench_local(|| assert!(command.output().unwrap().status.success()));
+}
+
+/// Whole runs of the binary on a matrix product with its data. `run` should take under twice as long.
+#[divan::bench(args = ["generate", "run"], sample_count = 200)]
+fn gemm(bencher: Bencher, verb: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let kernel =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/runs/gemm.edge_4x4/mapped.mlir");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tilerules"));
+    command.args([verb, kernel]).current_dir(&folder);
+    bencher.bench_local(|| assert!(command.output().unwrap().status.success()));
+}
+
+/// Cycles a second, on the dot product with a counter that stands still, so that it never ends.
+#[divan::bench(args = ["", "--target zeonica"], sample_count = 5)]
+fn long_loop(bencher: Bencher, flags: &str) {
+    const CYCLES: u64 = 5_000_000;
+    let folder = tempfile::tempdir().unwrap();
+    let endless = include_str!("../examples/dot/mapped.mlir")
+        .replace("rhs_value = 1 : i64", "rhs_value = 0 : i64");
+    std::fs::write(folder.path().join("k.mlir"), endless).unwrap();
+    std::fs::write(folder.path().join("bindings.yaml"), "arg0: [3]\narg1: [5]").unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tilerules"));
+    command.args(["run", "k.mlir", "--max-cycles", &CYCLES.to_string()]);
+    command.args(flags.split_whitespace()).current_dir(&folder);
+    let ending = format!("stopped after {CYCLES} cycles\n");
+    bencher
+        .counter(ItemsCount::new(CYCLES))
+        .bench_local(|| assert_eq!(command.output().unwrap().stdout, ending.as_bytes()));
 }
