@@ -201,17 +201,22 @@ impl<'a> Run<'_, 'a> {
         // Only the evaluator can explain a row.
         let compiled = (!driver.is_inspecting)
             .then(|| derive::route_compiled(&setting, driver.rules.as_ref()));
-        let relations = match compiled.flatten() {
+        let assemble = |relations: Relations, texts: &_| {
+            (derive::assemble(setting.kernel, setting.array, &relations, texts), relations)
+        };
+        let ((mut program, stray_rows), relations) = match compiled.flatten() {
             Some(derived) => {
                 let Relations { faulty, overstays, .. } = &derived.relations;
                 if driver.rules.is_some() || !faulty.is_empty() || !overstays.is_empty() {
                     self.session(Some(&derived))?;
                 }
-                derived.relations
+                assemble(derived.relations, &derived.texts)
             }
-            None => self.session(None)?.route()?,
+            None => {
+                let session = self.session(None)?;
+                assemble(session.route()?, &session.database.texts)
+            }
         };
-        let (mut program, stray_rows) = derive::assemble(setting.kernel, setting.array, &relations);
         program.machine = Arc::clone(&setting.machine);
         for source in
             program.instructions.iter_mut().flat_map(|instruction| &mut instruction.sources)

@@ -6,7 +6,6 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{closest, joined};
 use crate::model::bindings::Binding;
 use crate::model::kernel::Kernel;
-use crate::model::literal::Literal;
 
 /// The units that `--kernel` picks, or all. A function's name picks the kernels inside it.
 pub fn matching<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Vec<&'k Kernel> {
@@ -47,10 +46,7 @@ pub fn require_one(selected: &[&Kernel]) -> Result<(), Failure> {
 pub fn names_in<'k>(kernels: &[&'k Kernel]) -> impl Iterator<Item = &'k str> {
     let literals =
         kernels.iter().flat_map(|kernel| kernel.placed()).flat_map(|(_, placed)| &placed.literals);
-    literals.filter_map(|folded| match &folded.literal {
-        Literal::Name(name) => Some(&**name),
-        _ => None,
-    })
+    literals.filter_map(|folded| folded.literal.host_name())
 }
 
 /// A `--bind` that nothing uses is a typo, which would otherwise leave its name unbound in silence.

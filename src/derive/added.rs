@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::{WriteRanks, blank, creation_rank, stray_row};
+use super::assemble::{WriteRanks, blank, creation_rank, stray_row};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::derive::Relations;

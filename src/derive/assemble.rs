@@ -1,14 +1,11 @@
 //! Turns the emitted rows into a [`Program`]: it orders what the rules derived, and adds nothing.
 
-#[path = "added.rs"]
-mod added;
-
 use std::sync::Arc;
 
-use lasso::Key;
+use lasso::Rodeo;
 use rustc_hash::FxHashMap;
 
-use super::{compiled, moves};
+use super::{added, moves};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::parallel;
@@ -18,20 +15,25 @@ use crate::model::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
 use crate::model::program::{Instruction, Operand, OperandKind, Program};
 
 /// Also returns an error for each row of a user's rule that fits no instruction.
-pub fn assemble(kernel: &Kernel, array: &Array, rows: &Relations) -> (Program, Vec<Diagnostic>) {
+pub fn assemble(
+    kernel: &Kernel,
+    array: &Array,
+    rows: &Relations,
+    texts: &Rodeo,
+) -> (Program, Vec<Diagnostic>) {
     let size = rows.tile.len() + rows.emitted_move.len();
     let (mut instructions, mut errors, mut stray_moves) =
         (Vec::with_capacity(size), vec![], vec![]);
     let (added, numbered) = parallel::join(
         size,
-        || add_placed(kernel, rows, &mut instructions, &mut errors),
+        || add_placed(kernel, rows, texts, &mut instructions, &mut errors),
         || moves::numbered(kernel, array, rows, &mut stray_moves),
     );
     errors.append(&mut stray_moves);
     let placed = instructions.len();
     moves::add(kernel, numbered, &mut instructions);
     added::insert(kernel, added, &mut instructions, placed);
-    if kernel.is_self_timed() {
+    if !rows.self_timed.is_empty() {
         instructions.iter_mut().for_each(|instruction| instruction.invalid_iterations = 0);
     }
     // The sort is stable, so creation order breaks ties.
@@ -88,6 +90,7 @@ pub fn stray_row(row: String, reason: &str) -> Diagnostic {
 fn add_placed(
     kernel: &Kernel,
     rows: &Relations,
+    texts: &Rodeo,
     instructions: &mut Vec<Instruction>,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<added::Move> {
@@ -114,10 +117,8 @@ fn add_placed(
             destinations: writes.remove(&op.id).unwrap_or_default(),
             ..blank(op, tile, start, kernel.ii)
         };
-        if let Some(&opcode) =
-            opcodes.get(&op.id).and_then(|text| compiled::TEXTS.get(text.into_usize()))
-        {
-            instruction.opcode = opcode.into();
+        if let Some(opcode) = opcodes.get(&op.id) {
+            instruction.opcode = texts.resolve(opcode).into();
         }
         instructions.push(instruction);
     }

@@ -4,6 +4,7 @@
 //! user adds a case or asks why. Both fill the same [`Relations`], so later stages cannot tell
 //! them apart.
 
+mod added;
 mod assemble;
 mod compiled;
 mod facts;

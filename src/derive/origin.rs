@@ -21,6 +21,7 @@ pub fn of_fact(
         Some(Type::Link | Type::Tile | Type::Place) => {
             return array.file.clone().unwrap_or_else(|| array.describe());
         }
+        _ if relation.name == "mapping_mode" => None,
         Some(Type::Text) | None => return "the run's target and bindings".into(),
         Some(Type::Op) => kernel.operation(OpId(row[0])).map(|op| {
             let has_step = relation.columns.get(1).is_some_and(|column| column.type_name == "Step");

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::operands::{Produced, Producers};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::model::flow::{Flow, Outlet, Supply};
-use crate::model::kernel::{Input, Kernel, Value};
+use crate::model::kernel::{Input, Kernel, Operation, Value};
 use crate::model::program::{Instruction, Program};
 
 /// `None` if some value does not get through, which is the proof's to report.
@@ -28,7 +28,9 @@ pub fn intended_flow(kernel: &Kernel, program: &Program) -> Option<Flow> {
         let op = kernel.operation(instruction.origin?)?;
         for (destination, to) in instruction.destinations.iter().enumerate() {
             let value = match op.placement() {
-                Some(_) => Value { op: op.id, result: to.result },
+                Some(_) if instruction.id == op.id.0 => Value { op: op.id, result: to.result },
+                // A move beside an operation reads that one's source 0, and hands it on.
+                Some(_) => Value { op: op.id, result: Operation::HANDED_ON },
                 None => wanted(instruction, 0)?.value,
             };
             let written =

@@ -48,7 +48,7 @@ impl<'a> Spelling<'a> {
                 apply("CONSTANT", [value])
             }
             Some(leaf) => apply("COPY", [leaf]),
-            None => apply(&self.op.opcode, self.leaves.clone()),
+            None => apply(self.op.plain_opcode(), self.leaves.clone()),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::story::served_by_hand_on;
 use super::{Narrator, Workbench};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
@@ -37,9 +38,13 @@ impl Workbench<'_> {
             Err(_) if subject.starts_with('%') => kernel.defining(subject).map(|op| op.id.0),
             Err(_) => return self.why_fact(subject, depth),
         };
-        let finished = id.and_then(|id| find(&self.program, id));
-        let routed = id.and_then(|id| find(&self.routed, id)).filter(|_| !subject.starts_with('%'));
+        let routed = id.and_then(|id| find(&self.routed, id));
         let routed = routed.map(|index| &self.routed.instructions[index]);
+        // A hand-on may have the `dfg_id` of a move that emits nothing, which a name then means.
+        let is_namesake = subject.starts_with('%')
+            && routed.is_some_and(|instruction| instruction.origin != id.map(OpId));
+        let finished = id.and_then(|id| find(&self.program, id)).filter(|_| !is_namesake);
+        let routed = routed.filter(|_| !subject.starts_with('%'));
         let op =
             id.and_then(|id| kernel.operation(routed.and_then(|it| it.origin).unwrap_or(OpId(id))));
         let mut text = finished.and_then(|index| self.departures(index)).unwrap_or_default();
@@ -58,7 +63,8 @@ impl Workbench<'_> {
         let instruction = routed.filter(|it| it.id != op.id.0);
         let narrator = self.narrator();
         text += &instruction.map(|it| introduce(kernel, it, op)).unwrap_or_default();
-        text += &narrator.story(op);
+        let is_hand_on = instruction.is_some_and(|mov| served_by_hand_on(kernel, mov).is_some());
+        text += &if is_hand_on { narrator.of_hand_on(op) } else { narrator.story(op) };
         let facts = facts_behind(&narrator, op, instruction);
         let rules = Arc::clone(&self.session.rules.set);
         // A story rests on several rows, so each gets a shallower tree.
@@ -130,7 +136,18 @@ fn bare_fact(line: &str) -> &str {
 
 fn introduce(kernel: &Kernel, instruction: &Instruction, op: &Operation) -> String {
     let (culprit, operands) = (instruction.culprit(), instruction.operands());
-    format!("{culprit}, {operands}, is made for {}.\n\n", kernel.describe(op))
+    let namesake = kernel.operation(OpId(instruction.id)).map(|other| {
+        format!(
+            "Its id is also the `dfg_id` of {}, which is not meant here.\n",
+            kernel.describe(other)
+        )
+    });
+    let purpose = match served_by_hand_on(kernel, instruction) {
+        Some(_) => "hands on the input of",
+        None => "is made for",
+    };
+    let (served, namesake) = (kernel.describe(op), namesake.unwrap_or_default());
+    format!("{culprit}, {operands}, {purpose} {served}.\n{namesake}\n")
 }
 
 /// The rows that a story rests on: all of an operation's, or only one instruction's.
@@ -141,8 +158,13 @@ fn facts_behind(
 ) -> Vec<Fact> {
     let id = Some(op.id.cell());
     let Some(journey) = narrator.journey(op.id) else {
-        let fills = ("fills", vec![None, id]);
-        return vec![("reads", vec![id, None, None]), ("writes", vec![id, None, None]), fills];
+        let hand_on = ("hand_on", vec![id, None, None, None, None]);
+        if instruction.is_some() {
+            return vec![hand_on];
+        }
+        let (fills, opcode) = (("fills", vec![None, id]), ("emitted_as", vec![id, None]));
+        let ends = ["reads", "writes"].map(|relation| (relation, vec![id, None, None]));
+        return [opcode].into_iter().chain(ends).chain([hand_on, fills]).collect();
     };
     let rows = journey.rows.iter().filter(|row| instruction.is_none_or(|it| it.time == row.time));
     let rows = rows.map(|row| {
@@ -153,7 +175,11 @@ fn facts_behind(
         return rows.collect();
     }
     let write = journey.source.zip(journey.first_place).map(|((producer, result), place)| {
-        ("writes", vec![Some(producer.cell()), Some(result), Some(place.cell())])
+        let (producer, place) = (Some(producer.cell()), Some(place.cell()));
+        match narrator.hand_on(journey) {
+            Some(_) => ("hand_on", vec![producer, None, None, None, place]),
+            None => ("writes", vec![producer, Some(result), place]),
+        }
     });
     let reads = journey
         .deliveries

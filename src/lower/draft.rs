@@ -47,6 +47,7 @@ pub struct Draft {
     pub flow: Flow,
     pub anchors: Vec<Anchor>,
     pub mapped_ii: Cycle,
+    pub is_self_timed: bool,
     indices: FxHashMap<i64, usize>,
     next_id: i64,
 }
@@ -55,7 +56,8 @@ impl Draft {
     pub fn new(kernel: &Kernel, program: Program, flow: Flow) -> Self {
         let anchor = |instruction: &Instruction| {
             let origin = instruction.origin.and_then(|op| kernel.operation(op));
-            let is_placed = origin.is_some_and(|op| op.placement().is_some());
+            let is_placed =
+                origin.is_some_and(|op| op.placement().is_some() && op.id.0 == instruction.id);
             Anchor {
                 kind: if is_placed { Kind::Operation } else { Kind::Routing },
                 time: instruction.time,
@@ -68,6 +70,7 @@ impl Draft {
             indices: ids.zip(0..).collect(),
             next_id: largest.map_or(0, |id| id + 1),
             mapped_ii: program.ii,
+            is_self_timed: kernel.is_self_timed(),
             program,
             flow,
         }

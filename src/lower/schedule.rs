@@ -89,7 +89,7 @@ pub fn schedule(
     draft.program.ii = ii;
     for (instruction, time) in draft.program.instructions.iter_mut().zip(times) {
         (instruction.time, instruction.slot, instruction.invalid_iterations) =
-            (time, time % ii, time / ii);
+            (time, time % ii, if draft.is_self_timed { 0 } else { time / ii });
     }
     Ok(true)
 }

@@ -56,8 +56,8 @@ impl<'a> Node<'a> {
 
     pub fn name(&self) -> Option<&'a str> {
         match self.kind {
-            Kind::Literal(Literal::Name(name), _) => Some(name),
-            _ => self.configured()?.input(),
+            Kind::Literal(literal, _) => literal.host_name(),
+            _ => None,
         }
     }
 
@@ -179,7 +179,7 @@ impl<'a> Dataflow<'a> {
             (Role::Reserve, ..) => vec![self.add(op, op.span, Kind::Carried, &[])],
             (_, Some(Signature { body: Some(body), .. }), _) => self.add_body(op, body, &sources),
             (_, Some(signature), _) => {
-                let handed_on = op.handed_on(1).and(sources.first().copied());
+                let handed_on = op.handed_on(Operation::HANDED_ON).and(sources.first().copied());
                 let computed = self.add(op, op.span, Kind::Computed(signature), &sources);
                 std::iter::once(computed).chain(handed_on).collect()
             }

@@ -160,6 +160,9 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// The result of a `mac` that is its input again.
+    pub const HANDED_ON: u32 = 1;
+
     pub fn placement(&self) -> Option<&Placement> {
         match &self.role {
             Role::Placed(placement) => Some(placement),
@@ -189,7 +192,7 @@ impl Operation {
 
     /// The operand that `result` is another name for: a `mac` hands on its first.
     pub fn handed_on(&self, result: u32) -> Option<&Use> {
-        self.operands.first().filter(|_| result == 1 && self.is_mac())
+        self.operands.first().filter(|_| result == Self::HANDED_ON && self.is_mac())
     }
 
     /// What a placed operation reads, in order: its SSA operands with its literals among them.

@@ -49,6 +49,14 @@ impl Literal {
         }
     }
 
+    /// The name that it is, or that its offsets count from.
+    pub fn host_name(&self) -> Option<&str> {
+        match self {
+            Self::Name(name) => Some(name),
+            _ => self.as_configured()?.input(),
+        }
+    }
+
     pub fn as_configured(&self) -> Option<&Configured> {
         match self {
             Self::Configured(configured) => Some(configured),

@@ -68,7 +68,7 @@ impl<'a> UseDef<'a> {
             }
             // Whoever meets it again before it is known has gone round.
             self.handed_on.insert(mac.id, Err(Untraceable::Circle));
-            let input = mac.handed_on(1).and_then(|operand| self.named(operand));
+            let input = mac.handed_on(Operation::HANDED_ON).and_then(|operand| self.named(operand));
             chain.push((mac.id, input.map_or(0, |input| input.distance)));
             match input {
                 Some(input) if input.is_handed_on() => mac = input.producer,

@@ -18,7 +18,11 @@ pub const LOADERS: &[Loader<()>] = &[
     }),
     ("means", |setting, _, sink| {
         for (op, signature) in signatures(setting) {
-            put!(sink, op.id, signature.map_or(&*op.opcode, |signature| signature.meaning.name()));
+            put!(
+                sink,
+                op.id,
+                signature.map_or(op.plain_opcode(), |signature| signature.meaning.name())
+            );
         }
     }),
     ("takes", |setting, _, sink| {
@@ -36,6 +40,18 @@ pub const LOADERS: &[Loader<()>] = &[
         for (op, position, literal) in literals(setting) {
             if let Literal::Name(name) = literal {
                 put!(sink, op, position, &**name);
+            }
+        }
+    }),
+    ("configured", |setting, _, sink| {
+        for (op, folded, configured) in setting.kernel.configured() {
+            put!(sink, op.id, folded.position, configured.access.name(), &*configured.name);
+        }
+    }),
+    ("configured_offset", |setting, _, sink| {
+        for (op, _, configured) in setting.kernel.configured() {
+            for (index, &offset) in configured.offsets.iter().enumerate() {
+                put!(sink, op.id, index, offset);
             }
         }
     }),
@@ -82,12 +98,8 @@ pub const LOADERS: &[Loader<()>] = &[
         }
     }),
     ("same_array", |setting, _, sink| {
-        let mut names: Vec<_> = literals(setting)
-            .filter_map(|(_, _, literal)| match literal {
-                Literal::Name(name) => Some(&**name),
-                _ => None,
-            })
-            .collect();
+        let mut names: Vec<_> =
+            literals(setting).filter_map(|(_, _, literal)| literal.host_name()).collect();
         names.sort_unstable();
         names.dedup();
         for &name in &names {
@@ -143,7 +155,7 @@ fn kind(scalar: Scalar) -> &'static str {
 /// Only for the opcodes that ignore some validity, since the analysis is not free.
 fn implied_validity(setting: &Setting, _: &(), sink: &mut Sink) {
     let is_careless = |op: &Operation| {
-        let offered = setting.machine.opcodes.get(&*op.opcode);
+        let offered = setting.machine.opcodes.get(op.plain_opcode());
         op.operands.len() > 1 && offered.is_some_and(|opcode| !opcode.ignored_validity.is_empty())
     };
     let careless: Vec<_> =

@@ -14,6 +14,7 @@ pub fn load(kernel: &Kernel, array: &Array, machine: &Machine) -> Derived {
         facts.texts.get_or_intern_static(text);
     }
     facts.relations.ii.push((kernel.ii,));
+    facts.relations.mapping_mode.push((facts.texts.get_or_intern(&kernel.mapping_mode),));
     for op in &kernel.operations {
         load_operation(&mut facts, kernel, op);
         load_route(&mut facts, kernel, op, op.route().unwrap_or_default());

@@ -1,5 +1,7 @@
 //! Tells in plain lines, cycle by cycle, what the derived rows do with a value.
 
+mod configured;
+
 use std::fmt::Write;
 
 use lasso::Rodeo;
@@ -23,6 +25,8 @@ pub struct Narrator<'a> {
     dropped: FxHashSet<(OpId, Tile, Cycle, Place, Place)>,
     placed: FxHashMap<OpId, &'a Instruction>,
     moves: FxHashMap<(Tile, Cycle, Place, Place), &'a Instruction>,
+    /// By the operation that each serves, and by each of its destinations.
+    hand_ons: FxHashMap<(OpId, Place), &'a Instruction>,
 }
 
 impl<'a> Narrator<'a> {
@@ -42,6 +46,11 @@ impl<'a> Narrator<'a> {
         }
         let (moves, placed): (Vec<_>, Vec<_>) =
             program.instructions.iter().partition(|it| it.is_move());
+        let (hand_ons, moves): (Vec<_>, Vec<_>) =
+            moves.into_iter().partition(|mov| served_by_hand_on(kernel, mov).is_some());
+        let hand_ons = hand_ons
+            .into_iter()
+            .flat_map(|mov| mov.writes().filter_map(move |to| Some(((mov.origin?, to), mov))));
         let key =
             |it: &Instruction| Some((it.tile, it.time, it.reads().next()?, it.writes().next()?));
         Self {
@@ -49,6 +58,7 @@ impl<'a> Narrator<'a> {
             journeys,
             moves_at,
             deliverers,
+            hand_ons: hand_ons.collect(),
             sources: rows
                 .emitted_read
                 .iter()
@@ -100,13 +110,20 @@ impl<'a> Narrator<'a> {
         } else {
             String::new()
         };
-        let operands = self.placed.get(&op.id).map(|it| it.operands()).unwrap_or_default();
-        let mut story = format!("{name} runs on tile {tile} at cycle {start}{until}: {operands}\n");
+        let instruction = self.placed.get(&op.id);
+        let operands = instruction.map(|own| own.operands()).unwrap_or_default();
+        let renamed = instruction.filter(|own| own.opcode != op.opcode);
+        let form = renamed.map(|own| format!(", as {}", own.opcode)).unwrap_or_default();
+        let mut story =
+            format!("{name} runs on tile {tile} at cycle {start}{until}{form}: {operands}\n");
         for input in op.inputs() {
             story += &match input {
-                Input::Literal(folded) => {
-                    format!("\nThe literal {} is part of the instruction.\n", folded.literal)
-                }
+                Input::Literal(folded) => match folded.literal.as_configured() {
+                    Some(source) => configured::in_words(self.kernel, source, *tile),
+                    None => {
+                        format!("\nThe literal {} is part of the instruction.\n", folded.literal)
+                    }
+                },
                 Input::Operand(index, operand) => {
                     self.of_operand(op, index, self.kernel.source.slice(operand.span))
                 }
@@ -122,6 +139,21 @@ impl<'a> Narrator<'a> {
             }
         }
         story
+    }
+
+    /// The hand-on that starts a move's route, if its producer does not do that itself.
+    pub fn hand_on(&self, journey: &Journey) -> Option<&'a Instruction> {
+        let (producer, result) = journey.source?;
+        self.kernel.operation(producer)?.handed_on(result.try_into().ok()?)?;
+        self.hand_ons.get(&(producer, journey.first_place?)).copied()
+    }
+
+    /// The routes that `op`'s hand-on starts.
+    pub fn of_hand_on(&self, op: &Operation) -> String {
+        let is_own =
+            |journey: &Journey| self.hand_on(journey).is_some_and(|mov| mov.origin == Some(op.id));
+        let routes = self.moves_at(op.id).filter(|(_, journey)| is_own(journey));
+        joined(routes.map(|(mov, _)| self.of_move(mov)), "\n")
     }
 
     fn of_operand(&self, op: &Operation, index: usize, name: &str) -> String {
@@ -198,7 +230,14 @@ impl<'a> Narrator<'a> {
             let producer = journey.source.map_or("its producer".into(), |(op, _)| self.name(op));
             let verb =
                 if place.port().is_some() { "sends its result" } else { "writes its result to" };
-            timeline.at(first.time, tile, format!("{producer} {verb} {place}"));
+            let event = match self.hand_on(journey) {
+                Some(Instruction { id, sources, .. }) => format!(
+                    "{producer} hands its input on from {} to {place} (instruction {id})",
+                    sources[0]
+                ),
+                None => format!("{producer} {verb} {place}"),
+            };
+            timeline.at(first.time, tile, event);
             timeline.wait(first.time, first_held_until, tile, place);
         }
         for row in &journey.rows {
@@ -242,6 +281,11 @@ impl<'a> Narrator<'a> {
             _ => "dropped by a rule: no instruction".into(),
         }
     }
+}
+
+/// The placed operation that a move of the routed program stands beside.
+pub fn served_by_hand_on<'k>(kernel: &'k Kernel, mov: &Instruction) -> Option<&'k Operation> {
+    kernel.operation(mov.origin?).filter(|op| op.placement().is_some() && op.id.0 != mov.id)
 }
 
 /// Lines of when, where and what.
