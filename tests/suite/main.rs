@@ -25,6 +25,7 @@ mod refusals;
 mod routes;
 mod run;
 mod spellings;
+mod systolic;
 mod targets;
 mod user_rules;
 mod view;
