@@ -102,7 +102,7 @@ impl<'a> Elastic<'_, 'a> {
         let slot = slots[next].clone();
         slot.clone()
             .zip(&self.loaded.steps[slot])
-            .filter(move |(_, step)| step.instruction.invalid_iterations <= round)
+            .filter(move |(_, step)| step.idle_rounds <= round)
     }
 
     /// The links that an instruction waits for, each with its source's position.

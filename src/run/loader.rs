@@ -36,6 +36,8 @@ pub struct Step<'a> {
     pub destinations: SmallVec<[Destination; 2]>,
     /// The type of result 0.
     pub scalar: Scalar,
+    /// How often its slot comes round before it first fires.
+    pub idle_rounds: i64,
     /// In lock step, the cycles until its results can be read.
     pub latency: Cycle,
     /// The sources that are back edges, each with the iterations for which it is absent by what
@@ -153,6 +155,11 @@ impl<'a> Loader<'a> {
         let latency = op.and_then(Operation::placement).map_or(1, |placed| placed.latency);
         let is_intact = matches!(action, Action::Means(Cow::Borrowed(_)));
         let back_edges = op.filter(|_| is_intact).map(|op| self.back_edges(op)).unwrap_or_default();
+        // A self-timed instruction waits for its first words, in registers too, until its cycle.
+        let idle_rounds = match self.kernel.is_self_timed() {
+            true => instruction.time / self.program.ii,
+            false => instruction.invalid_iterations,
+        };
         let mut step = Step {
             instruction,
             op,
@@ -160,6 +167,7 @@ impl<'a> Loader<'a> {
             sources,
             destinations,
             scalar,
+            idle_rounds,
             latency,
             back_edges,
             queues: Vec::new(),

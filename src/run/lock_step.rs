@@ -36,7 +36,7 @@ pub fn run(
         while let Some(&index) = by_slot.get(next).filter(|&&index| slot_of(index) == slot) {
             next += 1;
             let step = &loaded.steps[index];
-            if round < step.instruction.invalid_iterations || engine.has_stopped(index) {
+            if round < step.idle_rounds || engine.has_stopped(index) {
                 continue;
             }
             engine.fire(index, watcher)?;

@@ -149,7 +149,7 @@ impl<'a> Job<'a> {
             }
         }
         let mut engine = Engine::new(loaded, machine, ram, literals::trip_count(self.kernel));
-        let Break(ending) = match machine.is_elastic || self.kernel.is_self_timed() {
+        let Break(ending) = match machine.is_elastic {
             true => elastic::run(&mut engine, self.max_cycles, watcher),
             false => lock_step::run(&mut engine, self.program.ii, self.max_cycles, watcher),
         };

@@ -6,6 +6,7 @@ mod inspection;
 mod machines;
 mod proof;
 mod refusals;
+mod running;
 
 use crate::corpus::{fixtures, read};
 use crate::sketch;
