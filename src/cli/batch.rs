@@ -84,11 +84,7 @@ fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Failure> {
     let mut errors = Vec::new();
     let names = run.names.into_inner().unwrap_or_default();
     errors.extend(
-        selection::refuse_unused_bindings(
-            &arguments.loading.bind,
-            names.iter().map(String::as_str),
-        )
-        .err(),
+        selection::refuse_unused_bindings(&arguments.loading.bind, names.into_iter()).err(),
     );
     if let Some(name) =
         arguments.loading.kernel.as_ref().filter(|_| rows.iter().all(|row| row.unit.is_none()))
@@ -170,8 +166,10 @@ impl Run<'_> {
                 ..self.row(item, None, &[])
             }]);
         }
-        if let Ok(mut names) = self.names.lock() {
-            names.extend(selection::names_in(&selected).map(String::from));
+        if !self.arguments.loading.bind.is_empty()
+            && let Ok(mut names) = self.names.lock()
+        {
+            names.extend(selection::names_in(&selected));
         }
         let units = self.setup.units(&item.input, &selected, kernels.len() > 1)?;
         let generated =

@@ -6,6 +6,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{closest, joined};
 use crate::model::bindings::Binding;
 use crate::model::kernel::Kernel;
+use crate::read::mlir::typing;
 
 /// The units that `--kernel` picks, or all. A function's name picks the kernels inside it.
 pub fn matching<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Vec<&'k Kernel> {
@@ -43,23 +44,24 @@ pub fn require_one(selected: &[&Kernel]) -> Result<(), Failure> {
 }
 
 /// The names, such as `arg0`, that these units leave to the host.
-pub fn names_in<'k>(kernels: &[&'k Kernel]) -> impl Iterator<Item = &'k str> {
+pub fn names_in(kernels: &[&Kernel]) -> impl Iterator<Item = String> {
     let literals =
         kernels.iter().flat_map(|kernel| kernel.placed()).flat_map(|(_, placed)| &placed.literals);
-    literals.filter_map(|folded| folded.literal.host_name())
+    let own = literals.filter_map(|folded| folded.literal.host_name().map(String::from));
+    own.chain(kernels.iter().flat_map(|kernel| typing::names_in_bodies(kernel)))
 }
 
 /// A `--bind` that nothing uses is a typo, which would otherwise leave its name unbound in silence.
-pub fn refuse_unused_bindings<'n>(
+pub fn refuse_unused_bindings(
     bindings: &[Binding],
-    used: impl Iterator<Item = &'n str>,
+    used: impl Iterator<Item = String>,
 ) -> Result<(), Diagnostic> {
     if bindings.is_empty() {
         return Ok(());
     }
-    let used: std::collections::BTreeSet<&str> = used.collect();
+    let used: std::collections::BTreeSet<String> = used.collect();
     let unused: Vec<_> =
-        bindings.iter().map(|it| it.name.as_str()).filter(|name| !used.contains(name)).collect();
+        bindings.iter().map(|it| it.name.as_str()).filter(|name| !used.contains(*name)).collect();
     if unused.is_empty() {
         return Ok(());
     }

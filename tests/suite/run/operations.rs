@@ -98,8 +98,9 @@ fn stated_strides_need_no_source() {
 fn fused_operations_run_by_their_bodies() {
     let lists: String =
         (0..6).map(|number| format!("arg{number}: {:?}\n", [number + 1; 16])).collect();
-    let run =
-        Workspace::case("corrected/cmul.merged").with("bindings.yaml", lists).run("run k.mlir");
+    let run = Workspace::case("corrected/cmul.merged")
+        .with("bindings.yaml", lists)
+        .run("run k.mlir --bind arg1=500");
     // (1 + 2i)(3 + 4i)
     run.succeeds().prints("arg4: [-5, -5, ").prints("arg5: [10, 10, ");
     let data = format!("arg0: {0:?}\narg1: {0:?}", [3; 16]);

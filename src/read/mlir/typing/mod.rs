@@ -20,8 +20,10 @@ use crate::base::source::Source;
 use crate::base::wording::counted;
 use crate::model::dataflow::{Dataflow, Node};
 use crate::model::kernel::Kernel;
+use crate::model::meaning::Meaning;
 use crate::model::signature::{Formula, Signature, Signatures};
 use crate::read::mlir::pieces;
+use crate::read::mlir::unmapped;
 use aliases::Aliases;
 use elements::Elements;
 use recovered::{Correction, Recovery};
@@ -44,6 +46,14 @@ pub fn source_name(kernel: &Kernel) -> Option<String> {
     let mut files =
         texts.flat_map(|text| locations::locations(text, &aliases)).map(|place| place.file);
     files.find(|file| !file.trim_matches('.').is_empty() && !file.contains([':', '\0']))
+}
+
+/// The names in the bodies of fused operations, which no instruction shows until it is lowered.
+pub fn names_in_bodies(kernel: &Kernel) -> impl Iterator<Item = String> {
+    let fused = kernel.placed().filter(|(op, _)| *op.opcode == *Meaning::Fused.name());
+    let bodies = fused.filter_map(|(op, _)| unmapped::region(&kernel.source, op.extent).ok());
+    let literals = bodies.flat_map(|body| body.operations).flat_map(|(_, literals)| literals);
+    literals.filter_map(|folded| folded.literal.host_name().map(String::from))
 }
 
 /// Gives the kernel its signatures, unless it has them. Returns the errors that the source causes.
