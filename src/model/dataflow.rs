@@ -1,7 +1,5 @@
 //! A kernel as a graph of plain operations: moves are gone, and fused bodies are spelt out.
 
-#![allow(dead_code, unused_imports)]
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -6,11 +6,11 @@
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::engine::{Firing, Watcher};
-use super::loader::{Action, Loaded};
 use super::memory::{Actor, Ram, Touch};
 use super::reference::KernelRun;
+use super::step::{Action, Loaded};
 use super::values::Typed;
+use super::watcher::{Firing, Watcher};
 use super::{Job, findings};
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::base::grid::Cycle;

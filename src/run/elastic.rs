@@ -5,17 +5,19 @@ use std::convert::Infallible;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::Range;
 
-use super::engine::{Ending, Engine, STRETCH, Wait, Watcher};
-use super::loader::{Action, Destination, Loaded, Source, Step};
+use super::engine::{Ending, Engine, Wait};
 use super::queue::Queue;
+use super::slot::{Need, Slot};
+use super::step::{Destination, Loaded, Step};
 use super::values::Typed;
+use super::watcher::{STRETCH, Watcher};
 use crate::base::grid::{Cycle, Tile};
 use crate::model::meaning::Meaning;
 
 struct Core {
     tile: Tile,
-    /// The instructions of each slot.
-    slots: Vec<Range<usize>>,
+    /// Among the slots of all tiles.
+    slots: Range<usize>,
     next: usize,
     /// How often it has been through all its slots.
     round: i64,
@@ -29,6 +31,7 @@ struct Elastic<'e, 'a> {
     engine: &'e mut Engine<'a>,
     loaded: &'a Loaded<'a>,
     cores: Vec<Core>,
+    slots: Vec<Slot>,
     queues: Vec<Queue>,
     writes: Vec<(Destination, Typed)>,
     /// Of a memory that all tiles share, and that holds a tile up.
@@ -43,8 +46,10 @@ pub fn run(
     watcher: &mut impl Watcher,
 ) -> ControlFlow<Ending, Infallible> {
     let (loaded, machine) = (engine.loaded, engine.machine);
+    let (cores, slots) = cores(&loaded.steps);
     let mut array = Elastic {
-        cores: cores(&loaded.steps),
+        cores,
+        slots,
         queues: loaded
             .links
             .iter()
@@ -78,68 +83,32 @@ pub fn run(
     }
 }
 
-fn cores(steps: &[Step]) -> Vec<Core> {
-    let mut end = 0;
-    let tiles = steps.chunk_by(|first, second| first.instruction.tile == second.instruction.tile);
-    let core = |on_tile: &[Step]| {
-        let slots =
-            on_tile.chunk_by(|first, second| first.instruction.slot == second.instruction.slot);
-        let slots = slots.map(|slot| {
+fn cores(steps: &[Step]) -> (Vec<Core>, Vec<Slot>) {
+    let (mut cores, mut slots, mut end) = (Vec::new(), Vec::new(), 0);
+    for on_tile in steps.chunk_by(|first, second| first.instruction.tile == second.instruction.tile)
+    {
+        let next = slots.len();
+        for slot in
+            on_tile.chunk_by(|first, second| first.instruction.slot == second.instruction.slot)
+        {
+            slots.push(Slot::new(end..end + slot.len(), steps));
             end += slot.len();
-            end - slot.len()..end
-        });
-        let tile = on_tile[0].instruction.tile;
-        Core { tile, slots: slots.collect(), next: 0, round: 0, free_from: 0, pending: Vec::new() }
-    };
-    tiles.map(core).collect()
+        }
+        let (tile, pending) = (on_tile[0].instruction.tile, Vec::new());
+        cores.push(Core { tile, slots: next..slots.len(), next, round: 0, free_from: 0, pending });
+    }
+    (cores, slots)
 }
 
 impl<'a> Elastic<'_, 'a> {
-    /// The instructions of a tile's next slot that are past their skipped iterations.
+    /// The first thing that keeps a tile's next slot from firing, and whether that is room.
     #[inline]
-    fn due(&self, core: usize) -> impl Iterator<Item = (usize, &'a Step<'a>)> + use<'a> {
-        let Core { ref slots, next, round, .. } = self.cores[core];
-        let slot = slots[next].clone();
-        slot.clone()
-            .zip(&self.loaded.steps[slot])
-            .filter(move |(_, step)| step.idle_rounds <= round)
-    }
-
-    /// The links that an instruction waits for, each with its source's position.
-    #[inline]
-    fn incoming(
-        &self,
-        index: usize,
-        step: &'a Step,
-    ) -> impl Iterator<Item = (usize, usize)> + use<'a> {
-        let skips_back_edge =
-            self.engine.fired[index] == 0 && step.meaning() == Some(Meaning::PhiStart);
-        let link = |(position, source): (usize, &Source)| Some((position, source.link?));
-        step.sources
-            .iter()
-            .enumerate()
-            .filter_map(link)
-            .filter(move |&(position, _)| !(skips_back_edge && position == 1))
-    }
-
-    /// The first thing that keeps a tile's next slot from firing.
-    #[inline]
-    fn hindrance(&self, core: usize) -> Option<Wait> {
-        let now = self.engine.cycle;
-        for (index, step) in self.due(core) {
-            let wait =
-                |link, is_for_room| Some(Wait { step: index, link, is_for_room, peer: None });
-            if let Some((_, link)) =
-                self.incoming(index, step).find(|&(_, link)| !self.queues[link].has_word(now))
-            {
-                return wait(link, false);
-            }
-            let mut outgoing = step.destinations.iter().filter_map(|destination| destination.link);
-            if let Some(link) = outgoing.find(|&link| !self.queues[link].has_room(now)) {
-                return wait(link, true);
-            }
+    fn hindrance(&self, core: usize) -> Option<(Need, bool)> {
+        let (now, slot) = (self.engine.cycle, &self.slots[self.cores[core].next]);
+        if let Some(&need) = slot.words.iter().find(|need| !self.queues[need.link].has_word(now)) {
+            return Some((need, false));
         }
-        None
+        Some((*slot.room.iter().find(|need| !self.queues[need.link].has_room(now))?, true))
     }
 
     /// One cycle of one tile. Returns whether it was busy.
@@ -150,23 +119,16 @@ impl<'a> Elastic<'_, 'a> {
             self.finish_accesses(core, watcher)?;
             return Continue(true);
         }
-        if self.engine.has_stopped(self.cores[core].slots[0].start)
-            || self.hindrance(core).is_some()
-        {
+        let slot = self.cores[core].next;
+        if self.hindrance(core).is_some() || self.engine.has_stopped(self.slots[slot].steps.start) {
             return Continue(false);
         }
         self.cores[core].free_from = now + 1;
-        for (index, step) in self.due(core) {
-            // A target leaves a source that its opcode does not read on the link.
-            let read = match &step.action {
-                Action::Executes(behaviour) if !step.is_access() => behaviour.meaning.arity(),
-                _ => usize::MAX,
-            };
-            for (_, link) in self.incoming(index, step).filter(|&(position, _)| position < read) {
-                if let Some(word) = self.queues[link].take(now) {
-                    self.engine.cells[self.loaded.links[link].cell] = word;
-                }
-            }
+        for &(link, cell) in &self.slots[slot].taken {
+            self.engine.cells[cell] = self.queues[link].take(now);
+        }
+        for position in 0..self.slots[slot].due.len() {
+            let index = self.slots[slot].due[position];
             if self.memory_latency.is_none() || !self.defer_access(core, index) {
                 self.fire(index, watcher)?;
             }
@@ -174,9 +136,10 @@ impl<'a> Elastic<'_, 'a> {
         self.commit(now);
         let Core { slots, next, round, .. } = &mut self.cores[core];
         *next += 1;
-        if *next == slots.len() {
-            (*next, *round) = (0, *round + 1);
+        if *next == slots.end {
+            (*next, *round) = (slots.start, *round + 1);
         }
+        self.slots[*next].prepare(*round, &self.loaded.steps);
         Continue(true)
     }
 
@@ -273,7 +236,8 @@ impl<'a> Elastic<'_, 'a> {
     }
 
     fn steps_of(&self, core: usize) -> impl Iterator<Item = &Step<'a>> {
-        self.cores[core].slots.iter().flat_map(|slot| &self.loaded.steps[slot.clone()])
+        let slots = self.slots[self.cores[core].slots.clone()].iter();
+        slots.flat_map(|slot| &self.loaded.steps[slot.steps.clone()])
     }
 
     /// Follows who waits for whom, to a circle or to a link that nobody serves.
@@ -281,21 +245,22 @@ impl<'a> Elastic<'_, 'a> {
     fn waits_from(&self, mut core: usize, since: Cycle) -> Vec<Wait> {
         let (mut waits, mut seen) = (Vec::new(), vec![false; self.cores.len()]);
         while !std::mem::replace(&mut seen[core], true) {
-            let Some(wait) = self.hindrance(core).filter(|wait| {
+            let Some((need, is_for_room)) = self.hindrance(core).filter(|(need, _)| {
                 self.cores[core].free_from <= since
-                    && !self.queues[wait.link].is_moving(self.engine.cycle)
+                    && !self.queues[need.link].is_moving(self.engine.cycle)
             }) else {
                 return Vec::new();
             };
-            let link = &self.loaded.links[wait.link];
-            let far = if wait.is_for_room { Some(link.to) } else { link.to.towards(link.port) };
-            let serves = |step: &Step| match wait.is_for_room {
-                true => step.sources.iter().any(|source| source.link == Some(wait.link)),
-                false => step.destinations.iter().any(|to| to.link == Some(wait.link)),
+            let link = &self.loaded.links[need.link];
+            let far = if is_for_room { Some(link.to) } else { link.to.towards(link.port) };
+            let serves = |step: &Step| match is_for_room {
+                true => step.sources.iter().any(|source| source.link == Some(need.link)),
+                false => step.destinations.iter().any(|to| to.link == Some(need.link)),
             };
             let peer = self.cores.iter().position(|core| Some(core.tile) == far);
             let peer = peer.filter(|&peer| self.steps_of(peer).any(serves));
-            waits.push(Wait { peer: peer.map(|peer| self.cores[peer].tile), ..wait });
+            let tile = peer.map(|peer| self.cores[peer].tile);
+            waits.push(Wait { step: need.step, link: need.link, is_for_room, peer: tile });
             let Some(peer) = peer else { break };
             core = peer;
         }

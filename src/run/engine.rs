@@ -5,43 +5,16 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use smallvec::SmallVec;
 
-use super::loader::{Action, Loaded, Step};
-use super::memory::{Actor, Ram, Touch};
+use super::memory::{Actor, Ram};
+use super::step::{Action, Loaded, Step};
 use super::values::Typed;
+use super::watcher::{Firing, Watcher};
 use crate::base::grid::{Cycle, Tile};
 use crate::model::machine::Machine;
 use crate::model::meaning::{Meaning, Undefined};
 use crate::model::opcode::{Behaviour, Executed};
 use crate::model::signature::Memory;
 use crate::model::word::{Scalar, Word};
-
-/// The cycles between two looks at the progress.
-pub const STRETCH: Cycle = 1 << 12;
-
-pub struct Firing<'a> {
-    pub cycle: Cycle,
-    /// The instruction's position in the program, and how often it has fired before.
-    pub actor: Actor,
-    pub step: &'a Step<'a>,
-    pub sources: &'a [Typed],
-    pub results: &'a [Typed],
-    pub touches: &'a [Touch],
-}
-
-pub trait Watcher {
-    /// Whether it wants to see the firings, which slows the run.
-    fn is_watching(&self) -> bool {
-        false
-    }
-
-    /// `fired` is how often each instruction has fired. A break ends the run.
-    fn fired(&mut self, _firing: &Firing, _fired: &[u64]) -> ControlFlow<()> {
-        Continue(())
-    }
-
-    /// Told now and then how many cycles have passed.
-    fn progressed(&mut self, _cycles: Cycle) {}
-}
 
 /// Why a run is over.
 pub enum Ending {

@@ -1,9 +1,10 @@
 //! Words what went wrong in a run.
 
-use super::engine::{Ending, Engine, Firing, Wait};
-use super::loader::{Loaded, Step};
+use super::engine::{Ending, Engine, Wait};
 use super::memory::Actor;
+use super::step::{Loaded, Step};
 use super::values::{Contents, Typed};
+use super::watcher::Firing;
 use super::{Job, Outcome};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::ops::ControlFlow::{self, Break};
 
-use super::engine::{Ending, Engine, STRETCH, Watcher};
-use super::loader::Destination;
+use super::engine::{Ending, Engine};
+use super::step::Destination;
 use super::values::Typed;
+use super::watcher::{STRETCH, Watcher};
 use crate::base::grid::Cycle;
 use crate::model::meaning::Meaning;
 

@@ -15,7 +15,10 @@ mod queue;
 mod reference;
 mod report;
 mod samples;
+mod slot;
+mod step;
 mod values;
+mod watcher;
 
 use std::ops::ControlFlow::Break;
 
@@ -27,15 +30,16 @@ use crate::model::kernel::Kernel;
 use crate::model::layout::Layout;
 use crate::model::program::Program;
 use divergence::Comparison;
-use engine::{Ending, Engine, STRETCH};
-use loader::Loaded;
+use engine::{Ending, Engine};
 use memory::Ram;
 use reference::KernelRun;
+use step::Loaded;
 use values::{Contents, Typed};
+use watcher::STRETCH;
 
-pub use engine::{Firing, Watcher};
 pub use findings::unexpected;
 pub use samples::{Sample, Samples};
+pub use watcher::{Firing, Watcher};
 
 pub struct Job<'a> {
     /// With its signatures read.

@@ -17,7 +17,6 @@ pub struct Queue {
     unused: i64,
     gap_delay: Cycle,
     latency: Cycle,
-    last_taken: Cycle,
     last_sent: Cycle,
 }
 
@@ -30,7 +29,6 @@ impl Queue {
             unused: depth.unwrap_or(DEEPEST).max(1).saturating_add(latency - 1),
             gap_delay: depth.map_or(1, |depth| (depth - 1).max(1)),
             latency,
-            last_taken: -1,
             last_sent: -1,
         }
     }
@@ -51,14 +49,11 @@ impl Queue {
             || self.gaps.back().is_some_and(|&arrival| arrival > now)
     }
 
-    /// `None` for the later readers of a slot, who share the first one's word.
+    /// It must have a word.
     #[inline]
-    pub fn take(&mut self, now: Cycle) -> Option<Typed> {
-        if std::mem::replace(&mut self.last_taken, now) == now {
-            return None;
-        }
+    pub fn take(&mut self, now: Cycle) -> Typed {
         self.gaps.push_back(now.saturating_add(self.gap_delay));
-        self.words.pop_front().map(|(word, _)| word)
+        self.words.pop_front().map_or(Typed::ABSENT, |(word, _)| word)
     }
 
     /// Of the writers of one cycle, the last wins.

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Outcome;
-use super::engine::Firing;
 use super::findings::describe_values;
 use super::values::Typed;
+use super::watcher::Firing;
 use crate::base::wording::{counted, joined};
 use crate::model::bindings::Number;
 

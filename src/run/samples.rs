@@ -3,8 +3,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::Job;
-use super::engine::{Firing, Watcher};
 use super::values::Typed;
+use super::watcher::{Firing, Watcher};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Cycle;
 use crate::model::bindings::Bindings;
