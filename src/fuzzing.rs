@@ -176,6 +176,7 @@ mod tests {
         let seeds = [
             "examples/dot/mapped.mlir",
             "tests/fixtures/forms/generic.mlir",
+            "tests/fixtures/systolic/fanout/mapped.mlir",
             "tests/fixtures/corrected/two_stage.taskflow/mapped.mlir",
             "tests/fixtures/corrected/dot.latency/mapped.mlir",
         ];

@@ -63,7 +63,11 @@ fn the_engines_agree_on_every_case() {
         let read = |name| corpus::read(case.join(name));
         names.extend(assert_engines_agree(&read("mapped.mlir"), &read("architecture.yaml")));
     }
-    for name in ["forward", "deposit", "egress", "transfer", "hold", "unrouted", "astray"] {
+    for case in corpus::entries(&corpus::fixtures().join("systolic")) {
+        names.extend(assert_engines_agree(&corpus::read(case.join("mapped.mlir")), ""));
+    }
+    let cases = ["forward", "deposit", "egress", "transfer", "hold", "hand_on"];
+    for name in cases.into_iter().chain(["self_timed", "unrouted", "astray"]) {
         assert!(names.contains(name), "no case has a row of `{name}`");
     }
 }

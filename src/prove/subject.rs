@@ -1,8 +1,11 @@
 //! A program beside the kernel that it claims to compute, and findings that point into the kernel.
 
+use rustc_hash::FxHashMap;
+
 use super::matching::match_operations;
 use super::wanted::UseDef;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::{Cycle, Tile};
 use crate::model::array::Array;
 use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::{Instruction, Program};
@@ -15,12 +18,16 @@ pub struct Subject<'a> {
     pub use_def: UseDef<'a>,
     /// For each instruction, the placed operation whose result it writes.
     pub operations: Vec<Option<&'a Operation>>,
+    /// By where and when each runs, and so hands its input on.
+    macs: FxHashMap<(Tile, Cycle), &'a Operation>,
 }
 
 impl<'a> Subject<'a> {
     pub fn new(kernel: &'a Kernel, array: &'a Array, program: &'a Program) -> Self {
         let operations = match_operations(kernel, program);
-        Self { kernel, array, program, use_def: UseDef::of(kernel), operations }
+        let macs = kernel.placed().filter(|(op, _)| op.is_mac());
+        let macs = macs.map(|(op, placed)| ((placed.tile, placed.start), op)).collect();
+        Self { kernel, array, program, use_def: UseDef::of(kernel), operations, macs }
     }
 
     /// The kernel's latency, whatever the program states.
@@ -58,11 +65,24 @@ impl<'a> Subject<'a> {
     /// The operation to point at. A foreign move is known only by the convention for its id.
     pub fn likely_operation(&self, index: usize) -> Option<&'a Operation> {
         let instruction = self.instruction(index);
-        let is_move = self.program.machine.is_move(&instruction.opcode);
+        if self.operations[index].is_some() || !self.program.machine.is_move(&instruction.opcode) {
+            return self.operations[index];
+        }
         let by_id = [instruction.id, instruction.id / 10_000].map(OpId).into_iter();
-        let mut moves =
+        let mut named =
             instruction.origin.into_iter().chain(by_id).filter_map(|id| self.kernel.operation(id));
-        self.operations[index].or_else(|| moves.find(|op| op.route().is_some() && is_move))
+        let mov = named.find(|op| op.route().is_some());
+        // A hand-on may have the id of a move that needs no instruction in that cycle.
+        let is_due = |mov: &&Operation| {
+            let route = mov.route().unwrap_or_default();
+            let cycles =
+                route.first().zip(route.last()).map(|(first, last)| first.time + 1..=last.time);
+            instruction.origin == Some(mov.id)
+                || instruction.origin.is_none()
+                    && cycles.is_some_and(|cycles| cycles.contains(&instruction.time))
+        };
+        let mac = self.macs.get(&(instruction.tile, instruction.time)).copied();
+        mov.filter(is_due).or(mac).or(mov)
     }
 }
 

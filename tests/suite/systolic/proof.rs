@@ -103,3 +103,14 @@ fn a_long_chain_of_hand_ons_is_proved() {
     workspace.edit("k.mlir", "compiled_ii = 1", "compiled_ii = 101");
     assert_eq!(instructions(&workspace).matches("DATA_MOV, [$0] -> [$0]").count(), 99);
 }
+
+#[test]
+fn a_finding_on_a_hand_on_points_at_its_mac() {
+    // Its id, 22, is also that of the move on line 27.
+    let workspace = product();
+    let skipping =
+        |count| format!("id: 22\n{0:18}time_step: 2\n{0:18}invalid_iterations: {count}", "");
+    workspace.edit("p.yaml", &skipping(0), &skipping(2));
+    let run = workspace.run("check k.mlir --program p.yaml").exits(1);
+    run.says("DATA_MOV 22 on tile (1,1)").says("k.mlir:16:");
+}
