@@ -120,7 +120,7 @@ fn inspect(
     with_unit(kernel, given, |unit| match Workbench::open(&driver, unit) {
         Ok(mut bench) => {
             render(&bench.diagnostics);
-            view::unit(&bench, &bench.diagnostics);
+            view::unit(&bench, &bench.diagnostics, None);
             render(ask(&mut bench).err().as_slice());
         }
         Err(Error(errors)) => render(&errors),
