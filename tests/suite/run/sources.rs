@@ -57,6 +57,28 @@ fn a_variable_index_in_bytes_is_divided_as_the_kernel_runs() {
 }
 
 #[test]
+fn a_source_may_be_in_generic_form_with_aliases_and_any_line_ends() {
+    let source = [
+        r#"!row = !llvm.array<3 x i32>"#,
+        r#"%0 = "llvm.getelementptr"(%arg0, %i) <{elem_type = !row, rawConstantIndices = array<i32: -2147483648, 2>}> : (!llvm.ptr, i64) -> !llvm.ptr"#,
+        r#"%1 = "llvm.load"(%0) <{alignment = 4 : i64}> : (!llvm.ptr) -> i32"#,
+    ];
+    let workspace = indexed("i8", &["%i", "2"], "i32").with("k.llvm", source.join("\r\n"));
+    assert_eq!(workspace.run("run k.mlir").succeeds().prints("returned 5\n").stderr, "");
+}
+
+#[test]
+fn an_indexed_load_has_the_strides_of_the_gep_that_it_absorbed() {
+    let lines = [
+        "constant() {value = 2 : i64} : i64",
+        "load_indexed(%1, %1) {lhs_value = \"%arg0\"} : i32 loc(\"k.llvm\":3:8)",
+    ];
+    let kernel = straight("%arg0: !llvm.ptr", &lines).read("k.mlir");
+    let workspace = indexed("!llvm.array<7 x i32>", &["%i", "%i"], "i32").with("k.mlir", kernel);
+    assert_eq!(workspace.run("run k.mlir").succeeds().prints("returned 16\n").stderr, "");
+}
+
+#[test]
 fn the_sources_data_layout_counts() {
     let workspace = indexed("!llvm.struct<(i32, i64)>", &["%i", "0"], "i32");
     workspace.run("run k.mlir").succeeds().prints("returned 4\n");

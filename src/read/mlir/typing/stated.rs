@@ -87,9 +87,9 @@ impl<'a> Reader<'a> {
         Stated { of_type, is_literal: true }
     }
 
-    fn unknown(&self, op: &Operation, reason: impl Into<String>) -> Diagnostic {
-        let message = format!("the meaning of `{}` is not known", op.opcode);
-        self.kernel.error_at(op.span, message).label(reason)
+    fn unknown(&self, op: &Operation, reason: impl std::fmt::Display) -> Diagnostic {
+        let message = format!("the meaning of `{}` is not known: {reason}", op.opcode);
+        self.kernel.error_at(op.span, message)
     }
 
     fn plain(
