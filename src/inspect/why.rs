@@ -47,7 +47,8 @@ impl Workbench<'_> {
         let routed = routed.filter(|_| !subject.starts_with('%'));
         let op =
             id.and_then(|id| kernel.operation(routed.and_then(|it| it.origin).unwrap_or(OpId(id))));
-        let mut text = finished.and_then(|index| self.departures(index)).unwrap_or_default();
+        let mut text =
+            id.filter(|_| !is_namesake).and_then(|id| self.departures(id)).unwrap_or_default();
         let Some(op) = op else {
             let message =
                 format!("{} has no instruction or operation `{}`", kernel.name, shortened(subject));

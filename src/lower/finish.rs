@@ -143,9 +143,9 @@ impl<'a> Finishing<'a> {
             }
         }
         let indices = &self.indices;
-        self.program
-            .instructions
-            .sort_by_key(|it| (it.tile.row_major(), it.slot, ranks[indices[&it.id]]));
+        self.program.instructions.sort_by_key(|listed| {
+            (listed.tile.row_major(), listed.slot, ranks[indices[&listed.id]])
+        });
         self.indices =
             self.program.instructions.iter().map(|instruction| instruction.id).zip(0..).collect();
         Ok(())
@@ -174,7 +174,8 @@ impl<'a> Finishing<'a> {
             let [spare, kept] = [from, into].map(|index| &self.program.instructions[index]);
             let is_alike = (spare.tile, spare.time) == (kept.tile, kept.time)
                 && spare.reads().eq(kept.reads());
-            if !is_alike || ![spare, kept].iter().all(|it| self.program.machine.is_move(&it.opcode))
+            if !is_alike
+                || ![spare, kept].iter().all(|mov| self.program.machine.is_move(&mov.opcode))
             {
                 return Err(row.refused("they are not two moves of one source in one cycle"));
             }
@@ -185,6 +186,7 @@ impl<'a> Finishing<'a> {
                     row,
                     format!("does the work of move {} too", row.get::<i64>(0)),
                 );
+                self.log.add(row.get(0), row, format!("is merged into move {}", end.get::<i64>(1)));
             }
             self.program.instructions[into].destinations.extend(destinations);
         }

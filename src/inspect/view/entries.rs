@@ -57,12 +57,14 @@ impl<'a> Entries<'a> {
                 id => ("operation", id),
             };
             let operation = self.subject.likely_operation(index).map(|op| op.id);
+            // The page names no move, unless the machine has an opcode of its own for it.
+            let name = (kind == "move" && !instruction.is_move()).then_some(&instruction.opcode);
             json!({
                 "id": id,
                 "kind": kind,
                 "opcode": &*instruction.opcode,
                 "operands": instruction.operands(),
-                "brief": brief(instruction),
+                "brief": name.map(|name| format!("{name} ")).unwrap_or_default() + &brief(instruction),
                 "tile": position(instruction.tile),
                 "cycle": instruction.time,
                 "operation": operation.or(instruction.origin).and_then(|id| self.index_of(id)),

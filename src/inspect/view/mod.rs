@@ -9,6 +9,7 @@ mod firings;
 mod stand_ins;
 mod traffic;
 
+use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use crate::base::diagnostic::Diagnostic;
@@ -61,10 +62,21 @@ pub fn unit(bench: &Workbench, findings: &[Diagnostic], samples: Option<&Samples
     if let Some(samples) = samples {
         firings::add(&mut instructions, program, samples);
     }
+    let changes = bench.changes();
+    let repaired: FxHashSet<_> = bench.repairs.iter().map(|repair| repair.instruction).collect();
+    let shown = instructions.as_array_mut().into_iter().flatten();
+    for (entry, (_, instruction)) in shown.zip(subject.instructions()) {
+        if let Some(sentences) = changes.get(&instruction.id) {
+            entry["changes"] = json!(sentences);
+            entry["isRepaired"] = repaired.contains(&instruction.id).into();
+        }
+    }
     Value::from_iter([
         ("name", kernel.name().into()),
         ("array", array.describe().into()),
         ("ii", program.ii.into()),
+        ("mappedIi", bench.routed.ii.into()),
+        ("isLowered", (!changes.is_empty() || !bench.is_given && program.ii != kernel.ii).into()),
         ("tiles", board::tiles(&subject)),
         ("instructions", instructions),
         ("writes", board::writes(array, &traffic)),

@@ -30,7 +30,8 @@ export const instructionName = ({ kind, opcode, id }) => (kind === "outside" ? `
 export function instructionChip(instruction, label) {
   const findings = state.unit.findingsOf(instruction);
   const stray = isStray(instruction) ? element("i", "stray", " no route") : "";
-  const chip = element("button", `instruction ${instruction.kind} ${severity(findings)}`, findingMark(findings), label, stray);
+  const repaired = instruction.isRepaired ? element("span", "repaired", "✎ ") : "";
+  const chip = element("button", `instruction ${instruction.kind} ${severity(findings)}`, findingMark(findings), repaired, label, stray);
   chip.title = `${instructionName(instruction)} at cycle ${instruction.cycle}: ${instruction.operands}`;
   chip.dataset.id = instruction.id;
   chip.addEventListener("click", () => select(ofInstruction(state.unit, instruction), chip));

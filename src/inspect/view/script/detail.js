@@ -31,6 +31,9 @@ function aboutInstruction(instruction) {
   ];
 }
 
+/** @param {string[]} changes */
+const aboutChanges = (changes) => [element("h3", "", "Changed"), element("div", "explained changes", changes.map((change) => element("p", "", change)))];
+
 /**
  * An event wraps beside its cycle and its tile.
  * @param {string} text
@@ -42,10 +45,11 @@ function storyLine(text) {
 
 /** @param {Operation} operation */
 function aboutOperation({ story, line, mlir }) {
-  const caveat = `This is the story of the MLIR's routes. The program in ${page.program} may do otherwise.`;
+  const other = page.program === null ? "The repaired program" : `The program in ${page.program}`;
+  const caveat = `This is the story of the MLIR's routes. ${other} may do otherwise.`;
   return [
     element("h3", "", "Why"),
-    page.program === null ? "" : element("p", "hint caveat", caveat),
+    page.program === null && !state.unit.isLowered ? "" : element("p", "hint caveat", caveat),
     element("pre", "story", story.replaceAll(" -> ", " → ").trimEnd().split("\n").map(storyLine)),
     element("h3", "", `${page.input}, line ${line}`),
     element("pre", "mlir", mlir),
@@ -61,6 +65,7 @@ function drawDetail(picked) {
     isIdle || remark ? element("p", "hint", remark ?? HINT) : "",
     instruction ? aboutInstruction(instruction) : operation ? element("h2", "", operation.title) : "",
     findings.map(findingInFull),
+    instruction?.changes ? aboutChanges(instruction.changes) : "",
     instruction?.firings ? aboutFirings(instruction.firings) : "",
     operation ? aboutOperation(operation) : "");
   detailPanel.scrollTop = 0;

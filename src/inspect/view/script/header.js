@@ -31,11 +31,14 @@ function drawMenu() {
 }
 
 function drawSummary() {
-  const { name, array, ii, instructions } = state.unit;
+  const { name, array, ii, mappedIi, isLowered, instructions } = state.unit;
   const count = counted(instructions.filter(({ kind }) => kind !== "outside").length, "instruction");
+  const repaired = instructions.filter(({ isRepaired }) => isRepaired).length;
+  const mapped = isLowered && ii !== mappedIi ? ` (mapped at ${mappedIi})` : "";
+  const origin = page.program !== null ? ` from ${page.program}` : repaired ? `, ${repaired} repaired ✎` : "";
   document.title = `${name} · tilerules`;
   byId("title").textContent = name;
-  byId("summary").textContent = `${array} · II ${ii} · ${count}${page.program === null ? "" : ` from ${page.program}`}`;
+  byId("summary").textContent = `${array} · II ${ii}${mapped} · ${count}${origin}`;
 }
 
 export function startHeader() {

@@ -14,6 +14,8 @@
  * @property {string} name
  * @property {string} array
  * @property {number} ii The program's, which may differ from the kernel's.
+ * @property {number} mappedIi The kernel's.
+ * @property {boolean} isLowered Repairs have changed the program that the routes give.
  * @property {Tile[]} tiles
  * @property {Instruction[]} instructions
  * @property {Write[]} writes
@@ -35,6 +37,8 @@
  * @property {number} cycle
  * @property {number | null} operation
  * @property {(number | null)[]} sources The write that each source reads.
+ * @property {string[]} [changes] How it differs from the mapping, and by which rules.
+ * @property {boolean} [isRepaired] It was edited or inserted, and not just moved along with others.
  * @property {Firings} [firings] Where arrays are bound.
  */
 

@@ -1,0 +1,33 @@
+// Programs that rules have repaired, or that use hardware of their own.
+
+import assert from "node:assert/strict";
+import { DOT, count, litTiles, pageTest, says, search } from "./harness.js";
+
+const TINY = [DOT, "--target", "examples/rules/tiny.dl", "--bind", "arg0=0", "--bind", "arg1=16"];
+
+pageTest("a repaired instruction is marked, and names its rule", TINY, async (page) => {
+  await says(page, "#summary", /II 6 \(mapped at 5\) · 26 instructions, 7 repaired/);
+  assert.equal(await count(page, "#schedule .repaired"), 7);
+  await page.click('#schedule .instruction:has(.repaired):has-text("MUL")');
+  await says(page, "#detail .changes", /through a register, to mend T1 \(examples\/rules\/tiny.dl:\d+\).*As mapped, MUL/);
+  await says(page, "#detail .caveat", /The repaired program may do otherwise/);
+  await page.click("#schedule .move:has(.repaired)");
+  await says(page, "#detail .changes", /It is inserted/);
+});
+
+pageTest("a program that nothing has changed says nothing of repairs", [DOT], async (page) => {
+  await search(page, "13");
+  assert.equal(await count(page, ".repaired, .changes, .caveat"), 0);
+});
+
+pageTest("an express link is drawn past the tile between", ["examples/rules/express/mapped.mlir", "--rules", "examples/rules/express.dl"], async (page) => {
+  await page.click('#schedule [data-id="23"]');
+  assert.deepEqual(await litTiles(page), ["1,0", "3,0"]);
+  assert.equal(await count(page, '.word.lit:not(.lost)[data-from="1,0"][data-to="3,0"]'), 1);
+});
+
+pageTest("a FIFO holds its value, and its moves have their opcodes", ["examples/rules/fifo.mlir", "--rules", "examples/rules/fifo.dl"], async (page) => {
+  await page.click('#schedule [data-id="20000"]');
+  await says(page, '#schedule [data-id="20000"]', /PUSH W → FIFO/);
+  await says(page, ".register.lit", /^FIFO @1–2$/);
+});
