@@ -59,9 +59,7 @@ fn read_opcodes(facts: &mut Facts, machine: &mut Machine) -> Result<(), Diagnost
     for (row, name, meaning) in
         plain.chain(offered.iter().map(|row| (row, row.text(0), row.text(1))))
     {
-        if name.is_empty() || !name.chars().all(is_symbol_char) {
-            return Err(row.refused("an opcode is made of `A-Za-z0-9_.$-`"));
-        }
+        check_spelling(row, name)?;
         if name != meaning && Meaning::from_name(meaning).is_none() {
             let guess = closest(meaning, Meaning::ALL.iter().map(|meaning| meaning.name()));
             let guess = guess.map(|name| format!("; did you mean {name}?")).unwrap_or_default();
@@ -78,10 +76,31 @@ fn read_opcodes(facts: &mut Facts, machine: &mut Machine) -> Result<(), Diagnost
                 .insert(name.into(), Opcode { meaning: meaning.into(), ..Opcode::default() });
         }
     }
-    machine.move_opcodes.extend(facts.rows("move_opcode")?.iter().map(|row| row.text(0).into()));
-    machine.lacking.extend(facts.rows("lacks")?.iter().map(|row| row.text(0).into()));
+    for row in facts.rows("move_opcode")? {
+        check_spelling(&row, row.text(0))?;
+        machine.move_opcodes.insert(row.text(0).into());
+    }
+    for row in facts.rows("lacks")? {
+        let (name, in_capitals) = (row.text(0), row.text(0).to_uppercase());
+        check_spelling(&row, name)?;
+        if name != in_capitals && !machine.opcodes.contains_key(name) {
+            return Err(
+                row.refused(&format!("there is no such opcode; did you mean {in_capitals}?"))
+            );
+        }
+        machine.lacking.insert(name.into());
+    }
     for row in facts.rows("takes_literal")? {
-        machine.literal_positions.insert((row.text(0).into(), row.get::<i64>(1) as usize));
+        machine
+            .literal_positions
+            .insert((row.text(0).into(), within(&row, 1, 0..=bounds::II)? as usize));
+    }
+    Ok(())
+}
+
+fn check_spelling(row: &Row, opcode: &str) -> Result<(), Diagnostic> {
+    if opcode.is_empty() || !opcode.chars().all(is_symbol_char) {
+        return Err(row.refused("an opcode is one word, made of `A-Za-z0-9_.$-`"));
     }
     Ok(())
 }

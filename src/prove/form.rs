@@ -10,7 +10,10 @@ use super::{Proof, REGENERATE};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::counted;
 use crate::model::configured::Access;
-use crate::model::program::{Instruction, OperandKind, Quirk};
+use crate::model::program::{Instruction, Operand, OperandKind, Quirk};
+
+const DECLARE: &str =
+    "correct the instruction or, if the machine has that place, pass the `--rules` that declare it";
 
 pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     let program = proof.program;
@@ -51,10 +54,13 @@ pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
             report(format!("has `invalid_iterations` {stated}, not {rounds}"), reason);
         }
         if let Some(stray) = instruction.destinations.iter().find(|to| to.place().is_none()) {
-            report(format!("writes to {stray}, which is no register or port"), REGENERATE);
+            report(format!("writes to {stray}, which is no register or port"), DECLARE);
         }
         if let Some(predicate) = malformation(proof, index) {
-            report(predicate, REGENERATE);
+            let is_unknown = |source: &Operand| matches!(source.kind, OperandKind::Unknown(_));
+            let help =
+                if instruction.sources.iter().any(is_unknown) { DECLARE } else { REGENERATE };
+            report(predicate, help);
         }
     }
 }

@@ -81,8 +81,14 @@ impl Proof<'_> {
             }
             Origin::Nothing(read @ Read { instruction, place, time, .. }) => {
                 let tile = self.instruction(instruction).tile;
-                if !place.is_storage() {
-                    format!("nothing: no word reaches {place} of tile {tile} for cycle {time}")
+                if let Some(port) = place.port() {
+                    let latency = |far| self.program.machine.link_latency(far, port.opposite());
+                    let slow = tile.towards(port).map(latency).filter(|&cycles| cycles > 1);
+                    let link = slow.map(|cycles| format!(", over a link of {cycles} cycles"));
+                    let link = link.unwrap_or_default();
+                    format!(
+                        "nothing: no word reaches {place} of tile {tile} for cycle {time}{link}"
+                    )
                 } else if self.tracer.latest(read).is_some() {
                     format!("nothing: {place} of tile {tile} is not yet written at cycle {time}")
                 } else {
