@@ -17,6 +17,7 @@ mod command_line;
 mod docs;
 mod files;
 mod limits;
+mod machines;
 mod mutation;
 mod properties;
 mod query;

@@ -1,0 +1,36 @@
+//! Files in the first version of each format, which every release must read as the first did.
+//!
+//! `tests/fixtures/v1/written` and `port.tsv` are that release's output. Never write them again.
+
+use pretty_assertions::assert_eq;
+
+use crate::corpus::fixtures;
+use crate::workspace::*;
+
+fn first_version() -> Workspace {
+    let workspace = Workspace::empty();
+    for (path, text) in files(&fixtures().join("v1")) {
+        workspace.write(path.to_str().unwrap(), text);
+    }
+    workspace
+}
+
+#[test]
+fn the_same_inputs_give_the_same_files_and_rows() {
+    let workspace = first_version();
+    let run = workspace.run("generate mapped.mlir --rules own_names.dl -o out").succeeds();
+    assert_eq!(run.says("warning: a value is refreshed").stderr.matches("warning").count(), 1);
+    let mut written = files(&workspace.path("out"));
+    written.retain(|path, _| !path.ends_with(DOT));
+    assert_eq!(written, files(&workspace.path("written")));
+    let rows = workspace.run("query mapped.mlir port --rules own_names.dl --format tsv");
+    assert_eq!(rows.succeeds().stdout, workspace.read("port.tsv"));
+}
+
+#[test]
+fn its_program_still_holds() {
+    for flags in ["", "--target zeonica"] {
+        let check = format!("check mapped.mlir --program written/{YAML} {flags}");
+        first_version().run(&check).succeeds().prints("29 instructions: the check holds");
+    }
+}
