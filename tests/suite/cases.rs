@@ -60,7 +60,7 @@ fn every_faulty_program_fails_for_its_real_reason() {
         "normalize.mesh_4x4" => "should get #0.00000001, but gets #0.000000",
         "cmul.merged" => "from the iteration before, but gets \"UNRESOLVED\"",
         "routes.dense" | "routes.same_tile_back_edge" => "from the iteration before, but gets",
-        _ => "",
+        unlisted => panic!("state why the program of {unlisted} is faulty"),
     };
     let cases = cases();
     let faulty: Vec<_> = cases.iter().filter(|case| case.join("faulty.yaml").exists()).collect();
@@ -84,7 +84,7 @@ fn every_refused_case_names_its_cause() {
             "dot.wrong_architecture" => &["does not start where", "--architecture-spec"],
             "odd.dense_hex" => &["cannot express the literal `dense<\"0x", "--> k.mlir:"],
             "odd.quoted_symbol" => &["cannot express the symbol", "--> k.mlir:"],
-            _ => &[],
+            unlisted => panic!("state why {unlisted} is refused"),
         });
     }
 }

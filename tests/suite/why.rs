@@ -2,7 +2,6 @@
 
 use pretty_assertions::assert_eq;
 
-use crate::corpus::{read, roots};
 use crate::workspace::*;
 
 fn why(arguments: &str) -> Run {
@@ -114,17 +113,32 @@ fn pasted_operations_are_explained_with_what_was_assumed() {
 }
 
 #[test]
-fn the_excerpts_of_the_larger_corpus_are_explained() {
-    let folders = roots().into_iter().map(|root| root.join("neura/excerpts"));
-    for folder in folders.filter(|folder| folder.is_dir()) {
-        let run = Workspace::empty().pipe(&read(folder.join("egress.mlir")), "why - %35");
-        run.prints("cycle 3  (3,2)  $0 holds it")
-            .prints("cycle 4  (3,2)  egress: sends it from $0 to WEST")
-            .prints("cycle 5  (2,2)  forwards it")
-            .prints("cycle 6  (1,2)  deposits it from EAST in $1")
-            .prints("cycle 7  (1,2)  GRANT_PREDICATE 37 (%36) reads it from $1");
-        let query = "query - 'deposit(175, tile, time, port, reg)' --format tsv";
-        let rows = Workspace::empty().pipe(&read(folder.join("chain.mlir")), query).stdout;
-        assert_eq!(rows, "tile\ttime\tport\treg\n(1,2)\t12\tSOUTH\t$0\n(2,2)\t14\tWEST\t$9\n");
-    }
+fn a_long_route_pasted_from_a_filecheck_test_is_told_and_queried() {
+    let whole = Workspace::sketch(
+        8,
+        "%a = constant at 3,2 3 {value = 1}
+         %m = data_mov %a via $0 WEST WEST $1 SOUTH $9
+         %b = not %m at 1,1 9",
+    );
+    let kernel = whole.read("k.mlir");
+    let lines = kernel.lines().filter(|line| line.contains("neura."));
+    let excerpt: String = lines.map(|line| format!("// MAPPING-NEXT: {line}\n")).collect();
+    let run = Workspace::empty().pipe(&excerpt, "why - %m").succeeds().says("is an excerpt");
+    assert_lines(
+        story(&run),
+        "DATA_MOV 2 (%m) carries the result of CONSTANT 1 (%a) to operand 0 of NOT 3 (%b):
+         cycle 3  (3,2)  CONSTANT 1 (%a) writes its result to $0
+         cycle 3  (3,2)  $0 holds it
+         cycle 4  (3,2)  egress: sends it from $0 to WEST (instruction 20000)
+         cycle 5  (2,2)  forwards it from EAST to WEST (instruction 20001)
+         cycle 6  (1,2)  deposits it from EAST in $1 (instruction 20002)
+         cycle 6  (1,2)  $1 holds it
+         cycle 7  (1,2)  egress: sends it from $1 to SOUTH (instruction 20003)
+         cycle 8  (1,1)  deposits it from NORTH in $9 (instruction 2)
+         cycle 8  (1,1)  $9 holds it
+         cycle 9  (1,1)  NOT 3 (%b) reads it from $9",
+    );
+    let query = "query - 'deposit(2, tile, time, port, reg)' --format tsv";
+    let rows = Workspace::empty().pipe(&excerpt, query).stdout;
+    assert_eq!(rows, "tile\ttime\tport\treg\n(1,1)\t8\tNORTH\t$9\n(1,2)\t6\tEAST\t$1\n");
 }
