@@ -46,8 +46,9 @@ pub struct Unit<'a> {
     pub given: Option<&'a Program>,
 }
 
-#[derive(Default)]
 pub struct Outcome<'a> {
+    /// The unit's kernel, in parts if its program has fused operations taken apart.
+    pub kernel: &'a Kernel,
     /// `None` if an error left nothing to check.
     pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
@@ -70,7 +71,18 @@ impl Outcome<'_> {
 
 impl Driver {
     pub fn run<'a>(&self, unit: Unit<'a>) -> Outcome<'a> {
-        let mut run = Run { driver: self, unit, outcome: Outcome::default() };
+        let (program, diagnostics, repairs, tested, bindings, session, routed) = Default::default();
+        let outcome = Outcome {
+            kernel: unit.kernel,
+            program,
+            diagnostics,
+            repairs,
+            tested,
+            bindings,
+            session,
+            routed,
+        };
+        let mut run = Run { driver: self, unit, outcome };
         if let Err(Error(errors)) = run.stages() {
             run.outcome.diagnostics.extend(errors);
             run.outcome.session = None;
@@ -101,6 +113,16 @@ pub fn scene<'a>(subject: &Subject<'a>) -> Scene<'a> {
     scene
 }
 
+/// The unfused kernel, if a given program has instructions for its parts.
+fn taken_apart<'a>(kernel: &'a Kernel, program: &Program) -> Option<&'a Kernel> {
+    let unfused = program.machine.is_elastic.then(|| {
+        typing::describe_operations(kernel, None);
+        kernel.unfused()
+    })??;
+    let is_part = |id| kernel.operation(id).is_none() && unfused.operation(id).is_some();
+    program.instructions.iter().any(|instruction| is_part(OpId(instruction.id))).then_some(unfused)
+}
+
 struct Run<'d, 'a> {
     driver: &'d Driver,
     unit: Unit<'a>,
@@ -123,6 +145,13 @@ impl<'a> Run<'_, 'a> {
             (_, _) => given.map(|program| program.for_machine(self.setting().machine)),
         };
         let Some(program) = program else { return Ok(()) };
+        if let Some(session) = &mut self.outcome.session {
+            given
+                .and_then(|_| taken_apart(kernel, &program))
+                .into_iter()
+                .for_each(|parts| session.replace_kernel(parts));
+            self.outcome.kernel = session.setting.kernel;
+        }
         // The proof of a program with holes in it would only repeat what made them.
         let is_whole = given.is_some() || !kernel.is_excerpt && !self.outcome.has_failed();
         if !is_whole && self.driver.has_target() {
@@ -277,7 +306,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn judge(&mut self, program: &Program) -> Result<(), Error> {
-        let Unit { kernel, array, source, .. } = self.unit;
+        let (kernel, Unit { array, source, .. }) = (self.outcome.kernel, self.unit);
         let Outcome { diagnostics, bindings, tested, .. } = &mut self.outcome;
         diagnostics.extend(read::ignored_latency(kernel, array, &program.machine));
         let subject = Subject::new(kernel, array, program);
@@ -297,7 +326,7 @@ impl<'a> Run<'_, 'a> {
 
     fn lint(&mut self, program: &Program, scope: Scope) -> Result<(), Error> {
         let Some(session) = &mut self.outcome.session else { return Ok(()) };
-        let subject = Subject::new(self.unit.kernel, self.unit.array, program);
+        let subject = Subject::new(self.outcome.kernel, self.unit.array, program);
         let view = &mut session.look_at(scene(&subject));
         view.try_users_rules()?;
         let found = derive::findings(view, scope, &self.driver.allowed)?;

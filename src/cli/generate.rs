@@ -50,7 +50,7 @@ pub fn generate(driver: &Driver, units: &Units, out_dir: &Path) -> Result<Vec<Ge
         let with_arrays = outcome.program.as_ref().filter(|_| !outcome.bindings.arrays.is_empty());
         Generated {
             memory: with_arrays.and_then(|program| {
-                memory::render(&Layout::of(unit.kernel, &outcome.bindings, program))
+                memory::render(&Layout::of(outcome.kernel, &outcome.bindings, program))
             }),
             verdict: Verdict::of(unit, &mut outcome),
             folder: if units.has_several {

@@ -50,7 +50,7 @@ fn run_unit(arguments: &Run, driver: &Driver, units: &Units) -> Result<bool, Fai
     }
     let made = driver.run(unit);
     let is_within_limits = !made.has_failed();
-    let driver::Outcome { program, diagnostics, bindings, .. } = made;
+    let driver::Outcome { kernel, program, diagnostics, bindings, .. } = made;
     let Some(mut program) = program else { return Err(Error(diagnostics).into()) };
     if is_within_limits {
         make_room(&mut program, &bindings);

@@ -18,7 +18,10 @@ pub mod embedded {
 }
 
 /// The relations whose rows change a program.
-const EDITS: [&str; 20] = [
+const EDITS: [&str; 23] = [
+    "coalesced",
+    "omitted",
+    "unfused",
     "becomes",
     "unfit",
     "staged",

@@ -12,7 +12,7 @@ use crate::datalog::language::{Declaration, RelationId};
 use crate::datalog::term::Tree;
 use crate::datalog::{Cell, Database, Depth, Explainer};
 use crate::model::flow::Flow;
-use crate::model::kernel::OpId;
+use crate::model::kernel::{Kernel, OpId};
 use crate::model::program::{Instruction, Program};
 
 pub struct Session<'a> {
@@ -73,6 +73,16 @@ impl<'a> Session<'a> {
             self.database.rows(relation).for_each(|row| relations.push_row(relation, row));
         }
         Ok(relations)
+    }
+
+    /// Puts `kernel` in the place of the one that was routed, for all but routing's rows.
+    pub fn replace_kernel(&mut self, kernel: &'a Kernel) {
+        self.setting.kernel = kernel;
+        for (name, _) in facts::operations::LOADERS {
+            let relation = self.rules.set.built_in_id(name);
+            self.database.clear(relation);
+            self.is_loaded[relation] = false;
+        }
     }
 
     /// Shows the rules a program, in place of the last.

@@ -1,15 +1,15 @@
 //! What an operation computes, as a term for rewrites to match.
 //!
 //! Without a target that is its meaning, applied to its sources. Under one it is spelt on 32-bit
-//! words: a narrow source is extended where its upper bits would matter, an address has its
-//! strides, and a fused operation is its body.
+//! words: a narrow source is extended where its upper bits would matter, and an address has
+//! its strides.
 
 use super::facts::Setting;
 use crate::datalog::term::Tree;
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
-use crate::model::signature::{Body, Feed, Formula, Signature};
+use crate::model::signature::{Formula, Signature};
 use crate::model::word::Scalar;
 
 pub struct Spelling<'a> {
@@ -35,13 +35,13 @@ impl<'a> Spelling<'a> {
     }
 
     pub fn term(&self, signature: Option<&Signature>) -> Tree {
-        let spelt = signature.filter(|_| self.setting.machine.is_target).and_then(|signature| {
-            match &signature.body {
-                Some(body) => self.of_body(body),
-                None => (signature.sources.len() == self.leaves.len())
-                    .then(|| on_words(signature, self.leaves.clone())),
-            }
-        });
+        let is_spelt = |signature: &&Signature| {
+            self.setting.machine.is_target
+                && signature.body.is_none()
+                && signature.sources.len() == self.leaves.len()
+        };
+        let spelt =
+            signature.filter(is_spelt).map(|signature| on_words(signature, self.leaves.clone()));
         match spelt {
             Some(term @ Tree::Apply(..)) => term,
             Some(value @ Tree::Literal(_)) if self.leaves != [value.clone()] => {
@@ -57,32 +57,7 @@ impl<'a> Spelling<'a> {
         arguments == self.leaves
             && Meaning::from_name(meaning).is_none_or(|meaning| arguments.len() <= meaning.arity())
     }
-
-    /// `None` unless the body has one result, and touches memory only in making that.
-    fn of_body(&self, body: &Body) -> Option<Tree> {
-        let &[result] = body.results.as_slice() else { return None };
-        let mut made: Vec<Tree> = Vec::new();
-        let tree = |feed: Feed, made: &[Tree]| match feed {
-            Feed::Source(position) => self.leaves.get(position).cloned(),
-            Feed::Literal(number) => literal(self.setting, &body.literals[number].literal),
-            Feed::Part(number) => made.get(number).cloned(),
-        };
-        for (number, part) in body.parts.iter().enumerate() {
-            let meaning = part.signature.meaning;
-            let has_effect = meaning.is_load() || meaning.is_store() || meaning.is_return();
-            if has_effect && result != Feed::Part(number) || number >= MOST_PARTS {
-                return None;
-            }
-            let sources =
-                part.sources.iter().map(|&feed| tree(feed, &made)).collect::<Option<_>>()?;
-            made.push(on_words(&part.signature, sources));
-        }
-        tree(result, &made)
-    }
 }
-
-/// A term repeats what several parts read, so it can double in size with each.
-const MOST_PARTS: usize = 12;
 
 fn literal(setting: &Setting, literal: &Literal) -> Option<Tree> {
     let value = setting.written(literal).as_ref().unwrap_or(literal).as_integer()?;
@@ -169,7 +144,7 @@ fn address(formula: &Formula, sources: &[Tree]) -> Tree {
             Tree::Literal(value) => constant = constant.wrapping_add(index.words(value)),
             variable if (index.multiplier, index.divisor) == (1, 1) => unscaled.push(variable),
             variable => {
-                scaled.push(by("MUL", by("DIV", variable, index.divisor), index.multiplier))
+                scaled.push(by("MUL", by("EXACT_DIV", variable, index.divisor), index.multiplier))
             }
         }
     }

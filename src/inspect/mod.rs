@@ -100,7 +100,7 @@ impl<'a> Workbench<'a> {
     }
 
     fn answer(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
-        let subject = Subject::new(self.kernel, self.array, &self.program);
+        let subject = Subject::new(self.session.setting.kernel, self.array, &self.program);
         self.session.look_at(driver::scene(&subject)).prepare(&Vec::from_iter(body.relations()));
         self.session.database.query(body)
     }

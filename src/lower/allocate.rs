@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::draft::{Draft, UNASSIGNED};
+use super::draft::{Draft, Input, UNASSIGNED};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::derive::Row;
 use crate::model::array::Array;
@@ -192,25 +192,35 @@ impl File<'_> {
                 break;
             }
         }
-        Err(Failure::Banks(stuck.and_then(|value| self.slot_mates(&self.values[value]))))
+        Err(Failure::Banks(stuck.and_then(|value| self.slot_mates(value))))
     }
 
-    /// An instruction that uses `value`, and another in its slot.
-    fn slot_mates(&self, value: &Value) -> Option<[usize; 2]> {
-        let place =
-            |index: usize| (self.draft.instruction(index).tile, self.draft.instruction(index).slot);
-        let mates = |user: usize| {
-            (0..self.draft.anchors.len())
-                .filter(move |&other| other != user && place(other) == place(user))
+    /// Two instructions of one slot that could be parted. `stuck` is best helped by parting those of
+    /// its own busiest slot, and otherwise by those of a value that competes with it.
+    fn slot_mates(&self, stuck: usize) -> Option<[usize; 2]> {
+        let mut slots: BTreeMap<Cycle, Vec<usize>> = BTreeMap::new();
+        let tile = self.draft.instruction(self.values[stuck].outlet.writer).tile;
+        for (index, instruction) in self.draft.program.instructions.iter().enumerate() {
+            if instruction.tile == tile {
+                slots.entry(instruction.slot).or_default().push(index);
+            }
+        }
+        let words = |index: usize| {
+            let inputs = (0..self.draft.flow.0[index].len())
+                .filter_map(move |position| self.draft.input(index, position));
+            inputs.filter(Input::is_port).filter_map(|input| Some(input.supply?.outlet))
         };
-        let user = value.users.iter().copied().max_by_key(|&user| mates(user).count())?;
-        let shares_word = |other: usize| {
-            let supplies = |index: usize| {
-                self.draft.flow.0[index].iter().flatten().map(|supply| supply.outlet)
+        // The readers of one word cannot be parted.
+        let pair = |&user: &usize| {
+            let mates = &slots[&self.draft.instruction(user).slot];
+            let is_free = |&&other: &&usize| {
+                other != user && words(user).all(|word| words(other).all(|theirs| theirs != word))
             };
-            supplies(user).any(|outlet| supplies(other).any(|theirs| theirs == outlet))
+            Some((mates.len(), [*mates.iter().find(is_free)?, user]))
         };
-        Some([mates(user).find(|&other| !shares_word(other))?, user])
+        let busiest = |value: usize| self.values[value].users.iter().filter_map(pair).max();
+        let rivals = self.rivals(&self.values[stuck]).filter_map(busiest);
+        busiest(stuck).or_else(|| rivals.max()).map(|(_, pair)| pair)
     }
 
     fn registers(&self, banks: &[Option<u32>]) -> Option<Vec<u32>> {

@@ -1,10 +1,10 @@
 //! A program that is being edited. Its flow says what it is meant to do, while its cycles and
 //! registers may not do that yet.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::smallvec;
 
 use crate::base::grid::{Cycle, Place};
 use crate::model::flow::{Flow, Outlet, Supply};
@@ -33,6 +33,8 @@ pub struct Anchor {
     pub kind: Kind,
     /// Its own cycle there, or that of the instruction that it serves.
     pub time: Cycle,
+    /// The cycle in which that wrote its results, which orders the words of a link.
+    pub sent: Cycle,
 }
 
 impl Anchor {
@@ -41,6 +43,7 @@ impl Anchor {
     }
 }
 
+#[derive(Clone)]
 pub struct Draft {
     /// New instructions come last, so an index stays valid.
     pub program: Program,
@@ -50,6 +53,8 @@ pub struct Draft {
     pub is_self_timed: bool,
     indices: FxHashMap<i64, usize>,
     next_id: i64,
+    /// For each instruction, those that have ever read from it.
+    followers: Vec<Vec<usize>>,
 }
 
 impl Draft {
@@ -61,11 +66,15 @@ impl Draft {
             Anchor {
                 kind: if is_placed { Kind::Operation } else { Kind::Routing },
                 time: instruction.time,
+                sent: instruction.time + instruction.latency - 1,
             }
         };
         let ids = program.instructions.iter().map(|instruction| instruction.id);
         let largest = ids.clone().chain(kernel.operations.iter().map(|op| op.id.0)).max();
+        let mut followers = vec![Vec::new(); program.instructions.len()];
+        flow.reads().for_each(|(reader, _, supply)| followers[supply.outlet.writer].push(reader));
         Self {
+            followers,
             anchors: program.instructions.iter().map(anchor).collect(),
             indices: ids.zip(0..).collect(),
             next_id: largest.map_or(0, |id| id + 1),
@@ -92,22 +101,86 @@ impl Draft {
         opcode: Arc<str>,
         inputs: impl IntoIterator<Item = Input>,
     ) -> Outlet {
-        let writer = self.program.instructions.len();
+        let writer = self.insert_as(self.next_id, served, kind);
+        self.next_id += 1;
+        self.program.instructions[writer].opcode = opcode;
+        self.set_inputs(writer, inputs);
+        self.add_destination(writer, UNASSIGNED.into())
+    }
+
+    /// Adds an instruction without operands on the tile of `served`, and returns its index.
+    pub fn insert_as(&mut self, id: i64, served: usize, kind: Kind) -> usize {
+        let (annotations, sources, destinations) = Default::default();
         let instruction = Instruction {
-            id: self.next_id,
-            opcode,
+            id,
             latency: 1,
-            annotations: Box::default(),
-            destinations: smallvec![UNASSIGNED.into()],
+            annotations,
+            sources,
+            destinations,
             ..self.instruction(served).clone()
         };
-        self.indices.insert(self.next_id, writer);
-        self.next_id += 1;
+        self.indices.insert(id, self.anchors.len());
         self.program.instructions.push(instruction);
         self.flow.0.push(Default::default());
+        self.followers.push(Vec::new());
         self.anchors.push(Anchor { kind, ..self.anchors[served] });
-        self.set_inputs(writer, inputs);
-        Outlet { writer, destination: 0 }
+        self.anchors.len() - 1
+    }
+
+    /// Keeps the ids of these operations from inserted instructions.
+    pub fn reserve_ids(&mut self, kernel: &Kernel) {
+        self.next_id =
+            kernel.operations.iter().fold(self.next_id, |next, op| next.max(op.id.0 + 1));
+    }
+
+    pub fn add_destination(&mut self, writer: usize, to: Operand) -> Outlet {
+        let destinations = &mut self.program.instructions[writer].destinations;
+        destinations.push(to);
+        Outlet { writer, destination: destinations.len() - 1 }
+    }
+
+    /// The first register to which `writer` writes a result. One is added if there is none.
+    pub fn register_outlet(&mut self, writer: usize, result: u32) -> Outlet {
+        let is_one =
+            |to: &Operand| to.result == result && to.place().and_then(Place::register).is_some();
+        match self.instruction(writer).destinations.iter().position(is_one) {
+            Some(destination) => Outlet { writer, destination },
+            None => self.add_destination(writer, Operand { result, ..UNASSIGNED.into() }),
+        }
+    }
+
+    /// Removes a destination. Its readers take `replacement`, which is not a later one of its writer.
+    pub fn replace_outlet(&mut self, outlet: Outlet, replacement: Outlet) {
+        self.program.instructions[outlet.writer].destinations.remove(outlet.destination);
+        self.redirect(outlet.writer, |other| match other.cmp(&outlet) {
+            Ordering::Less => other,
+            Ordering::Equal => replacement,
+            Ordering::Greater => Outlet { destination: other.destination - 1, ..other },
+        });
+    }
+
+    /// Gives each reader of `writer` the outlet that `moved` makes of its own.
+    pub fn redirect(&mut self, writer: usize, moved: impl Fn(Outlet) -> Outlet) {
+        let mut followers = std::mem::take(&mut self.followers[writer]);
+        followers.sort_unstable();
+        followers.dedup();
+        for reader in followers {
+            for position in 0..self.flow.0[reader].len() {
+                let Some(mut input) = self.input(reader, position) else { continue };
+                let Some(supply) =
+                    input.supply.as_mut().filter(|supply| supply.outlet.writer == writer)
+                else {
+                    continue;
+                };
+                supply.outlet = moved(supply.outlet);
+                let supply = *supply;
+                self.set_input(
+                    reader,
+                    position,
+                    if input.is_port() { input } else { self.reading(supply) },
+                );
+            }
+        }
     }
 
     /// Inserts a move of `input` to a register, and returns that in its place.
@@ -133,11 +206,19 @@ impl Draft {
     pub fn set_input(&mut self, index: usize, position: usize, input: Input) {
         self.program.instructions[index].sources[position] = input.operand;
         self.flow.0[index][position] = input.supply;
+        input
+            .supply
+            .into_iter()
+            .for_each(|supply| self.followers[supply.outlet.writer].push(index));
     }
 
     pub fn set_inputs(&mut self, index: usize, inputs: impl IntoIterator<Item = Input>) {
         (self.program.instructions[index].sources, self.flow.0[index]) =
             inputs.into_iter().map(|input| (input.operand, input.supply)).unzip();
+        self.flow.0[index]
+            .iter()
+            .flatten()
+            .for_each(|supply| self.followers[supply.outlet.writer].push(index));
     }
 
     /// The readers of each write, with the position and the distance at which each takes it.
@@ -185,4 +266,22 @@ pub struct Reader {
     pub index: usize,
     pub position: usize,
     pub distance: i64,
+}
+
+/// A word leaves its link when it is read. So of the steps that replace one instruction, the first
+/// that needs it reads the port, and the later ones a copy.
+#[derive(Default)]
+pub struct PortWords(FxHashMap<Supply, (usize, Option<Input>)>);
+
+impl PortWords {
+    /// What step number `step` reads for `input`, a source of `served`.
+    pub fn share(&mut self, draft: &mut Draft, served: usize, step: usize, input: Input) -> Input {
+        let Some(supply) = input.supply.filter(|_| input.is_port()) else { return input };
+        match self.0.entry(supply).or_insert((step, None)) {
+            (taker, _) if *taker == step => input,
+            (_, copy) => {
+                copy.get_or_insert_with(|| draft.insert_copy(served, Kind::Inserted, input)).clone()
+            }
+        }
+    }
 }

@@ -16,7 +16,7 @@ pub struct Repair {
     pub derivation: Option<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Log(pub Vec<Repair>);
 
 impl Log {

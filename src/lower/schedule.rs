@@ -136,7 +136,7 @@ fn add_flow(draft: &Draft, problem: &mut Problem) {
             }
         }
         if place.register().is_none() {
-            let sent = anchor.time + write.cycles;
+            let sent = anchor.sent;
             let back = |moment: Moment| moment.plus_rounds(-(sent / draft.mapped_ii));
             let (slot, reads) = (sent % draft.mapped_ii, reads.into_iter().map(back).collect());
             let queue = queues.entry((instruction.tile.row_major(), place)).or_default();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::draft::{Draft, Input, Kind};
+use super::draft::{Draft, Input, Kind, PortWords};
 use super::forms::{Form, Forms, simplified, steps};
 use super::repair::Log;
 use crate::base::diagnostic::Diagnostic;
@@ -54,7 +54,7 @@ pub fn choose(view: &mut View, draft: &Draft) -> Result<Vec<Replacement>, Diagno
         });
         match found
             .filter(|form| are_demanded || !is_unchanged(draft, index, &form.tree))
-            .min_by_key(|form| form.cost)
+            .min_by_key(|form| (form.cost, form.rules.len()))
         {
             Some(form) => replacements.push(Replacement { index, cause, form }),
             None if are_demanded => {
@@ -127,7 +127,7 @@ pub fn apply(
         draft.anchors.len(),
     );
     let mut sequence =
-        Sequence { draft, index, made: FxHashMap::default(), ports: FxHashMap::default() };
+        Sequence { draft, index, made: FxHashMap::default(), ports: PortWords::default() };
     for (number, step) in steps(&form.tree).into_iter().enumerate() {
         let Tree::Apply(opcode, arguments) = step else { continue };
         let inputs = arguments.iter().map(|argument| sequence.input(argument, number));
@@ -160,8 +160,7 @@ struct Sequence<'a> {
     draft: &'a mut Draft,
     index: usize,
     made: FxHashMap<&'a Tree, Supply>,
-    /// For each word from a port, the step that takes it, and the copy that later steps read.
-    ports: FxHashMap<Supply, (usize, Option<Input>)>,
+    ports: PortWords,
 }
 
 impl Sequence<'_> {
@@ -174,14 +173,6 @@ impl Sequence<'_> {
             Tree::Apply(..) => self.draft.reading(self.made[argument]),
             Tree::Source(position) => self.draft.input(self.index, *position)?,
         };
-        let Some(supply) = input.supply.filter(|_| input.is_port()) else { return Some(input) };
-        let (taker, copy) = self.ports.entry(supply).or_insert((step, None));
-        if *taker == step {
-            return Some(input);
-        }
-        Some(
-            copy.get_or_insert_with(|| self.draft.insert_copy(self.index, Kind::Inserted, input))
-                .clone(),
-        )
+        Some(self.ports.share(self.draft, self.index, step, input))
     }
 }

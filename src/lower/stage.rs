@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use super::draft::{Draft, Input, Kind, UNASSIGNED};
+use super::draft::{Draft, Input, Kind};
 use super::repair::Log;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
@@ -122,42 +122,37 @@ impl<'a> Staging<'a> {
         let outlet = self.draft.outlet(row.get(0), port).filter(|_| !port.is_storage());
         let outlet = outlet.ok_or_else(|| row.refused("the instruction writes no such port"))?;
         let sent = outlet.operand(&self.draft.program).clone();
-        let writer = &mut self.draft.program.instructions[outlet.writer];
-        let delay = writer.latency - 1;
-        // One register serves all the ports of a result.
-        let is_kept = |to: &Operand| {
-            to.result == sent.result && to.place().and_then(Place::register).is_some()
-        };
-        let kept = writer.destinations.iter().position(is_kept);
-        let destination = match kept {
-            Some(kept) => {
-                writer.destinations.remove(outlet.destination);
-                kept - usize::from(kept > outlet.destination)
-            }
-            None => {
-                writer.destinations[outlet.destination] =
-                    Operand { result: sent.result, ..UNASSIGNED.into() };
-                outlet.destination
-            }
-        };
-        let moved = Outlet { writer: self.draft.anchors.len(), destination: 0 };
-        let later =
-            |other: &Outlet| kept.is_some() && other.writer == outlet.writer && *other > outlet;
-        for supply in self.draft.flow.0.iter_mut().flatten().flatten() {
-            if supply.outlet == outlet {
-                supply.outlet = moved;
-            } else if later(&supply.outlet) {
-                supply.outlet.destination -= 1;
-            }
-        }
-        let held =
-            self.draft.reading(Supply { outlet: Outlet { destination, ..outlet }, distance: 0 });
-        self.draft.insert(outlet.writer, Kind::Inserted, "DATA_MOV".into(), [held]);
-        self.draft.program.instructions[moved.writer].destinations =
+        let sender = self.draft.insert(outlet.writer, Kind::Inserted, "DATA_MOV".into(), []);
+        self.draft.program.instructions[sender.writer].destinations =
             smallvec![Operand { result: 0, ..sent }];
-        self.draft.anchors[moved.writer].time += delay;
+        self.draft.replace_outlet(outlet, sender);
+        let kept = self.draft.register_outlet(outlet.writer, sent.result);
+        self.draft
+            .set_inputs(sender.writer, [self.draft.reading(Supply { outlet: kept, distance: 0 })]);
         self.note_inserted(row, outlet.writer, "sends on the result of");
         self.log.add(row.get(0), row, format!("reaches {port} through a register"));
+        Ok(())
+    }
+
+    /// Leaves each result of an instruction one register, which all its readers use.
+    pub fn coalesce(&mut self, row: &Row) -> Result<(), Diagnostic> {
+        let writer = self.index(row)?;
+        for destination in (0..self.draft.instruction(writer).destinations.len()).rev() {
+            let outlet = Outlet { writer, destination };
+            let to = outlet.operand(&self.draft.program).clone();
+            let kept = to
+                .place()
+                .and_then(Place::register)
+                .map(|_| self.draft.register_outlet(writer, to.result));
+            if let Some(kept) = kept.filter(|&kept| kept != outlet) {
+                self.draft.replace_outlet(outlet, kept);
+                self.log.add(
+                    row.get(0),
+                    row,
+                    format!("no longer writes {to}, whose readers share another register"),
+                );
+            }
+        }
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! MLIR's affine maps, as far as evaluating them goes.
 
 /// Each result is in postfix order, so that evaluating a long one needs no recursion.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct AffineMap {
     pub dimensions: usize,
     pub results: Vec<Vec<Token>>,

@@ -39,6 +39,7 @@ pub struct Kernel {
     pub(crate) is_excerpt: bool,
     /// Read only on request, as routing needs none.
     pub(crate) signatures: OnceLock<Signatures>,
+    pub(crate) unfused: OnceLock<Option<Box<Self>>>,
 }
 
 impl Kernel {
@@ -146,7 +147,7 @@ impl fmt::Display for LinkId {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Operation {
     pub id: OpId,
     pub opcode: Arc<str>,
@@ -237,7 +238,7 @@ pub struct Value {
     pub result: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Role {
     Placed(Box<Placement>),
     /// A route is ordered by cycle.
@@ -249,7 +250,7 @@ pub enum Role {
     Unplaced,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Placement {
     pub tile: Tile,
     pub start: Cycle,
@@ -269,7 +270,7 @@ impl Placement {
 }
 
 /// A constant that the compiler folded into an attribute, or a configured source.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct FoldedLiteral {
     /// Its index among the instruction's sources.
     pub position: usize,

@@ -18,5 +18,6 @@ pub mod opcode;
 pub mod program;
 pub mod signature;
 pub mod stationary;
+mod unfused;
 pub mod wiring;
 pub mod word;

@@ -7,7 +7,7 @@ use crate::base::source::Span;
 use crate::base::wording::{joined, shortened};
 
 /// The map takes a tile's x and y, and has one result for each size of the shape.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stationary {
     pub input: usize,
     pub shape: Box<[i64]>,

@@ -62,16 +62,10 @@ pub struct Verdict {
     /// Root causes come first, and what follows from one of them is left out.
     pub findings: Vec<Diagnostic>,
     /// How many operations are rewritten, and so were tested on values instead of proved.
-    #[allow(dead_code, reason = "for the summary line")]
     pub tested: usize,
 }
 
 impl Subject<'_> {
-    /// The findings for a program that is as mapped, or whose kernel has its signatures.
-    pub fn prove(&self, rewrite: Rewrite) -> Vec<Diagnostic> {
-        self.verdict(&Given { bindings: &Bindings::default(), rewrite, describe: &|| {} }).findings
-    }
-
     pub fn verdict(&self, given: &Given) -> Verdict {
         if let Some(mismatch) = inventory::wrong_ii(self) {
             return Verdict { findings: vec![mismatch], tested: 0 };
@@ -90,7 +84,6 @@ impl Subject<'_> {
 }
 
 /// All of the proof that needs no kernel. Each instruction that is no move counts as an operation.
-#[allow(dead_code, reason = "for `check --program` without an input")]
 pub fn without_kernel(array: &Array, program: &Program) -> Vec<Diagnostic> {
     let tracer = Tracer::new(program, None, trace::stated_wiring(program));
     Proof::new(array, program, None, &tracer, FxHashSet::default()).conclude(Vec::new(), |_, _| {})

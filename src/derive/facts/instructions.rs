@@ -11,7 +11,7 @@ use crate::base::grid::Place;
 use crate::datalog::term::Tree;
 use crate::derive::terms::Spelling;
 use crate::model::flow::Flow;
-use crate::model::kernel::OpId;
+use crate::model::kernel::{Annotation, OpId};
 use crate::model::literal::Literal;
 use crate::model::program::{Instruction, Operand, OperandKind, Program, Quirk};
 
@@ -90,7 +90,7 @@ pub fn lasting_loaders<'a>() -> [Loader<Scene<'a>>; 1] {
     })]
 }
 
-pub fn loaders<'a>() -> [Loader<Scene<'a>>; 22] {
+pub fn loaders<'a>() -> [Loader<Scene<'a>>; 23] {
     [
         ("instruction", |_, scene, sink| {
             for ((id, instruction), role) in scene.each().zip(&scene.roles) {
@@ -157,18 +157,15 @@ pub fn loaders<'a>() -> [Loader<Scene<'a>>; 22] {
                 .each()
                 .for_each(|(id, instruction)| put!(sink, id, instruction.invalid_iterations));
         }),
+        ("latency", |_, scene, sink| {
+            let slow = scene.each().filter(|(_, instruction)| instruction.latency > 1);
+            slow.for_each(|(id, instruction)| put!(sink, id, instruction.latency));
+        }),
         ("attribute", |_, scene, sink| {
             for (id, instruction) in scene.each() {
-                let latency =
-                    (instruction.latency > 1).then(|| ("latency", instruction.latency.to_string()));
-                let others = instruction
-                    .annotations
-                    .iter()
-                    .map(|annotation| (annotation.key, annotation.value.to_string()));
-                latency
-                    .into_iter()
-                    .chain(others)
-                    .for_each(|(key, value)| put!(sink, id, key, value.as_str()));
+                for Annotation { key, value } in &instruction.annotations {
+                    put!(sink, id, *key, value.to_string().as_str());
+                }
             }
         }),
         ("listed", |_, scene, sink| {

@@ -4,6 +4,7 @@ use super::{Loader, Setting, Sink, put};
 use crate::datalog::term::Tree;
 use crate::derive::terms::Spelling;
 use crate::derive::{operands, validity};
+use crate::model::addresses;
 use crate::model::kernel::{Input, OpId, Operation};
 use crate::model::literal::Literal;
 use crate::model::signature::Signature;
@@ -105,6 +106,17 @@ pub const LOADERS: &[Loader<()>] = &[
         for &name in &names {
             let aliases = names.iter().filter(|other| setting.bindings.may_alias(name, other));
             aliases.for_each(|&other| put!(sink, name, other));
+        }
+    }),
+    ("mapped_as", |setting, _, sink| {
+        setting.kernel.placed().for_each(|(op, _)| put!(sink, op.id, op.plain_opcode()))
+    }),
+    ("may_need", |setting, _, sink| {
+        describe_operations(setting.kernel, None);
+        let accesses = addresses::accesses(setting.kernel);
+        for store in accesses.iter().filter(|access| access.is_store) {
+            let loads = accesses.iter().filter(|load| load.may_need(store, &setting.bindings));
+            loads.for_each(|load| put!(sink, load.op, store.op));
         }
     }),
     ("in_words", |Setting { kernel, .. }, _, sink| {

@@ -99,6 +99,7 @@ pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>, enclosure: &Enclosu
         diagnostics,
         is_excerpt: false,
         signatures: Default::default(),
+        unfused: Default::default(),
     };
     index_ids(&mut kernel);
     kernel

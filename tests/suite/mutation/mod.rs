@@ -1,7 +1,7 @@
 //! The checker against a naive replay, on small changes to every fixture's program.
 
 mod compound;
-mod mutants;
+pub mod mutants;
 mod program;
 mod replay;
 

@@ -12,11 +12,11 @@ use crate::corpus;
 use crate::workspace::Workspace;
 
 /// A case under `runs/`, with its kernel as `k.mlir` beside its data and its source.
-fn case(name: &str) -> Workspace {
+pub fn case(name: &str) -> Workspace {
     case_at(&corpus::fixtures().join("runs").join(name))
 }
 
-fn case_at(folder: &Path) -> Workspace {
+pub fn case_at(folder: &Path) -> Workspace {
     let names = ["source.mlir", "bindings.yaml", "result.json"];
     let copy = |workspace: Workspace, name| workspace.with(name, corpus::read(folder.join(name)));
     names.into_iter().fold(Workspace::case(folder), copy)
@@ -24,7 +24,7 @@ fn case_at(folder: &Path) -> Workspace {
 
 /// A kernel of one iteration on one tile, from lines of `operation(uses) {attributes} : type`.
 /// The result of line n is `%n`, from 1, and the last line's is returned.
-fn straight(arguments: &str, lines: &[&str]) -> Workspace {
+pub fn straight(arguments: &str, lines: &[&str]) -> Workspace {
     let returning = format!("return_value(%{}) {{}} : ()", lines.len());
     let mut body = String::new();
     for (time, line) in (1..).zip(lines.iter().copied().chain([&*returning])) {

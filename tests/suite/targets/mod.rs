@@ -1,6 +1,8 @@
 //! The consumers' limits: against what the real consumers did, and each on a small program.
 
 mod bindings;
+mod repairs;
+mod rewrites;
 mod vectorcgra;
 mod zeonica;
 
@@ -19,7 +21,7 @@ fn limits(run: &Run, severity: &str) -> BTreeSet<String> {
 
 /// Checks `k.mlir`, or `p.yaml` if there is one, for the target that has `limit`.
 fn check(workspace: &Workspace, limit: &str, flags: &str) -> Run {
-    let target = if limit.starts_with('Z') { "zeonica" } else { "vectorcgra" };
+    let target = target_of(limit);
     let program = if workspace.path("p.yaml").exists() { "--program p.yaml" } else { "" };
     workspace
         .run(&format!("check k.mlir --format json --no-repair --target {target} {program} {flags}"))
@@ -41,6 +43,51 @@ fn risks(limit: &str, workspace: &Workspace) {
     let run = check(workspace, limit, "");
     assert!(limits(&run, "warning").contains(limit), "{}", run.stdout);
     assert!(!limits(&run, "error").contains(limit), "{}", run.stdout);
+}
+
+/// Without repairs `limit` is reported, and with them nothing is. Returns the repaired listing.
+#[track_caller]
+fn mends(limit: &str, workspace: &Workspace) -> String {
+    let before = check(workspace, limit, "");
+    assert!(
+        ["error", "warning"].iter().any(|severity| limits(&before, severity).contains(limit)),
+        "{}",
+        before.stdout
+    );
+    let flags = format!("--target {}", target_of(limit));
+    let after = workspace.run(&format!("check k.mlir --format json {flags}")).succeeds();
+    let mut left = limits(&after, "warning");
+    left.retain(|limit| !["Z10", "Z15", "V23"].contains(&limit.as_str()));
+    assert_eq!(left, [].into(), "{}", after.stdout);
+    workspace.listing(&flags)
+}
+
+fn target_of(limit: &str) -> &'static str {
+    if limit.starts_with('Z') { "zeonica" } else { "vectorcgra" }
+}
+
+/// A `phi` that reads its back edge from `$1`, where its first source has been before.
+fn back_edge_in_a_used_register() -> Workspace {
+    let sketch = "%a = grant_once at 0,0 0 {constant_value = 0}
+                  %r = reserve
+                  %m = data_mov %a via $1
+                  %g = grant_once %m at 0,0 1
+                  %n = data_mov %g via $8
+                  %p = phi %n %r at 0,0 2
+                  %o = data_mov %p via $16
+                  %s = not %o at 0,0 3
+                  ctrl_mov %s %r via EAST $0 WEST $1";
+    Workspace::sketch(5, sketch)
+}
+
+/// The return fires three cycles before the store.
+fn store_after_the_return() -> Workspace {
+    let sketch = "%a = grant_once at 0,0 0 {constant_value = 1}
+                  %m = data_mov %a via EAST
+                  %n = data_mov %a via $0 $0 $0 NORTH
+                  return_value %m at 1,0 1
+                  store %n %n at 0,1 4";
+    Workspace::sketch(4, sketch)
 }
 
 /// One operation on (0,0), which reads a register for each `%m` in `operation`.
@@ -106,9 +153,9 @@ fn a_plain_program_is_within_all_limits() {
 
 #[test]
 fn the_limits_agree_with_the_real_consumers() {
-    // These show only in the RTL, after VectorCGRA's generator has accepted the program.
-    let late =
-        ["V3", "V4", "V6", "V7", "V8", "V9", "V11", "V12", "V13", "V14", "V15"].map(String::from);
+    // VectorCGRA's generator does not look at where a literal stands, where memory is, or what a
+    // `GEP` adds. Those faults show only in the RTL, which the next test covers.
+    let unchecked = ["V8", "V13", "V15"].map(String::from).into();
     for root in roots() {
         for row in read(root.join("targets.tsv")).lines().skip(1) {
             let [case, zeonica, vectorcgra] = row.split('\t').collect::<Vec<_>>()[..] else {
@@ -125,7 +172,26 @@ fn the_limits_agree_with_the_real_consumers() {
             }
             match vectorcgra {
                 "crash" => assert_ne!(errors("V"), [].into(), "{case}"),
-                _ => assert!(errors("V").is_subset(&late.clone().into()), "{case}"),
+                _ => assert!(errors("V").is_subset(&unchecked), "{case}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn unrepaired_programs_are_judged_as_the_real_consumers_ran_them() {
+    for root in roots() {
+        for row in read(root.join("runs.tsv")).lines().skip(1) {
+            let cells: Vec<_> = row.split('\t').collect();
+            let workspace = crate::run::case_at(&root.join(cells[0]));
+            for (target, verdict) in [("Z", cells[1]), ("V", cells[5])] {
+                let run = check(&workspace, target, "");
+                let [errors, mut warnings] =
+                    ["error", "warning"].map(|severity| limits(&run, severity));
+                // Any `PHI` has this warning, so it foretells nothing.
+                warnings.remove("Z10");
+                let is_flagged = !errors.is_empty() || !warnings.is_empty();
+                assert!(if verdict == "right" { errors.is_empty() } else { is_flagged }, "{row}");
             }
         }
     }

@@ -48,9 +48,8 @@ fn v4_one_register_of_a_bank_a_slot() {
     check(&sum("EAST $0 $0", "NORTH $8"), "V", "").succeeds();
 }
 
-#[test]
-fn v5_a_port_source_needs_a_free_lane() {
-    // In the slot of the `not`, three deposits and one egress take all four lanes.
+/// In the slot of the `not`, three deposits and one egress take all four lanes.
+fn crowded_lanes() -> Workspace {
     let sketch = "%a = constant at 0,1 1 {value = 1}
                   %b = constant at 1,0 1 {value = 2}
                   %c = constant at 2,1 1 {value = 3}
@@ -64,7 +63,12 @@ fn v5_a_port_source_needs_a_free_lane() {
                   %f = not %p at 1,1 2
                   %g = sel %m %n %o at 1,1 3
                   %h = not %q at 2,1 3";
-    breaks("V5", &Workspace::sketch(4, sketch));
+    Workspace::sketch(4, sketch)
+}
+
+#[test]
+fn v5_a_port_source_needs_a_free_lane() {
+    breaks("V5", &crowded_lanes());
 }
 
 #[test]
@@ -135,4 +139,229 @@ fn v15_back_edges_addresses_and_division() {
     breaks("V15", &single("gep %m %m %m"));
     breaks("V15", &single("div %m {rhs_value = -2}"));
     risks("V15", &single("div %m %m"));
+}
+
+#[test]
+fn a_literal_that_cannot_stay_comes_from_a_constant() {
+    assert_contains(&mends("V1", &single("and %m {rhs_value = 1}")), "CONSTANT #1 -> $8");
+    assert_contains(&mends("V8", &single("shl %m {lhs_value = 5}")), "SHL $8, $0");
+    assert_contains(&mends("V8", &single("add {lhs_value = 5, rhs_value = 6}")), "ADD $0, #6");
+    let sketch = "%a = constant at 0,0 0 {value = 1}
+                  %m = data_mov %a via EAST NORTH WEST $0 SOUTH
+                  %b = add %m at 0,0 5 {rhs_value = 2}";
+    assert_contains(&mends("V9", &Workspace::sketch(2, sketch)), "CONSTANT #2");
+}
+
+#[test]
+fn a_transfer_gets_a_slot_and_the_right_opcode() {
+    let sketch = "%a = grant_once at 0,0 0 {constant_value = 0}
+                  %r = reserve
+                  %m = data_mov %a via $0
+                  %p = phi_start %m %r at 0,0 1
+                  ctrl_mov %p %r via $8 $8 $8 $16";
+    let listing = mends("V2", &Workspace::sketch(4, sketch));
+    assert_contains(&listing, "@5 DATA_MOV $8 -> $16");
+}
+
+#[test]
+fn values_move_to_other_registers() {
+    assert_contains(&mends("V3", &sum("EAST $32", "NORTH")), "ADD $0, SOUTH");
+    let twice = "%a = constant at 0,0 0 {value = 1}\n%m = data_mov %a via $0\n%n = data_mov %a via $1\n%b = add %m %n at 0,0 1";
+    assert_contains(&mends("V4", &Workspace::sketch(2, twice)), "ADD $0, $0");
+    assert_contains(&mends("V4", &sum("EAST $0 $0", "NORTH $7")), "ADD $0, $8");
+}
+
+#[test]
+fn v10_a_phi_start_shares_no_port_with_a_route() {
+    let sketch = "%a = grant_once at 0,0 0 {constant_value = 0}
+                  %r = reserve
+                  %m = data_mov %a via $0
+                  %p = phi_start %m %r at 0,0 1
+                  %n = data_mov %p via EAST
+                  %s = not %n at 1,0 2
+                  ctrl_mov %s %r via WEST
+                  %o = data_mov %s via WEST NORTH
+                  %t = not %o at 0,1 4";
+    assert_contains(&mends("V10", &Workspace::sketch(2, sketch)), "PHI_START $0, $8");
+}
+
+#[test]
+fn v11_ii_grows_until_the_counter_suffices() {
+    let workspace = Workspace::sketch(1, "%a = constant at 0,0 8 {value = 1}");
+    mends("V11", &workspace);
+    assert_contains(&workspace.read(YAML), "compiled_ii: 2");
+}
+
+#[test]
+fn v13_the_mapping_is_turned_or_the_architecture_is_named() {
+    let workspace = sum("EAST", "NORTH");
+    let listing = mends("V13", workspace.edit("k.mlir", "neura.add", "neura.store"));
+    assert_contains(&listing, "(0,1)@3 STORE EAST, SOUTH");
+    let loads =
+        ["0,0", "3,3", "0,3", "3,0"].map(|tile| format!("load at {tile} 0 {{lhs_value = 0}}"));
+    let run = Workspace::sketch(2, &loads.join("\n")).run("check k.mlir --target vectorcgra");
+    run.exits(1).says("error[V13]").says("examples/vectorcgra/architecture.yaml");
+    assert!(crate::corpus::project().join("examples/vectorcgra/architecture.yaml").is_file());
+}
+
+#[test]
+fn v13_turns_no_operation_away_from_its_unit() {
+    let workspace = sum("EAST", "NORTH");
+    let units = "tile_defaults: {fu_types: [constant]}\ntile_overrides:\n\
+                 - {tile_x: 1, tile_y: 1, fu_types: [mem]}\n- {tile_x: 3, tile_y: 0, fu_types: [mem]}";
+    workspace.edit("k.mlir", "neura.add", "neura.store").write("architecture.yaml", units);
+    assert_contains(&mends("V13", &workspace), "(3,0)@3 STORE");
+}
+
+#[test]
+fn v14_and_v15_are_spelt_in_the_units_that_are_there() {
+    assert_contains(&mends("V14", &single("icmp %m %m {cmpType = \"sgt\"}")), "ICMP_SLT $0, $0");
+    assert_contains(&mends("V14", &single("mul_add %m %m %m")), "MUL $0, $0");
+    assert_contains(&mends("V15", &single("div %m {rhs_value = -2}")), "DIV");
+    assert_contains(&mends("V15", &back_edge_from_a_port("phi", 0)), "PHI_START $0, EAST");
+    let swapped = back_edge_from_a_port("phi", 0);
+    assert_contains(
+        &mends("V15", swapped.edit("k.mlir", "(%m, %r)", "(%r, %m)")),
+        "PHI_START $0, EAST",
+    );
+    single("gep %m {rhs_value = 4}")
+        .run("check k.mlir --target vectorcgra")
+        .exits(1)
+        .says("error[V15]")
+        .says("--source");
+}
+
+#[test]
+fn v16_a_register_is_not_overwritten_under_a_stalled_reader() {
+    let sketch = "%a = constant at 0,0 0 {value = 1}
+                  %m = data_mov %a via $0
+                  %b = not %m at 0,0 1
+                  %n = data_mov %b via $0
+                  %o = data_mov %b via EAST
+                  %c = not %n at 0,0 2
+                  %d = not %o at 1,0 2";
+    risks("V16", &Workspace::sketch(4, sketch));
+    assert_contains(&mends("V16", &Workspace::sketch(4, sketch)), "NOT $0 -> $1, EAST");
+    let held =
+        "%a = constant at 0,0 0 {value = 1}\n%m = data_mov %a via $0 EAST\n%b = not %m at 1,0 2";
+    mends("V16", &Workspace::sketch(1, held));
+}
+
+#[test]
+fn v17_a_phi_start_fires_at_once() {
+    let sketch = "%a = grant_once at 0,1 0 {constant_value = 0}
+                  %r = reserve
+                  %m = data_mov %a via SOUTH
+                  %p = phi_start %m %r at 0,0 1
+                  %n = data_mov %p via EAST
+                  %s = not %n at 1,0 2
+                  ctrl_mov %s %r via WEST";
+    let racing = Workspace::sketch(2, sketch);
+    risks("V17", &racing);
+    assert_contains(&mends("V17", &racing), "PHI_START $0, EAST");
+    assert_contains(&racing.read(YAML), "compiled_ii: 2");
+
+    // Two words are on their way EAST before it first fires.
+    let sketch = "%x = constant at 0,1 1 {value = 0}
+                  %y = data_mov %x via SOUTH EAST
+                  %z = not %y at 1,0 3
+                  %a = grant_once at 0,0 4 {constant_value = 0}
+                  %r = reserve
+                  %m = data_mov %a via $0
+                  %p = phi_start %m %r at 0,0 5
+                  %n = data_mov %p via EAST
+                  %s = not %n at 1,0 6
+                  ctrl_mov %s %r via WEST";
+    let crowded = Workspace::sketch(2, sketch);
+    risks("V17", &crowded);
+    assert_contains(&mends("V17", &crowded), "PHI_START $0, $8");
+}
+
+#[test]
+fn v18_no_literal_is_subtracted() {
+    breaks("V18", &single("sub %m {rhs_value = 5}"));
+    assert_contains(&mends("V18", &single("sub %m {rhs_value = 5}")), "ADD $0, #-5");
+}
+
+#[test]
+fn v19_and_v5_ports_get_the_low_lanes() {
+    let sketch = "%a = constant at 0,1 0 {value = 1}
+                  %b = constant at 1,0 0 {value = 2}
+                  %m = data_mov %a via EAST
+                  %n = data_mov %b via NORTH $0
+                  %c = not %m at 1,1 1
+                  %o = data_mov %c via EAST
+                  %d = not %n at 1,1 2
+                  %e = not %o at 2,1 2";
+    risks("V19", &Workspace::sketch(4, sketch));
+    assert_contains(&mends("V19", &Workspace::sketch(4, sketch)), "DATA_MOV SOUTH -> $8");
+    mends("V5", &crowded_lanes());
+}
+
+#[test]
+fn v20_phis_and_widths() {
+    breaks("V20", &single("phi %m %m %m"));
+    mends("V20", &single("phi %m %m %m"));
+    mends("V20", &back_edge_in_a_used_register());
+    mends("V20", &crate::run::case("bytes.edge_4x4"));
+}
+
+#[test]
+fn v21_and_v25_a_load_goes_through_a_register() {
+    let through = "%a = constant at 0,0 0 {value = 1}
+                   %m = data_mov %a via EAST
+                   %b = load %m at 1,0 1
+                   %n = data_mov %b via EAST
+                   %o = data_mov %b via NORTH
+                   %c = not %n at 2,0 2
+                   %d = not %o at 1,1 2";
+    risks("V21", &Workspace::sketch(4, through));
+    assert_contains(&mends("V21", &Workspace::sketch(4, through)), "LOAD WEST -> $0\n");
+    let sketch = "%a = constant at 0,0 0 {value = 1}
+                  %m = data_mov %a via $0
+                  %b = load %m at 0,0 1
+                  %n = data_mov %b via EAST
+                  %c = load %n at 1,0 2";
+    let two_tiles = Workspace::sketch(4, sketch);
+    assert_contains(&mends("V25", &two_tiles), "DATA_MOV $1 -> EAST");
+}
+
+#[test]
+fn v22_the_return_waits_for_the_store() {
+    risks("V22", &store_after_the_return());
+    assert_contains(&mends("V22", &store_after_the_return()), "(1,0)@4 RETURN_VALUE");
+}
+
+#[test]
+fn v23_tiles_share_no_word() {
+    risks("V23", &crate::run::case("recur.edge_4x4"));
+    assert!(
+        !limits(&check(&crate::run::case("dot_n.mesh_2x2"), "V", ""), "warning").contains("V23")
+    );
+}
+
+#[test]
+fn v24_ii_fits_the_control_memory() {
+    breaks(
+        "V24",
+        &single("not %m").with("architecture.yaml", "per_cgra_defaults: {ctrl_mem_items: 3}"),
+    );
+}
+
+#[test]
+fn v26_a_first_word_is_not_made_valid() {
+    let sketch = |last: &str| {
+        format!(
+            "%a = constant at 0,0 0 {{value = 0}}
+             %m = data_mov %a via $0
+             %g = grant_predicate %m %m at 0,0 1
+             %n = data_mov %g via $8
+             {last}"
+        )
+    };
+    let once = Workspace::sketch(4, &sketch("%b = grant_once %n at 0,0 2"));
+    assert_contains(&mends("V26", &once), "GRANT_ONCE #1");
+    let start =
+        sketch("%r = reserve\n%p = phi_start %n %r at 0,0 2\nctrl_mov %p %r via $1 $1 $1 $1");
+    assert_contains(&mends("V26", &Workspace::sketch(4, &start)), "PHI $8, $1");
 }
