@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::operands::{Produced, Producers};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::model::flow::{Flow, Outlet, Supply};
-use crate::model::kernel::{Input, Kernel, Operation, Value};
+use crate::model::kernel::{Input, Kernel, Operation, Resource, Value};
 use crate::model::program::{Instruction, Program};
 
 /// `None` if some value does not get through, which is the proof's to report.
@@ -39,6 +39,7 @@ pub fn intended_flow(kernel: &Kernel, program: &Program) -> Option<Flow> {
         }
     }
     writes.values_mut().for_each(|times| times.sort_unstable());
+    let allows_for_latency = !program.machine.slow_links.is_empty() && may_linger_on_links(kernel);
     let supply = |instruction: &Instruction, position: usize, place: Place| {
         let Produced { value, distance } = wanted(instruction, position)?;
         let (tile, place) = match place {
@@ -47,8 +48,10 @@ pub fn intended_flow(kernel: &Kernel, program: &Program) -> Option<Flow> {
         };
         let (times, read) =
             (writes.get(&(value, tile, place))?, instruction.time + distance * program.ii);
-        // A rule may already have allowed for a slow link.
-        let latency = place.port().map_or(1, |port| program.machine.link_latency(tile, port));
+        let latency = place
+            .port()
+            .filter(|_| allows_for_latency)
+            .map_or(1, |port| program.machine.link_latency(tile, port));
         let earlier = &times[..times.partition_point(|&(time, _)| time < read)];
         let (_, outlet) =
             *earlier.iter().rfind(|&&(time, _)| time == read - latency).or(earlier.last())?;
@@ -63,4 +66,16 @@ pub fn intended_flow(kernel: &Kernel, program: &Program) -> Option<Flow> {
             .collect()
     });
     supplies.collect::<Option<_>>().map(Flow)
+}
+
+/// Whether some route has a step that a rule could take for a further cycle on a link.
+fn may_linger_on_links(kernel: &Kernel) -> bool {
+    let routes = kernel.operations.iter().filter_map(Operation::route);
+    routes.flat_map(|route| route.windows(2)).any(|pair| {
+        match (&pair[0].resource, &pair[1].resource) {
+            (Resource::Link(link), Resource::Link(next)) => link == next,
+            (Resource::Link(_), Resource::Other(_)) => true,
+            _ => false,
+        }
+    })
 }

@@ -152,6 +152,16 @@ fn a_move_waits_for_a_slow_link_where_the_route_has_a_cycle_to_spare() {
 }
 
 #[test]
+fn two_words_of_one_value_on_a_slow_link_keep_their_readers() {
+    let sketch = "%a = constant at 0,0 0 {value = 7}
+                  %m = data_mov %a via EAST $0 $0 $0
+                  %n = data_mov %a via $0 EAST $1 $1
+                  %b = add %m %n at 1,0 4";
+    let listing = proved_listing(&typed(8, sketch), "--rules slow_link.dl");
+    assert_contains(&listing, "2 (1,0)@2 DATA_MOV WEST -> $0\n3 (1,0)@3 DATA_MOV WEST -> $1");
+}
+
+#[test]
 fn multicast_merges_the_moves_of_one_source() {
     let workspace = typed(4, FORK);
     assert_lines(
