@@ -1,12 +1,13 @@
 //! Repeats staging, scheduling and allocation until the rules ask for nothing more.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::allocate::{self, Constraint, Constraints, Failure, Reassignment};
 use super::draft::{Draft, UNASSIGNED};
 use super::repair::Log;
 use super::schedule::{self, Demands, Lessons};
 use super::stage::Staging;
+use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Cycle;
 use crate::derive::{Row, Session};
@@ -59,10 +60,15 @@ impl Rounds<'_, '_> {
     fn run(&mut self) -> Result<(), Diagnostic> {
         self.schedule()?;
         self.first_ii = self.draft.program.ii;
+        let mut applied = BTreeSet::new();
         for _ in 0..ROUNDS {
             let mut view = self.session.look_at_own(&self.draft.program, Some(&self.draft.flow));
-            let staging =
+            let mut staging =
                 view.rows(["staged", "handed_on", "delayed", "relayed", "coalesced", "least_ii"])?;
+            // A repair is repeated until its limit is met. Any other row may hold for ever.
+            for rows in &mut staging {
+                rows.retain(|row| row.mends().is_some() || applied.insert(row.to_string()));
+            }
             if staging.iter().all(Vec::is_empty) {
                 let constraints =
                     view.rows(["other_register", "other_bank", "avoids_bank", "own_register"])?;
@@ -133,6 +139,9 @@ impl Rounds<'_, '_> {
         delayed.iter().try_for_each(|row| staging.delay(row))?;
         relayed.iter().try_for_each(|row| staging.relay(row))?;
         coalesced.iter().try_for_each(|row| staging.coalesce(row))?;
+        if let Some(row) = least_ii.iter().find(|row| row.get::<i64>(0) > bounds::II) {
+            return Err(row.refused(&format!("II is at most {}", bounds::II)));
+        }
         let least = least_ii.iter().map(|row| row.get(0)).max().unwrap_or(0);
         self.lessons.least_ii = self.lessons.least_ii.max(least);
         Ok(self.log.0.len() > logged

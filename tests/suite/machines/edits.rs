@@ -62,6 +62,7 @@ fn an_absurd_edit_is_an_error() {
         ("staged(999, 0);", "no instruction 999"),
         ("staged(13, -1);", "no such source"),
         ("handed_on(13, 0, 9223372036854775807);", "no free slots"),
+        ("elastic(); least_ii(9223372036854775807);", "II is at most"),
         ("relayed(13, $0);", "no such port"),
         ("delayed(999);", "no instruction 999"),
         ("other_slot(13, 999);", "no instruction 999"),
@@ -82,6 +83,13 @@ fn an_absurd_edit_is_an_error() {
     ] {
         check(&workspace, rules).exits(1).says(words);
     }
+}
+
+#[test]
+fn a_row_that_always_holds_stages_once() {
+    let workspace =
+        typed(8, COMPARISON).with("r.dl", "staged(id, 0) <-- executes(id, \"ICMP_SGT\");");
+    assert_eq!(workspace.listing("--rules r.dl").lines().count(), 5);
 }
 
 #[test]
