@@ -49,6 +49,8 @@ fn compile_rules() -> Result<(), Box<dyn Error>> {
     // The evaluator runs the rest. They are checked here, so that a mistake fails the build.
     let shared = read_folders(&["rules/program", "rules/lower"])?;
     let rules = rules.with_built_in(&shared)?;
+    let analysis = read_folders(&["rules/analysis"])?;
+    rules.clone().with_built_in(&analysis)?;
     let mut targets = Vec::new();
     for folder in sorted_entries("rules/targets")? {
         let files = read_folders(&[&format!("rules/targets/{folder}")])?;
@@ -57,11 +59,13 @@ fn compile_rules() -> Result<(), Box<dyn Error>> {
         }
         targets.push(format!("({folder:?}, {})", listed(&files)));
     }
-    let [route, shared, targets] = [listed(&route), listed(&shared), targets.join(", ")];
+    let [route, shared, analysis] = [route, shared, analysis].map(|files| listed(&files));
+    let targets = targets.join(", ");
     let embedded = format!(
         "type Files = &'static [(&'static str, &'static str)];
 pub const ROUTE: Files = {route};
 pub const SHARED: Files = {shared};
+pub const ANALYSIS: Files = {analysis};
 pub const TARGETS: &[(&str, Files)] = &[{targets}];"
     );
     Ok(fs::write(out.join("embedded.rs"), embedded)?)

@@ -5,7 +5,7 @@ use crate::base::source::Source;
 use crate::datalog::Depth;
 use crate::derive::{Rules, built_in_target, embedded};
 use crate::driver::{Driver, Unit};
-use crate::inspect::{Workbench, view};
+use crate::inspect::{Workbench, difference, view};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
@@ -18,7 +18,8 @@ use crate::write::Format;
 const MAX_ROWS: usize = 5_000;
 
 thread_local! {
-    static BUILT_IN: Rules = Rules::load(None, &[], MAX_ROWS).expect("the build has checked these");
+    static BUILT_IN: Rules = Rules::load(None, &[], MAX_ROWS).and_then(Rules::with_analysis)
+        .expect("the build has checked these");
     static TARGETS: Vec<Rules> = Vec::from_iter(embedded::TARGETS.iter().map(|(name, _)| {
         Rules::load(built_in_target(name).as_deref(), &[], MAX_ROWS).expect("the build has checked these")
     }));
@@ -121,6 +122,9 @@ fn inspect(
         Ok(mut bench) => {
             render(&bench.diagnostics);
             view::unit(&bench, &bench.diagnostics, None);
+            render(view::load(&mut bench).err().as_slice());
+            render(bench.why("ii", Depth::SHORT).err().as_slice());
+            difference::between(&bench.program, &bench.routed, &bench.bindings);
             render(ask(&mut bench).err().as_slice());
         }
         Err(Error(errors)) => render(&errors),

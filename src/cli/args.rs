@@ -31,7 +31,8 @@ pub enum Command {
     /// Prove that every operand of a program gets its value, and write nothing
     #[command(after_help = "Examples:
   tilerules check mapped.mlir --target vectorcgra --allow V13
-  tilerules check mapped.mlir --program tmp-generated-instructions.yaml")]
+  tilerules check mapped.mlir --program tmp-generated-instructions.yaml
+  tilerules check --program new.yaml --against old.yaml")]
     Check(Check),
 
     /// Run a kernel and its program on data, print the results, and compare them
@@ -41,19 +42,28 @@ pub enum Command {
     Run(Run),
 
     /// Generate the programs of many kernels, in parallel
-    #[command(after_help = "Example:
-  tilerules batch kernels/ -o out --format json")]
+    #[command(after_help = "Examples:
+  tilerules batch kernels/ -o out --format csv
+  tilerules batch kernels/ -o out --rules mine.dl --coverage --deny-warnings")]
     Batch(Batch),
 
     /// Print the rows that satisfy a rule body, or open a prompt
     #[command(after_help = "Examples:
   tilerules query mapped.mlir 'deposit(mov, tile, time, _, $0), if time > 4'
-  tilerules query mapped.mlir egress --format tsv")]
+  tilerules query mapped.mlir egress --format tsv
+  tilerules query kernels/ 'pressure(tile, registers)' --sort -registers --limit 3")]
+    #[command(override_usage = "tilerules query [OPTIONS] [INPUT]... [BODY]")]
     Query(Query),
 
-    /// Explain an instruction, an operation or a fact
+    /// Write each relation as a tab-separated NAME.facts, for Soufflé, DuckDB or pandas
+    #[command(after_help = "Example:
+  tilerules facts mapped.mlir -o facts")]
+    Facts(Facts),
+
+    /// Explain an instruction, an operation, a fact or the II
     #[command(after_help = "Examples:
   tilerules why mapped.mlir %35
+  tilerules why mapped.mlir ii
   tilerules why mapped.mlir 'egress(29, _, _, _, _)' --full")]
     Why(Why),
 
@@ -106,6 +116,9 @@ pub struct Check {
     /// Check this instruction YAML, and not the one that `generate` would write
     #[arg(long, value_name = "FILE")]
     pub program: Option<PathBuf>,
+    /// List what differs in meaning from this instruction YAML, whatever the ids and the order
+    #[arg(long, value_name = "FILE")]
+    pub against: Option<PathBuf>,
     /// How to print the findings
     #[arg(long, default_value = "text")]
     pub format: ReportFormat,
@@ -147,7 +160,10 @@ pub struct Batch {
     pub jobs: Option<u16>,
     /// How to print the results
     #[arg(long, default_value = "text")]
-    pub format: ReportFormat,
+    pub format: BatchFormat,
+    /// Say how often each rule fired, and name those that never did
+    #[arg(long)]
+    pub coverage: bool,
     #[command(flatten)]
     pub loading: Loading,
     #[command(flatten)]
@@ -156,23 +172,60 @@ pub struct Batch {
 
 #[derive(Args)]
 pub struct Query {
-    #[command(flatten)]
-    pub input: Input,
-    /// A rule body, or a relation's name for all its rows; without it, a prompt opens
-    pub body: Option<String>,
+    /// Mapped MLIR files, folders to search for `*.mlir`, or - for standard input; with `--program`,
+    /// one or none. Then BODY: a rule body, or a relation's name for all its rows; without it, a
+    /// prompt opens
+    #[arg(value_name = "INPUT")]
+    pub words: Vec<PathBuf>,
     /// Ask about this instruction YAML, and not the generated program
     #[arg(long, value_name = "FILE")]
     pub program: Option<PathBuf>,
+    #[command(flatten)]
+    pub shape: Shape,
+    /// How many files to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    #[command(flatten)]
+    pub loading: Loading,
+}
+
+#[derive(Args)]
+pub struct Shape {
     /// How to print the rows
     #[arg(long, default_value = "table")]
     pub format: RowFormat,
+    /// Print only these columns, in this order; the rows stay distinct
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', value_parser = trimmed)]
+    pub select: Vec<String>,
+    /// Sort by these columns; -NAME is descending
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', value_parser = trimmed)]
+    #[arg(allow_hyphen_values = true)]
+    pub sort: Vec<String>,
+    /// Print only the first N rows
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct Facts {
+    #[command(flatten)]
+    pub input: Input,
+    /// The folder to write into; it is created if missing
+    #[arg(short, long, value_name = "DIR")]
+    pub out_dir: PathBuf,
+    /// Describe this instruction YAML, and not the generated program
+    #[arg(long, value_name = "FILE")]
+    pub program: Option<PathBuf>,
+    /// Do not say what was written
+    #[arg(short, long)]
+    pub quiet: bool,
 }
 
 #[derive(Args)]
 pub struct Why {
     #[command(flatten)]
     pub input: Input,
-    /// An instruction's id, an SSA name such as %35, or a fact, in which `_` matches anything
+    /// An instruction's id, an SSA name such as %35, a fact in which `_` matches anything, or `ii`
     pub subject: Option<String>,
     /// Ask about this instruction YAML, and not the generated program
     #[arg(long, value_name = "FILE")]
@@ -205,6 +258,9 @@ pub struct Relations {
     /// Also list this target's relations
     #[arg(long, value_name = "TARGET")]
     pub target: Option<String>,
+    /// Fail if a rule file draws a warning
+    #[arg(long)]
+    pub deny_warnings: bool,
     /// How to print the list
     #[arg(long, default_value = "text")]
     pub format: ReportFormat,
@@ -239,6 +295,9 @@ pub struct Loading {
     /// Make the errors of a limit warnings; repeatable
     #[arg(long, value_name = "LIMIT", value_delimiter = ',', value_parser = trimmed)]
     pub allow: Vec<String>,
+    /// Make every warning an error, except those of the limits that `--allow` names
+    #[arg(long)]
+    pub deny_warnings: bool,
     /// Values and arrays for the kernel's names [default: bindings.yaml beside the input]
     #[arg(long, value_name = "FILE")]
     pub bindings: Option<PathBuf>,
@@ -270,9 +329,17 @@ pub enum ReportFormat {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum BatchFormat {
+    Text,
+    Csv,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum RowFormat {
     Table,
     Tsv,
+    Csv,
     Json,
 }
 

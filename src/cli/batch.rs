@@ -2,118 +2,109 @@
 //!
 //! A file's kernel, programs and diagnostics are dropped when it is done. Only its rows remain.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Mutex;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::args::{Batch, ReportFormat};
+use super::args::{Batch, BatchFormat};
+use super::batch_rows::{self, Row, Verdict};
 use super::generate::{Generated, generate};
 use super::setup::Setup;
 use super::sweep::{self, Item};
-use super::{Failure, console, report};
-use super::{input, selection};
+use super::{Failure, console, coverage, folders, report, selection, verdict};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::wording::{printable, shortened};
-use crate::model::kernel::Kernel;
+use crate::derive::Rules;
+use crate::driver::Unit;
+use crate::inspect::figures::Gauge;
 use crate::read::mlir;
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Verdict {
-    Ok,
-    #[default]
-    Failed,
-    Skipped,
-}
-
-/// One unit or, where none could be read, one file.
-#[derive(Default, Serialize)]
-struct Row {
-    input: String,
-    unit: Option<String>,
-    ii: Option<i64>,
-    mapped_ii: Option<i64>,
-    tiles: Option<usize>,
-    operations: Option<usize>,
-    moves: Option<usize>,
-    result: Verdict,
-    reason: Option<String>,
-    output: Option<String>,
-    findings: Vec<Value>,
-    repairs: Value,
-    /// The findings as the terminal shows them.
-    #[serde(skip)]
-    rendered: console::Rendered,
-    /// The command line is at fault.
-    #[serde(skip)]
-    is_misuse: bool,
-}
 
 struct Run<'a> {
     arguments: &'a Batch,
     setup: Setup<'a>,
+    /// The table has no figures, so it pays for none.
+    gauge: Option<Gauge>,
     /// The bindable names of all units so far.
     names: Mutex<BTreeSet<String>>,
 }
 
-pub fn run(arguments: &Batch) -> Result<(), Failure> {
-    let (rows, errors) = match sweep(arguments) {
-        Ok(swept) => swept,
-        Err(failure) if arguments.format == ReportFormat::Json => {
-            let concluded = conclude(arguments, &[], failure.diagnostics());
-            return if matches!(failure, Failure::Usage(_)) { Err(failure) } else { concluded };
-        }
-        Err(failure) => return Err(failure),
-    };
-    conclude(arguments, &rows, &errors)
+#[derive(Default)]
+struct Swept {
+    rows: Vec<Row>,
+    /// Of the run as a whole.
+    errors: Vec<Diagnostic>,
+    /// The rules whose firings were counted.
+    covered: Option<Rules>,
 }
 
-/// The rows, and the errors of the run as a whole.
-fn sweep(arguments: &Batch) -> Result<(Vec<Row>, Vec<Diagnostic>), Failure> {
+pub fn run(arguments: &Batch) -> Result<(), Failure> {
+    match sweep(arguments) {
+        Ok(swept) => conclude(arguments, swept),
+        Err(failure) if arguments.format == BatchFormat::Json => {
+            let errors = failure.diagnostics().to_vec();
+            let concluded = conclude(arguments, Swept { errors, ..Swept::default() });
+            if matches!(failure, Failure::Usage(_)) { Err(failure) } else { concluded }
+        }
+        Err(failure) => Err(failure),
+    }
+}
+
+fn sweep(arguments: &Batch) -> Result<Swept, Failure> {
     let mut setup = Setup::new(&arguments.loading)?;
     setup.driver.skips_check = arguments.writing.no_check;
-    let run = Run { arguments, setup, names: Mutex::default() };
+    if arguments.coverage {
+        setup.count_firings()?;
+    }
+    let gauge = (arguments.format != BatchFormat::Text).then(Gauge::new).transpose()?;
+    let run = Run { arguments, setup, gauge, names: Mutex::default() };
     let items = sweep::find(&arguments.paths)?;
+    let files: Vec<_> = items.iter().zip(folders::assign(&items)?).collect();
     items.iter().for_each(|item| run.setup.reserve(&item.input));
     crate::write::files::create_folder(&arguments.out_dir)?;
-    let rows = run.all(&items)?;
-    let mut errors = Vec::new();
+    let rows = sweep::map(&files, arguments.jobs, !arguments.writing.quiet, |(item, folder)| {
+        run.file(item, folder).unwrap_or_else(|failure| {
+            let is_misuse = matches!(failure, Failure::Usage(_));
+            vec![Row { is_misuse, ..run.row(item, None, failure.diagnostics()) }]
+        })
+    })?;
+    let rows: Vec<_> = rows.into_iter().flatten().collect();
     let names = run.names.into_inner().unwrap_or_default();
-    errors.extend(
-        selection::refuse_unused_bindings(&arguments.loading.bind, names.into_iter()).err(),
-    );
-    if let Some(name) =
-        arguments.loading.kernel.as_ref().filter(|_| rows.iter().all(|row| row.unit.is_none()))
-    {
-        errors.push(
-            Diagnostic::error(format!("no unit is named `{name}`"))
-                .help("leave `--kernel` out to list them"),
-        );
-    }
-    Ok((rows, errors))
+    let has_units = rows.iter().any(|row| row.unit.is_some());
+    let errors = selection::unused_flags(&arguments.loading, &names, has_units);
+    Ok(Swept { rows, errors, covered: run.setup.driver.rules.filter(|_| arguments.coverage) })
 }
 
-fn conclude(arguments: &Batch, rows: &[Row], errors: &[Diagnostic]) -> Result<(), Failure> {
+fn conclude(arguments: &Batch, Swept { rows, errors, covered }: Swept) -> Result<(), Failure> {
     let is_ok = errors.is_empty() && rows.iter().all(|row| row.result != Verdict::Failed);
-    // Kernels that share an architecture file would each repeat its warnings.
-    let mut told = HashSet::new();
-    rows.iter().filter(|row| told.insert(&row.rendered)).for_each(|row| row.rendered.tell());
-    console::report(errors);
+    console::tell_once(rows.iter().map(|row| &row.rendered));
+    console::report(&errors);
+    let covered = covered.as_ref().map(coverage::of_batch);
+    let counts = || covered.as_deref().map(coverage::as_text);
     match arguments.format {
-        ReportFormat::Json => {
+        BatchFormat::Json => {
             let mut report = json!({ "ok": is_ok, "units": rows });
             if !errors.is_empty() {
                 report["findings"] =
                     errors.iter().map(|error| report::finding(None, error)).collect();
             }
+            if let Some(counts) = &covered {
+                report["coverage"] = coverage::as_json(counts);
+            }
             console::print(&format!("{report:#}\n"))?
         }
-        ReportFormat::Text if arguments.writing.quiet => console::tell(&skipped(rows)),
-        ReportFormat::Text => console::print(&table(rows))?,
+        BatchFormat::Csv => {
+            console::print(&batch_rows::csv(&rows))?;
+            console::tell(&counts().unwrap_or_default());
+        }
+        BatchFormat::Text if arguments.writing.quiet => {
+            console::tell(&batch_rows::skipped(&rows));
+            console::print(&counts().unwrap_or_default())?;
+        }
+        BatchFormat::Text => {
+            let parts = [batch_rows::table(&rows)].into_iter().chain(counts());
+            console::print(&Vec::from_iter(parts).join("\n"))?
+        }
     }
     if rows.iter().any(|row| row.is_misuse) {
         return Err(Failure::Usage(Diagnostic::error("the output would replace input")));
@@ -122,47 +113,13 @@ fn conclude(arguments: &Batch, rows: &[Row], errors: &[Diagnostic]) -> Result<()
 }
 
 impl Run<'_> {
-    fn all(&self, items: &[Item]) -> Result<Vec<Row>, Diagnostic> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.arguments.jobs.unwrap_or(0).into())
-            .build();
-        let pool = pool.map_err(|error| {
-            Diagnostic::error(format!("cannot start the threads: {error}"))
-                .help("ask for fewer with `-j`")
-        })?;
-        // indicatif draws only on a terminal.
-        let progress = if self.arguments.writing.quiet {
-            ProgressBar::hidden()
-        } else {
-            ProgressBar::new(items.len() as u64)
-        };
-        if let Ok(style) = ProgressStyle::with_template("{bar:40} {pos}/{len} files, {eta} left") {
-            progress.set_style(style);
-        }
-        let one = |item| {
-            let rows = self.file(item).unwrap_or_else(|failure| {
-                let is_misuse = matches!(failure, Failure::Usage(_));
-                vec![Row { is_misuse, ..self.row(item, None, failure.diagnostics()) }]
-            });
-            progress.inc(1);
-            rows
-        };
-        let rows = pool.install(|| items.par_iter().flat_map_iter(one).collect());
-        progress.finish_and_clear();
-        Ok(rows)
-    }
-
-    fn file(&self, item: &Item) -> Result<Vec<Row>, Failure> {
-        item.fault.clone().map_or(Ok(()), Err)?;
-        let source = input::read(&item.input)?;
-        let kernels =
-            if item.was_found { mlir::find_units(&source)? } else { mlir::read(&source)? };
+    fn file(&self, item: &Item, folder: &Path) -> Result<Vec<Row>, Failure> {
+        let kernels = item.read(mlir::read)?;
         let selected = selection::matching(self.setup.loading, &kernels);
         if selected.is_empty() {
-            let reason = if kernels.is_empty() { "no mapped unit" } else { "no unit of that name" };
             return Ok(vec![Row {
                 result: Verdict::Skipped,
-                reason: Some(reason.into()),
+                reason: Some(selection::why_none(&kernels).into()),
                 ..self.row(item, None, &[])
             }]);
         }
@@ -172,76 +129,59 @@ impl Run<'_> {
             names.extend(selection::names_in(&selected));
         }
         let units = self.setup.units(&item.input, &selected, kernels.len() > 1)?;
-        let generated =
-            generate(&self.setup.driver, &units, &self.arguments.out_dir.join(&item.folder))?;
+        let generated = generate(&self.setup, &units, &self.arguments.out_dir.join(folder))?;
         let is_written = generated.iter().all(|unit| unit.verdict.errors() == 0);
-        let row = |(kernel, unit): (&&Kernel, _)| self.unit_row(item, kernel, unit, is_written);
-        Ok(selected.iter().zip(&generated).map(row).collect())
+        let row = |(unit, made)| Ok(self.unit_row(item, unit, made, is_written)?);
+        units.iter().zip(&generated).map(row).collect()
     }
 
     /// A failed row, with its first error as the reason.
     fn row(&self, item: &Item, unit: Option<&str>, diagnostics: &[Diagnostic]) -> Row {
-        let for_json = if self.arguments.format == ReportFormat::Json { diagnostics } else { &[] };
+        let for_json = if self.arguments.format == BatchFormat::Json { diagnostics } else { &[] };
         Row {
             input: item.input.display().to_string(),
             unit: unit.map(String::from),
-            reason: diagnostics.iter().find(|it| it.is_error()).map(|error| error.message.clone()),
+            reason: diagnostics
+                .iter()
+                .find(|finding| finding.is_error())
+                .map(|error| error.message.clone()),
             findings: for_json.iter().map(|finding| report::finding(unit, finding)).collect(),
             rendered: console::render(diagnostics),
             ..Row::default()
         }
     }
 
-    fn unit_row(&self, item: &Item, kernel: &Kernel, unit: &Generated, is_written: bool) -> Row {
-        let row = self.row(item, Some(&kernel.name), &unit.verdict.findings);
-        let (program, operations) = (unit.program.as_ref(), kernel.placed().count());
-        Row {
-            ii: unit.verdict.ii.or(Some(kernel.ii)),
+    fn unit_row(
+        &self,
+        item: &Item,
+        unit: Unit,
+        made: &Generated,
+        is_written: bool,
+    ) -> Result<Row, Diagnostic> {
+        let (kernel, program) = (unit.kernel, made.program.as_ref());
+        let row = self.row(item, Some(&kernel.name), &made.verdict.findings);
+        let operations = kernel.placed().count();
+        let measured = self.gauge.as_ref().zip(program);
+        let figures = measured.map(|(gauge, program)| gauge.measure(unit, program)).transpose()?;
+        Ok(Row {
+            ii: made.verdict.ii.or(Some(kernel.ii)),
             mapped_ii: Some(kernel.ii),
-            repairs: unit.verdict.repairs_as_json(),
+            rec_mii: kernel.least_ii.by_recurrence,
+            res_mii: kernel.least_ii.by_resources,
+            repairs: made.verdict.repairs_as_json(),
+            repaired: Some(verdict::repaired(&made.verdict.repairs)),
             tiles: program.map(|program| program.tile_count()),
             operations: Some(operations),
-            moves: program.map(|program| program.instruction_count() - operations),
+            moves: program.map(|program| program.instruction_count().saturating_sub(operations)),
+            registers: figures.map(|figures| figures.registers),
+            link_use: figures.map(|figures| figures.link_use),
             result: if is_written { Verdict::Ok } else { Verdict::Failed },
             reason: row
                 .reason
                 .clone()
                 .or((!is_written).then(|| "another unit of the file failed".into())),
-            output: is_written.then(|| unit.folder.display().to_string()),
+            output: is_written.then(|| made.folder.display().to_string()),
             ..row
-        }
-    }
-}
-
-fn table(rows: &[Row]) -> String {
-    fn or_dash(value: Option<impl ToString>) -> String {
-        value.map_or("-".into(), |value| value.to_string())
-    }
-    let cells = rows.iter().map(|row| {
-        let reason = row.reason.as_deref().unwrap_or_default();
-        let result = match row.result {
-            Verdict::Ok => "ok".into(),
-            Verdict::Failed => format!("failed: {}", shortened(reason)),
-            Verdict::Skipped => format!("skipped: {reason}"),
-        };
-        let sizes = [row.tiles, row.operations, row.moves].map(or_dash);
-        [&[row.input.clone(), or_dash(row.unit.as_ref()), or_dash(row.ii)][..], &sizes, &[result]]
-            .concat()
-    });
-    let header =
-        ["input", "unit", "II", "tiles", "operations", "moves", "result"].map(String::from);
-    let [ok, failed, skipped] = [Verdict::Ok, Verdict::Failed, Verdict::Skipped]
-        .map(|verdict| rows.iter().filter(|row| row.result == verdict).count());
-    format!("{}{ok} ok, {failed} failed, {skipped} skipped\n", report::table(header.into(), cells))
-}
-
-/// Even a quiet sweep must not hide the mapper's failures.
-fn skipped(rows: &[Row]) -> String {
-    let skipped = rows.iter().filter(|row| row.result == Verdict::Skipped);
-    skipped
-        .map(|row| {
-            let input = printable(&row.input, &[]);
-            format!("skipped {input}: {}\n", row.reason.as_deref().unwrap_or_default())
         })
-        .collect()
+    }
 }

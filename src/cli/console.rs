@@ -2,7 +2,7 @@
 //!
 //! Any text may quote the input, so its control characters are spelt out here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
 use annotate_snippets::Renderer;
@@ -55,8 +55,14 @@ pub fn report(diagnostics: &[Diagnostic]) {
 }
 
 /// For the debugging commands, which go on whatever is wrong.
-pub fn report_as_warnings(diagnostics: &[Diagnostic]) {
-    render_each(diagnostics, |diagnostic| diagnostic.clone().into_warning()).tell();
+pub fn render_as_warnings(diagnostics: &[Diagnostic]) -> Rendered {
+    render_each(diagnostics, |diagnostic| diagnostic.clone().into_warning())
+}
+
+/// Kernels that share an architecture file would each repeat its warnings.
+pub fn tell_once<'a>(all: impl Iterator<Item = &'a Rendered>) {
+    let mut told = HashSet::new();
+    all.filter(|&rendered| told.insert(rendered)).for_each(Rendered::tell);
 }
 
 pub fn render(diagnostics: &[Diagnostic]) -> Rendered {

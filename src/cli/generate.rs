@@ -6,7 +6,6 @@ use super::args::Generate;
 use super::setup::{Setup, Units};
 use super::verdict::{self, Verdict};
 use super::{Failure, console, output};
-use crate::driver::Driver;
 use crate::model::layout::Layout;
 use crate::model::program::Program;
 use crate::read::mlir;
@@ -24,7 +23,7 @@ pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<()
                 folders.push(folder);
                 verdict
             };
-            Ok(generate(&setup.driver, units, out_dir)?.into_iter().map(take).collect())
+            Ok(generate(&setup, units, out_dir)?.into_iter().map(take).collect())
         })
     });
     let mut folders = folders.iter();
@@ -44,26 +43,22 @@ pub struct Generated {
 }
 
 /// Writes every unit's files, or, if any unit fails, none.
-pub fn generate(driver: &Driver, units: &Units, out_dir: &Path) -> Result<Vec<Generated>, Failure> {
+pub fn generate(setup: &Setup, units: &Units, out_dir: &Path) -> Result<Vec<Generated>, Failure> {
     let each = units.iter().map(|unit| {
-        let mut outcome = driver.run(unit);
+        let mut outcome = setup.run(unit);
         let with_arrays = outcome.program.as_ref().filter(|_| !outcome.bindings.arrays.is_empty());
         Generated {
             memory: with_arrays.and_then(|program| {
                 memory::render(&Layout::of(outcome.kernel, &outcome.bindings, program))
             }),
             verdict: Verdict::of(unit, &mut outcome),
-            folder: if units.has_several {
-                out_dir.join(&unit.kernel.name)
-            } else {
-                out_dir.into()
-            },
+            folder: units.folder(unit, out_dir),
             program: outcome.program,
         }
     });
     let mut generated: Vec<_> = each.collect();
     if let Some(first) = generated.first_mut() {
-        first.verdict.findings.splice(0..0, units.architecture.warnings().iter().cloned());
+        first.verdict.findings.splice(0..0, units.remarks.iter().cloned());
     }
     if generated.iter().all(|unit| unit.verdict.errors() == 0) {
         let outputs =

@@ -1,53 +1,35 @@
-//! `query`, `why`, `view` and `relations`: the commands for when something is wrong.
+//! `why`, `view`, `relations` and `rules`: the commands for when something is wrong.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::args::{Input, Query, Relations, ReportFormat, View, Why};
+use super::args::{Input, Relations, ReportFormat, View, Why};
 use super::setup::{self, Setup};
-use super::{Failure, console, input, output, prompt, report};
+use super::strictness::Strictness;
+use super::{Failure, console, input, output};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
 use crate::derive::{self, embedded};
-use crate::driver::{Driver, Unit};
+use crate::driver::Unit;
 use crate::inspect::{Workbench, view};
 use crate::read::mlir;
-
-pub fn query(Query { input, body, program, format }: &Query) -> Result<(), Failure> {
-    let (input, body) = split_question(input, program.as_deref(), body.as_deref());
-    if body.is_none() && input.path.iter().chain(program).any(|path| input::is_stdin(path)) {
-        let error = Diagnostic::error("the prompt needs standard input, which holds the kernel");
-        return Err(Failure::Usage(
-            error.help("give the query as an argument, or the kernel as a file"),
-        ));
-    }
-    let explains = body.is_none().then_some(Depth::SHORT);
-    with_workbench(&input, program.as_deref(), explains, |mut bench, driver, unit| match &body {
-        Some(body) => {
-            let answer = bench.query(body)?;
-            console::report(&answer.warnings);
-            console::print(&report::rows(&bench.session.database, &answer, *format))
-        }
-        None => prompt::run(bench, driver.clone(), unit, *format),
-    })
-}
 
 pub fn why(Why { input, subject, program, full }: &Why) -> Result<(), Failure> {
     let (input, subject) = split_question(input, program.as_deref(), subject.as_deref());
     let subject = subject.ok_or_else(|| {
         Failure::Usage(
             Diagnostic::error("`why` needs a subject")
-                .help("give an instruction's id, an SSA name or a fact"),
+                .help("give an instruction's id, an SSA name, a fact or `ii`"),
         )
     })?;
     let depth = if *full { Depth::FULL } else { Depth::SHORT };
-    with_workbench(&input, program.as_deref(), Some(depth), |mut bench, _, _| {
+    with_workbench(&input, program.as_deref(), Some(depth), |mut bench, setup, _| {
         let explanation = bench.why(&subject, depth)?;
-        console::report(&explanation.warnings);
+        setup.strictness.warn(&explanation.warnings)?;
         console::print(&explanation.text)?;
         if explanation.holds { Ok(()) } else { Err(Failure::Reported) }
     })
@@ -67,20 +49,19 @@ fn split_question(
     }
 }
 
-fn with_workbench(
+pub fn with_workbench(
     input: &Input,
     program: Option<&Path>,
     explains: Option<Depth>,
-    work: impl for<'a> FnOnce(Workbench<'a>, &Driver, Unit<'a>) -> Result<(), Failure>,
+    work: impl for<'a> FnOnce(Workbench<'a>, &Setup, Unit<'a>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let mut setup = Setup::for_inspection(&input.loading)?;
     (setup.driver.skips_check, setup.driver.explains) = (true, explains);
     setup.with_units(input, program, mlir::salvage, |units| {
         let unit = units.only()?;
         let bench = Workbench::open(&setup.driver, unit)?;
-        console::report(units.architecture.warnings());
-        console::report_as_warnings(&bench.diagnostics);
-        work(bench, &setup.driver, unit)
+        setup.strictness.warn(&[&units.remarks[..], &bench.diagnostics].concat())?;
+        work(bench, &setup, unit)
     })
 }
 
@@ -92,17 +73,19 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
         for unit in units.iter() {
             let mut bench = Workbench::open(&setup.driver, unit)?;
             let samples = bench.sample();
-            let findings = [units.architecture.warnings(), &bench.diagnostics].concat();
-            console::report_as_warnings(&findings);
+            let findings = [&units.remarks[..], &bench.diagnostics].concat();
+            setup.strictness.warn(&findings)?;
             count += findings.len();
             name.clone_from(&unit.kernel.source.name);
-            pages.push(view::unit(&bench, &findings, samples.as_ref()));
+            let mut page = view::unit(&bench, &findings, samples.as_ref());
+            page["load"] = view::load(&mut bench)?;
+            pages.push(page);
         }
         Ok(())
     })?;
     let path = page_path(arguments);
     let program_name = program.as_ref().map(|path| path.display().to_string());
-    output::write_file(&path, &view::page(&name, program_name.as_deref(), pages))?;
+    output::write_files(&[(path.clone(), view::page(&name, program_name.as_deref(), pages))])?;
     if !arguments.quiet {
         console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
     }
@@ -115,9 +98,11 @@ fn page_path(View { input, out, program, .. }: &View) -> PathBuf {
     out.clone().unwrap_or_else(|| Path::new(stem).with_extension("html"))
 }
 
-pub fn relations(Relations { rules, target, format }: &Relations) -> Result<(), Failure> {
-    let rules = setup::rules(target.as_deref(), rules, bounds::DEFAULT_MAX_ROWS)?;
-    console::print(&list_relations(&rules.set, *format))
+pub fn relations(arguments: &Relations) -> Result<(), Failure> {
+    let Relations { rules, target, format, deny_warnings } = arguments;
+    let strictness = Strictness { denies_warnings: *deny_warnings, allowed: &[] };
+    let rules = setup::rules(target.as_deref(), rules, bounds::DEFAULT_MAX_ROWS, &strictness)?;
+    console::print(&list_relations(&rules.with_analysis()?.set, *format))
 }
 
 pub fn rules(name: Option<&str>) -> Result<(), Failure> {

@@ -1,19 +1,27 @@
 //! The command line: arguments, files, the terminal and exit codes.
 
+mod against;
 mod args;
 mod batch;
+mod batch_rows;
 mod check;
 mod console;
+mod coverage;
+mod facts;
+mod folders;
 mod generate;
 mod input;
 mod inputs_read;
 mod inspect;
 mod output;
 mod prompt;
+mod query;
 mod report;
 mod run;
 mod selection;
 mod setup;
+mod sheet;
+mod strictness;
 mod sweep;
 mod verdict;
 
@@ -72,7 +80,8 @@ pub fn run() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
-        Command::Query(arguments) => inspect::query(&arguments),
+        Command::Query(arguments) => query::run(&arguments),
+        Command::Facts(arguments) => facts::run(&arguments),
         Command::Why(arguments) => inspect::why(&arguments),
         Command::View(arguments) => inspect::view(&arguments),
         Command::Relations(arguments) => inspect::relations(&arguments),
@@ -83,6 +92,7 @@ pub fn run() -> ExitCode {
             console::print(&String::from_utf8_lossy(&script))
         }
     };
+    let outcome = outcome.and(coverage::append_to_log().map_err(Failure::from));
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     console::report(failure.diagnostics());
     if matches!(failure, Failure::Usage(_)) { ExitCode::from(2) } else { ExitCode::FAILURE }

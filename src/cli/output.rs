@@ -14,11 +14,14 @@ pub fn write_programs(out_dir: &Path, outputs: &[Output]) -> Result<(), Failure>
     Ok(files::write_programs(out_dir, outputs)?)
 }
 
-pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+/// Writes each text to its path: all of them, or none.
+pub fn write_files(texts: &[(PathBuf, String)]) -> Result<(), Failure> {
     // `new/../input` names the input only once `new` exists.
-    files::create_folder(path.parent().unwrap_or(Path::new("")))?;
-    spare_inputs([path.into()])?;
-    Ok(files::write_file(path, text)?)
+    for (path, _) in texts {
+        files::create_folder(path.parent().unwrap_or(Path::new("")))?;
+    }
+    spare_inputs(texts.iter().map(|(path, _)| path.clone()))?;
+    Ok(files::write_files(texts)?)
 }
 
 fn spare_inputs(outputs: impl IntoIterator<Item = PathBuf>) -> Result<(), Failure> {

@@ -1,5 +1,6 @@
 //! The prompt of `tilerules query`: queries, `why` and new rules, on a kernel that is read once.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 
 use rustyline::completion::Completer;
@@ -7,8 +8,11 @@ use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter, Validator};
 
-use super::args::{ReportFormat, RowFormat};
-use super::{Failure, console, inspect, report};
+use super::args::{ReportFormat, Shape};
+use super::setup::Setup;
+use super::sheet::Sheet;
+use super::strictness::Strictness;
+use super::{Failure, console, inspect};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Direction;
 use crate::base::source::Source;
@@ -19,7 +23,7 @@ use crate::inspect::Workbench;
 
 const HELP: &str = "\
 deposit(mov, tile, _, _, $0)    a query: any rule body, or a relation's name
-why %35                         explain an instruction, an operation or a fact; add --full for all
+why %35                         explain an instruction, an operation, a fact or ii; add --full for all
 relation slow(mov: Op);         declare a relation
 slow(m) <-- time(m, 8, _);      add a rule
 relations                       list the relations
@@ -57,12 +61,25 @@ impl Completer for Words {
     }
 }
 
-pub fn run<'a>(
-    mut bench: Workbench<'a>,
-    mut driver: Driver,
+/// One unit, with the rules that have been typed so far.
+struct Prompt<'a, 's> {
+    bench: Workbench<'a>,
+    driver: Driver,
     unit: Unit<'a>,
-    format: RowFormat,
+    shape: &'s Shape,
+    strictness: &'s Strictness<'s>,
+    has_failed: bool,
+}
+
+/// A script that is piped in fails if any of its entries does.
+pub fn run<'a>(
+    bench: Workbench<'a>,
+    setup: &Setup,
+    unit: Unit<'a>,
+    shape: &Shape,
 ) -> Result<(), Failure> {
+    let (driver, strictness) = (setup.driver.clone(), &setup.strictness);
+    let mut prompt = Prompt { bench, driver, unit, shape, strictness, has_failed: false };
     let unreadable = |error| Diagnostic::error(format!("cannot read from the terminal: {error}"));
     let config =
         Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
@@ -72,13 +89,13 @@ pub fn run<'a>(
     let history =
         std::env::home_dir().filter(|_| is_interactive).map(|home| home.join(".tilerules_history"));
     if is_interactive {
-        console::tell(&format!("{} is loaded. Type a query, or `help`.\n", bench.kernel.name));
+        console::tell(&format!("{} is loaded. Type a query, or `help`.\n", unit.kernel.name));
     }
     // The history is a convenience: a missing or read-only file must not stop the prompt.
     _ = history.as_ref().map(|path| editor.load_history(path));
     let mut entry = String::new();
     loop {
-        editor.set_helper(Some(Words::of(&bench.session.rules.set)));
+        editor.set_helper(Some(Words::of(&prompt.bench.session.rules.set)));
         let invitation = if entry.is_empty() { "?- " } else { "   " };
         match editor.readline(if is_interactive { invitation } else { "" }) {
             Ok(line) if matches!(line.trim(), "quit" | "exit") => break,
@@ -88,65 +105,73 @@ pub fn run<'a>(
             Err(error) => return Err(unreadable(error).into()),
         }
         if !entry.trim_end().ends_with(',') && !entry.trim_end().ends_with("<--") {
-            match answer(&mut bench, &mut driver, unit, std::mem::take(&mut entry).trim(), format) {
-                Ok(text) => console::print(&text)?,
-                Err(error) => console::report(error.diagnostics()),
-            }
+            prompt.enter(&std::mem::take(&mut entry))?;
         }
     }
     _ = history.as_ref().map(|path| editor.save_history(path));
-    Ok(())
+    if is_interactive {
+        return Ok(());
+    }
+    // A script may end in the middle of an entry.
+    prompt.enter(&entry)?;
+    if prompt.has_failed { Err(Failure::Reported) } else { Ok(()) }
 }
 
-fn answer<'a>(
-    bench: &mut Workbench<'a>,
-    driver: &mut Driver,
-    unit: Unit<'a>,
-    entry: &str,
-    format: RowFormat,
-) -> Result<String, Error> {
-    let (word, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
-    let is_declaration = matches!(word, "relation" | "port" | "place") && !rest.starts_with('(');
-    match word {
-        _ if entry.is_empty() || entry.starts_with("//") => Ok(String::new()),
-        "help" | "?" => Ok(HELP.into()),
-        "relations" => Ok(inspect::list_relations(&bench.session.rules.set, ReportFormat::Text)),
-        "why" => {
-            let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
-            let explanation =
-                bench.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?;
-            console::report(&explanation.warnings);
-            Ok(explanation.text)
+impl Prompt<'_, '_> {
+    fn enter(&mut self, entry: &str) -> Result<(), Failure> {
+        match self.answer(entry.trim()) {
+            Ok(text) => console::print(&text)?,
+            Err(error) => {
+                console::report(error.diagnostics());
+                self.has_failed = true;
+            }
         }
-        _ if is_declaration || entry.contains("<--") => {
-            add_rule(bench, driver, unit, entry).map(|()| String::new())
-        }
-        _ => {
-            let answer = bench.query(entry)?;
-            console::report(&answer.warnings);
-            Ok(report::rows(&bench.session.database, &answer, format))
+        Ok(())
+    }
+
+    fn answer(&mut self, entry: &str) -> Result<String, Error> {
+        let bench = &mut self.bench;
+        let (word, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
+        let is_declaration =
+            matches!(word, "relation" | "port" | "place") && !rest.starts_with('(');
+        match word {
+            _ if entry.is_empty() || entry.starts_with("//") => Ok(String::new()),
+            "help" | "?" => Ok(HELP.into()),
+            "relations" => {
+                Ok(inspect::list_relations(&bench.session.rules.set, ReportFormat::Text))
+            }
+            "why" => {
+                let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
+                let explanation =
+                    bench.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?;
+                self.strictness.warn(&explanation.warnings)?;
+                Ok(explanation.text)
+            }
+            _ if is_declaration || entry.contains("<--") => {
+                self.add_rule(entry).map(|()| String::new())
+            }
+            _ => {
+                let answer = bench.query(entry)?;
+                self.strictness.warn(&answer.warnings)?;
+                let sheet = Sheet::of(&bench.session.database, answer);
+                Ok(sheet.shaped(self.shape)?.render(self.shape.format))
+            }
         }
     }
-}
 
-/// A rule that fails leaves everything as it was.
-fn add_rule<'a>(
-    bench: &mut Workbench<'a>,
-    driver: &mut Driver,
-    unit: Unit<'a>,
-    rule: &str,
-) -> Result<(), Error> {
-    let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
-    let rules = &bench.session.rules;
-    let extended = rules.amended(&[source])?;
-    console::report(&extended.set.warnings[rules.set.warnings.len()..]);
-    let extended = Driver { rules: Some(extended), ..driver.clone() };
-    let reopened = Workbench::open(&extended, unit)?;
-    let key = |it: &Diagnostic| (it.message.clone(), it.line());
-    let known: std::collections::HashSet<_> = bench.diagnostics.iter().map(key).collect();
-    let fresh: Vec<_> =
-        reopened.diagnostics.iter().filter(|it| !known.contains(&key(it))).cloned().collect();
-    console::report_as_warnings(&fresh);
-    (*bench, *driver) = (reopened, extended);
-    Ok(())
+    /// A rule that fails leaves everything as it was.
+    fn add_rule(&mut self, rule: &str) -> Result<(), Error> {
+        let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
+        let rules = &self.bench.session.rules;
+        let extended = rules.amended(&[source])?;
+        self.strictness.warn(&extended.set.warnings[rules.set.warnings.len()..])?;
+        let extended = Driver { rules: Some(extended), ..self.driver.clone() };
+        let reopened = Workbench::open(&extended, self.unit)?;
+        let key = |finding: &Diagnostic| (finding.message.clone(), finding.line());
+        let known: HashSet<_> = self.bench.diagnostics.iter().map(key).collect();
+        let fresh = reopened.diagnostics.iter().filter(|finding| !known.contains(&key(finding)));
+        self.strictness.warn(&Vec::from_iter(fresh.cloned()))?;
+        (self.bench, self.driver) = (reopened, extended);
+        Ok(())
+    }
 }

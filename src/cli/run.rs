@@ -11,7 +11,7 @@ use super::setup::{Setup, Units};
 use super::{Failure, console, input, report};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Cycle;
-use crate::driver::{self, Driver};
+use crate::driver;
 use crate::model::bindings::{Bindings, Expected};
 use crate::model::program::Program;
 use crate::read::bindings::unbound_names;
@@ -23,7 +23,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
     let done = Setup::new(&input.loading).and_then(|mut setup| {
         setup.wants_source = true;
         setup.with_units(input, program.as_deref(), mlir::read, |units| {
-            run_unit(arguments, &setup.driver, units)
+            run_unit(arguments, &setup, units)
         })
     });
     match done {
@@ -39,7 +39,8 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
 }
 
 /// Prints the results, and returns whether they are right.
-fn run_unit(arguments: &Run, driver: &Driver, units: &Units) -> Result<bool, Failure> {
+fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failure> {
+    let Setup { driver, strictness, .. } = setup;
     let unit = units.only()?;
     let kernel = unit.kernel;
     let read_expected = |path| Expected::read(&input::read(path)?);
@@ -56,8 +57,10 @@ fn run_unit(arguments: &Run, driver: &Driver, units: &Units) -> Result<bool, Fai
         make_room(&mut program, &bindings);
     }
     let assumed = typing::assumed_strides(kernel, unit.source).filter(|_| !driver.has_target());
-    let mut findings = units.architecture.warnings().to_vec();
+    let mut findings = units.remarks.clone();
     findings.extend(assumed.into_iter().chain(diagnostics).map(Diagnostic::into_warning));
+    strictness.apply(&mut findings);
+    let mut findings = Error::unless_clean(findings)?;
 
     let is_json = arguments.format == ReportFormat::Json;
     if !is_json {
@@ -71,6 +74,7 @@ fn run_unit(arguments: &Run, driver: &Driver, units: &Units) -> Result<bool, Fai
     let outcome = outcome.map_err(|Error(errors)| Error([findings.clone(), errors].concat()))?;
     findings.extend(outcome.findings.iter().cloned());
     findings.extend(expected.iter().flat_map(|expected| unexpected(&outcome, expected)));
+    strictness.apply(&mut findings);
     if is_json {
         console::print(&as_json(Some(kernel.name()), Some(&outcome), &findings))?;
     } else {

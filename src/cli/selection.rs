@@ -1,5 +1,7 @@
 //! Which units of an input the flags pick, and whether the flags fit them.
 
+use std::collections::BTreeSet;
+
 use super::Failure;
 use super::args::Loading;
 use crate::base::diagnostic::Diagnostic;
@@ -34,6 +36,25 @@ pub fn select<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Result<Vec<&'k Ke
     Err(Failure::Usage(Diagnostic::error(format!("no unit is named `{name}`")).help(help)))
 }
 
+/// Why a file of a sweep has no unit to work on.
+pub fn why_none(kernels: &[Kernel]) -> &'static str {
+    if kernels.is_empty() { "no mapped unit" } else { "no unit of that name" }
+}
+
+/// The errors for a `--bind` or a `--kernel` that fits no file of a sweep, whose units use `names`.
+pub fn unused_flags(
+    loading: &Loading,
+    names: &BTreeSet<String>,
+    has_units: bool,
+) -> Vec<Diagnostic> {
+    let unbound = refuse_unused_bindings(&loading.bind, names.iter().cloned());
+    let unknown = loading.kernel.as_ref().filter(|_| !has_units).map(|name| {
+        Diagnostic::error(format!("no unit is named `{name}`"))
+            .help("leave `--kernel` out to list them")
+    });
+    unbound.err().into_iter().chain(unknown).collect()
+}
+
 pub fn require_one(selected: &[&Kernel]) -> Result<(), Failure> {
     if selected.len() == 1 {
         return Ok(());
@@ -59,7 +80,7 @@ pub fn refuse_unused_bindings(
     if bindings.is_empty() {
         return Ok(());
     }
-    let used: std::collections::BTreeSet<String> = used.collect();
+    let used: BTreeSet<String> = used.collect();
     let unused: Vec<_> =
         bindings.iter().map(|it| it.name.as_str()).filter(|name| !used.contains(*name)).collect();
     if unused.is_empty() {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::args::{Input, Loading};
 use super::input::{self, is_stdin, read};
-use super::{Failure, console, inputs_read, selection};
+use super::strictness::Strictness;
+use super::{Failure, coverage, inputs_read, selection};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::base::wording::{closest, joined};
 use crate::derive::{self, Rules, embedded};
-use crate::driver::{Driver, Unit};
+use crate::driver::{Driver, Outcome, Unit};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
@@ -24,6 +25,7 @@ const BINDINGS: &str = "bindings.yaml";
 pub struct Setup<'a> {
     pub loading: &'a Loading,
     pub driver: Driver,
+    pub strictness: Strictness<'a>,
     /// Read each kernel's source even where the program does not depend on it.
     pub wants_source: bool,
     architecture: Option<Architecture>,
@@ -33,9 +35,10 @@ pub struct Setup<'a> {
 
 /// The chosen units of one input, with all that goes with them.
 pub struct Units<'k> {
-    pub architecture: Architecture,
+    /// The warnings about the architecture file, which are errors where they are denied.
+    pub remarks: Vec<Diagnostic>,
     /// The input has several units, whether or not all are chosen.
-    pub has_several: bool,
+    has_several: bool,
     bindings: Bindings,
     given: Option<Program>,
     chosen: Vec<(&'k Kernel, Array, Option<SourceFile>)>,
@@ -53,6 +56,11 @@ impl Units<'_> {
         })
     }
 
+    /// Where a unit's files go. Each of several units has a subfolder.
+    pub fn folder(&self, unit: Unit, out_dir: &Path) -> PathBuf {
+        if self.has_several { out_dir.join(&unit.kernel.name) } else { out_dir.into() }
+    }
+
     pub fn only(&self) -> Result<Unit<'_>, Failure> {
         selection::require_one(&Vec::from_iter(self.iter().map(|unit| unit.kernel)))?;
         Ok(self.iter().next().expect("there is one"))
@@ -64,13 +72,26 @@ pub type KernelReader = fn(&Arc<Source>) -> Result<Vec<Kernel>, Error>;
 
 impl<'a> Setup<'a> {
     pub fn new(loading: &'a Loading) -> Result<Self, Failure> {
+        let mut setup = Self::read(loading)?;
+        if coverage::log().is_some() {
+            setup.count_firings()?;
+        }
+        Ok(setup)
+    }
+
+    fn read(loading: &'a Loading) -> Result<Self, Failure> {
         let Loading { target, rules: files, max_rows, .. } = loading;
         let has_rules = target.is_some() || !files.is_empty();
-        let rules = has_rules.then(|| rules(target.as_deref(), files, *max_rows)).transpose()?;
+        let strictness =
+            Strictness { denies_warnings: loading.deny_warnings, allowed: &loading.allow };
+        let rules = has_rules
+            .then(|| rules(target.as_deref(), files, *max_rows, &strictness))
+            .transpose()?;
         refuse_unknown_limits(loading, rules.as_ref())?;
         let read_stated = |path: &Option<PathBuf>| path.as_deref().map(read).transpose();
         Ok(Self {
             loading,
+            strictness,
             driver: Driver {
                 rules,
                 allowed: loading.allow.clone(),
@@ -89,11 +110,31 @@ impl<'a> Setup<'a> {
 
     /// For the commands that go on past errors, and ask the evaluator.
     pub fn for_inspection(loading: &'a Loading) -> Result<Self, Failure> {
-        let mut setup = Self::new(loading)?;
-        let built_in = || Rules::load(None, &[], loading.max_rows);
-        setup.driver.rules = Some(setup.driver.rules.take().map_or_else(built_in, Ok)?);
+        let mut setup = Self::read(loading)?;
+        setup.driver.rules = Some(setup.take_rules()?.with_analysis()?);
         setup.driver.is_inspecting = true;
+        if coverage::log().is_some() {
+            setup.count_firings()?;
+        }
         Ok(setup)
+    }
+
+    pub fn count_firings(&mut self) -> Result<(), Error> {
+        let rules = self.take_rules()?;
+        coverage::start(self.driver.rules.insert(rules));
+        Ok(())
+    }
+
+    /// The driver's rules, or else the built-in ones.
+    fn take_rules(&mut self) -> Result<Rules, Error> {
+        self.driver.rules.take().map_or_else(|| Rules::load(None, &[], self.loading.max_rows), Ok)
+    }
+
+    /// Takes a unit through the stages. A warning that is denied comes out as an error.
+    pub fn run<'u>(&self, unit: Unit<'u>) -> Outcome<'u> {
+        let mut outcome = self.driver.run(unit);
+        self.strictness.apply(&mut outcome.diagnostics);
+        outcome
     }
 
     /// Records the files that work on `input` will read, before other work can write to them.
@@ -173,7 +214,9 @@ impl<'a> Setup<'a> {
             (kernel, Array::new(&architecture, kernel), self.source.clone().or_else(found))
         };
         let chosen = kernels.iter().map(unit).collect();
-        Ok(Units { architecture, has_several, bindings, given: None, chosen })
+        let mut remarks = architecture.warnings().to_vec();
+        self.strictness.apply(&mut remarks);
+        Ok(Units { remarks, has_several, bindings, given: None, chosen })
     }
 }
 
@@ -185,11 +228,16 @@ fn found_source(input: &Path, kernel: &Kernel) -> Option<SourceFile> {
     Some(SourceFile { text, is_named: false })
 }
 
-pub fn rules(target: Option<&str>, files: &[PathBuf], max_rows: usize) -> Result<Rules, Failure> {
+pub fn rules(
+    target: Option<&str>,
+    files: &[PathBuf],
+    max_rows: usize,
+    strictness: &Strictness,
+) -> Result<Rules, Failure> {
     let target = target.map(target_files).transpose()?;
     let files: Vec<_> = files.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
     let rules = Rules::load(target.as_deref(), &files, max_rows)?;
-    console::report(&rules.set.warnings);
+    strictness.warn(&rules.set.warnings)?;
     Ok(rules)
 }
 

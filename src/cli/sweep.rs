@@ -1,23 +1,70 @@
-//! Finds the inputs of a batch, and gives each a folder that no other writes into.
+//! Finds the inputs among files and folders, and works on them in parallel.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::input;
-use crate::base::diagnostic::Diagnostic;
+use super::setup::KernelReader;
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::model::kernel::Kernel;
 use crate::read::mlir;
 
 pub struct Item {
     pub input: PathBuf,
-    /// Relative to the output folder.
-    pub folder: PathBuf,
+    /// Its path from the folder in which it was found, or else its file name.
+    pub name: PathBuf,
     /// Found in a folder, and so not necessarily meant to be a mapped kernel.
-    pub was_found: bool,
+    was_found: bool,
     /// Why this, a folder, could not be searched.
     pub fault: Option<Diagnostic>,
+}
+
+impl Item {
+    /// A file that was only found may have no unit.
+    pub fn read(&self, read_named: KernelReader) -> Result<Vec<Kernel>, Error> {
+        self.fault.clone().map_or(Ok(()), Err)?;
+        let source = input::read(&self.input)?;
+        Ok(if self.was_found { mlir::find_units(&source)? } else { read_named(&source)? })
+    }
+
+    /// From the root, and with the names that links have, as far as no `..` has to be followed.
+    pub fn whole_path(&self) -> PathBuf {
+        let path = path::absolute(&self.input).unwrap_or_else(|_| self.input.clone());
+        let climbs = |folder: &&Path| folder.components().next_back() == Some(Component::ParentDir);
+        let resolved = path.ancestors().find(climbs).and_then(|folder| {
+            Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?))
+        });
+        resolved.unwrap_or(path)
+    }
+}
+
+/// The results are in the order of the items. `jobs` is one for each core by default.
+pub fn map<I: Sync, T: Send>(
+    items: &[I],
+    jobs: Option<u16>,
+    shows_progress: bool,
+    work: impl Fn(&I) -> T + Sync,
+) -> Result<Vec<T>, Diagnostic> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0).into()).build();
+    let pool = pool.map_err(|error| {
+        Diagnostic::error(format!("cannot start the threads: {error}"))
+            .help("ask for fewer with `-j`")
+    })?;
+    // indicatif draws only on a terminal.
+    let progress =
+        if shows_progress { ProgressBar::new(items.len() as u64) } else { ProgressBar::hidden() };
+    if let Ok(style) = ProgressStyle::with_template("{bar:40} {pos}/{len} files, {eta} left") {
+        progress.set_style(style);
+    }
+    let results =
+        pool.install(|| items.par_iter().map(&work).inspect(|_| progress.inc(1)).collect());
+    progress.finish_and_clear();
+    Ok(results)
 }
 
 /// A folder that cannot be searched becomes an item too, so that it gets a row.
@@ -28,7 +75,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
             let name = Path::new(path.file_name().unwrap_or("input".as_ref()));
             items.push(Item {
                 input: path.clone(),
-                folder: folder_for(name),
+                name: name.into(),
                 was_found: false,
                 fault: None,
             });
@@ -49,15 +96,17 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
                     }
                 }
             };
-            let folder = folder_for(input.strip_prefix(path).unwrap_or(input));
-            items.push(Item { input: input.into(), folder, was_found: true, fault });
+            let name = input.strip_prefix(path).unwrap_or(input).into();
+            items.push(Item { input: input.into(), name, was_found: true, fault });
         }
     }
     if items.is_empty() {
         return Err(Diagnostic::error("no `*.mlir` file was found")
             .help("name mapped kernels, or folders that hold them"));
     }
-    without_collisions(items)
+    let mut seen = BTreeSet::new();
+    items.retain(|item| seen.insert((item.whole_path(), item.name.clone())));
+    Ok(items)
 }
 
 /// A link that leads nowhere or back up hides no kernel, but a folder that is closed to us may.
@@ -75,46 +124,4 @@ fn unsearched(root: &Path, error: &walkdir::Error) -> Option<Diagnostic> {
 
 fn is_mlir(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mlir"))
-}
-
-/// The path without its extension, unless that leaves `.` or `..`.
-fn folder_for(relative: &Path) -> PathBuf {
-    match relative.file_stem() {
-        Some(stem) if stem != "." && stem != ".." => relative.with_file_name(stem),
-        _ => relative.into(),
-    }
-}
-
-fn without_collisions(mut items: Vec<Item>) -> Result<Vec<Item>, Diagnostic> {
-    let mut seen = std::collections::BTreeSet::new();
-    items.retain(|item| seen.insert((item.input.clone(), item.folder.clone())));
-    let mut owners: BTreeMap<PathBuf, &Path> = BTreeMap::new();
-    let mut claim = |folder: PathBuf, input| match owners.insert(folder.clone(), input) {
-        None => Ok(()),
-        Some(other) => {
-            let (first, second, folder) = (other.display(), Path::display(input), folder.display());
-            Err(Diagnostic::error(format!(
-                "{first} and {second} would collide in the output folder {folder}"
-            ))
-            .help("name a folder above both, or give each its own run"))
-        }
-    };
-    let parents: std::collections::BTreeSet<&Path> =
-        items.iter().filter_map(|item| item.folder.parent()).collect();
-    for item in items.iter().filter(|item| item.fault.is_none()) {
-        claim(item.folder.clone(), &item.input)?;
-        // `a.mlir` with several units makes folders beside those of the files in `a/`.
-        if parents.contains(item.folder.as_path()) {
-            unit_names(&item.input)
-                .into_iter()
-                .try_for_each(|name| claim(item.folder.join(name), &item.input))?;
-        }
-    }
-    Ok(items)
-}
-
-/// The subfolders that a file's units get. A file that cannot be read gets none.
-fn unit_names(path: &Path) -> Vec<String> {
-    let units = input::read(path).ok().and_then(|source| mlir::find_units(&source).ok());
-    units.filter(|units| units.len() > 1).into_iter().flatten().map(|unit| unit.name).collect()
 }

@@ -30,19 +30,15 @@ impl Verdict {
     }
 
     pub fn of(Unit { kernel, array, .. }: Unit, outcome: &mut Outcome) -> Self {
-        let repaired: BTreeSet<_> =
-            outcome.repairs.iter().map(|repair| repair.instruction).collect();
+        let repaired = repaired(&outcome.repairs);
         let sizes = outcome.program.as_ref().map_or("no program".into(), |program| {
             let was = if program.ii == kernel.ii {
                 String::new()
             } else {
                 format!(" (mapped at {})", kernel.ii)
             };
-            let repaired = if repaired.is_empty() {
-                String::new()
-            } else {
-                format!(", {} repaired", repaired.len())
-            };
+            let repaired =
+                if repaired == 0 { String::new() } else { format!(", {repaired} repaired") };
             let [tiles, instructions] = [
                 counted(program.tile_count(), "tile"),
                 counted(program.instruction_count(), "instruction"),
@@ -64,10 +60,35 @@ impl Verdict {
         self.findings.iter().filter(|finding| finding.is_error()).count()
     }
 
+    /// Prints the line that `check` has for a unit.
+    pub fn summarise(&self, has_kernel: bool) -> Result<(), Failure> {
+        let subject =
+            if has_kernel { "the check" } else { "without a kernel, the check of its form" };
+        console::print(&format!("{}: {subject} {}\n", self.description, self.in_words()))
+    }
+
+    fn in_words(&self) -> String {
+        if self.errors() > 0 {
+            return format!("fails, with {}", counted(self.errors(), "error"));
+        }
+        let tested = (self.tested > 0)
+            .then(|| format!("{} tested", counted(self.tested, "rewritten operation")));
+        let warnings = (!self.findings.is_empty()).then(|| counted(self.findings.len(), "warning"));
+        match Vec::from_iter(tested.into_iter().chain(warnings)).join(" and ") {
+            nothing if nothing.is_empty() => "holds".into(),
+            remarks => format!("holds, with {remarks}"),
+        }
+    }
+
     pub fn repairs_as_json(&self) -> Value {
         let entry = |repair: &Repair| json!({ "instruction": repair.instruction, "limit": repair.limit, "action": repair.action, "rules": repair.rules });
         self.repairs.iter().map(entry).collect()
     }
+}
+
+/// How many instructions have a repair.
+pub fn repaired(repairs: &[Repair]) -> usize {
+    BTreeSet::from_iter(repairs.iter().map(|repair| repair.instruction)).len()
 }
 
 /// Prints the verdicts, with `summary` for each unit's line, and fails if any has an error.
@@ -100,7 +121,7 @@ pub fn conclude(
     if holds { Ok(()) } else { Err(failure) }
 }
 
-fn as_json(holds: bool, verdicts: &[Verdict]) -> Value {
+pub fn as_json(holds: bool, verdicts: &[Verdict]) -> Value {
     let units = verdicts.iter().filter_map(|verdict| {
         Some(json!({
             "unit": verdict.unit.as_ref()?,

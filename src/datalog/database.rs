@@ -15,7 +15,7 @@ use super::language::{Body, Clause, Premise, RelationId, RuleSet, Term, TermKind
 use super::table::Table;
 use super::task::Task;
 use super::term::{Terms, Tree};
-use super::{Cell, Column, value};
+use super::{Cell, Column, Tally, value};
 use crate::base::diagnostic::Diagnostic;
 
 pub struct Database {
@@ -30,7 +30,8 @@ pub struct Database {
     is_assumed: Vec<bool>,
     /// The clause of each run that derived a row. The row's stamp is the run's number, from 1.
     runs: Vec<usize>,
-    firings: Vec<u64>,
+    /// Where to count the solutions of each clause, whether or not their rows are new.
+    pub tally: Option<Arc<Tally>>,
     /// Plans outlive the rows, so that evaluating again after a `clear` plans nothing.
     tasks: FxHashMap<TaskId, Box<Task>>,
 }
@@ -67,7 +68,7 @@ impl Database {
             is_done: vec![false; rules.relations.len()],
             is_assumed: vec![false; rules.relations.len()],
             runs: Vec::new(),
-            firings: vec![0; rules.clauses.len()],
+            tally: None,
             tasks: FxHashMap::default(),
             rules,
         }
@@ -114,11 +115,6 @@ impl Database {
     pub fn deriver(&self, relation: RelationId, row: usize) -> Option<usize> {
         let run = self.tables[relation].stamp(row).checked_sub(1)?;
         Some(self.runs[run as usize])
-    }
-
-    /// For each clause, how many solutions it has had so far, whether or not their rows were new.
-    pub fn firings(&self) -> &[u64] {
-        &self.firings
     }
 
     pub fn text_cell(&mut self, text: &str) -> Cell {
@@ -235,7 +231,7 @@ impl Database {
         };
         let (derived, solutions) = self.solve(&mut task, body, new_rows)?;
         self.tasks.insert(id, task);
-        self.firings[clause] += solutions;
+        self.tally.iter().for_each(|tally| tally.add(clause, solutions));
         let table = &mut self.tables[head.relation];
         let (known, stamp) = (table.len(), self.runs.len() as u64 + 1);
         derived.rows().for_each(|row| table.insert(row, stamp));
@@ -258,13 +254,29 @@ impl Database {
         let (output, columns): (Vec<_>, Vec<_>) = named.unzip();
         let mut task = self.task(body, &output, None)?;
         let (solutions, _) = self.solve(&mut task, body, 0..0)?;
-        let mut rows: Vec<Vec<Cell>> = solutions.rows().map(<[Cell]>::to_vec).collect();
+        let rows = self.sorted(&columns, solutions.rows());
+        Ok(Answer { columns, rows, warnings: body.warnings.clone() })
+    }
+
+    /// All the rows of a relation that has been required.
+    pub fn whole(&self, relation: RelationId) -> Answer {
+        let columns = self.rules.relations[relation].columns.iter();
+        let columns: Vec<_> = columns.map(|column| (column.name.clone(), column.ty)).collect();
+        Answer { rows: self.sorted(&columns, self.rows(relation)), columns, warnings: Vec::new() }
+    }
+
+    fn sorted<'r>(
+        &self,
+        columns: &[(String, Type)],
+        rows: impl Iterator<Item = &'r [Cell]>,
+    ) -> Vec<Vec<Cell>> {
+        let mut rows: Vec<_> = rows.map(<[Cell]>::to_vec).collect();
         rows.sort_by(|first, second| {
-            let differing = first.iter().zip(second).zip(&columns).find(|((a, b), _)| a != b);
+            let differing = first.iter().zip(second).zip(columns).find(|((a, b), _)| a != b);
             differing.map_or(Ordering::Equal, |((&a, &b), &(_, ty))| {
                 value::compare(ty, a, b, &self.texts, &self.terms)
             })
         });
-        Ok(Answer { columns, rows, warnings: body.warnings.clone() })
+        rows
     }
 }

@@ -11,6 +11,7 @@ mod plan;
 mod provenance;
 mod reading;
 mod table;
+mod tally;
 mod task;
 pub mod term;
 #[cfg(test)]
@@ -21,4 +22,5 @@ mod value;
 
 pub use database::{Answer, Database};
 pub use provenance::{Depth, Explainer};
+pub use tally::Tally;
 pub use value::{Cell, Column, Text};

@@ -17,7 +17,14 @@ fn file(text: &str) -> [Arc<Source>; 1] {
 fn open(built_in: &str, layers: &[&str]) -> Database {
     let rules = RuleSet::built_in(&file(built_in)).unwrap();
     let rules = layers.iter().fold(rules, |rules, layer| rules.with(&file(layer)).unwrap());
-    Database::new(Arc::new(rules), Default::default(), Default::default(), 1000)
+    let mut database = Database::new(Arc::new(rules), Default::default(), Default::default(), 1000);
+    database.tally = Some(Arc::default());
+    database
+}
+
+fn firings(database: &Database) -> Vec<u64> {
+    let tally = database.tally.as_ref().unwrap();
+    (0..database.rules.clauses.len()).map(|clause| tally.of(clause)).collect()
 }
 
 fn id(database: &Database, name: &str) -> usize {
@@ -47,7 +54,7 @@ fn only_what_is_required_is_evaluated() {
     assert_eq!(["b", "c", "other"].map(|name| rows(&database, name)), [vec![2], vec![], vec![]]);
     assert_eq!(database.rules.dependencies(&[b]), [true, true, false, false]);
     assert_eq!(ask(&mut database, "c"), "4");
-    assert_eq!(database.firings(), [1, 1, 0]);
+    assert_eq!(firings(&database), [1, 1, 0]);
 }
 
 #[test]
@@ -63,7 +70,7 @@ fn clearing_resets_what_was_derived_and_keeps_the_rest() {
     assert_eq!(ask(&mut database, "c"), "6 100");
     database.load(a, &[3]);
     assert_eq!(ask(&mut database, "c"), "6 8 100");
-    assert_eq!(database.firings(), [4, 7, 1]);
+    assert_eq!(firings(&database), [4, 7, 1]);
 }
 
 #[test]
@@ -109,7 +116,7 @@ fn a_row_is_credited_to_the_latest_layer() {
         })
         .collect();
     assert_eq!(credits, [(3, None), (2, Some(Some("Z9"))), (1, Some(None))]);
-    assert_eq!(database.firings(), [1, 1, 1]);
+    assert_eq!(firings(&database), [1, 1, 1]);
 }
 
 #[test]

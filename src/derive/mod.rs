@@ -7,6 +7,7 @@
 mod added;
 mod assemble;
 mod compiled;
+mod coverage;
 mod facts;
 mod findings;
 mod index;
@@ -28,6 +29,7 @@ use lasso::Rodeo;
 
 pub use assemble::assemble;
 pub use compiled::Relations;
+pub use coverage::{Layer, RuleCount};
 pub use facts::Setting;
 pub use facts::instructions::{Role, Scene};
 pub use findings::{Scope, findings};
@@ -43,9 +45,9 @@ pub struct Derived {
 }
 
 /// Routes with the compiled engine. `None` if only the evaluator can: a user's rule takes part,
-/// or some rule overflows, and only it can say which.
+/// firings are counted, or some rule overflows, and only it can say which.
 pub fn route_compiled(setting: &Setting, rules: Option<&Rules>) -> Option<Derived> {
-    if rules.is_some_and(|rules| rules.reroutes) {
+    if rules.is_some_and(|rules| rules.reroutes || rules.tally.is_some()) {
         return None;
     }
     let Derived { relations, texts } =

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use lasso::Rodeo;
 
-use super::facts::instructions;
+use super::facts::{analysis, instructions};
 use super::machine::{self, Facts};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
-use crate::datalog::Database;
 use crate::datalog::language::{Premise, RelationId, RuleSet};
+use crate::datalog::{Database, Tally};
 use crate::model::machine::Machine;
 
 /// The name and the text of each rule file that is part of the binary.
@@ -57,6 +57,8 @@ pub struct Rules {
     pub(super) reroutes: bool,
     /// A target or a user's file may have something to change in a program.
     pub may_edit: bool,
+    /// Set where the firings of the rules are counted.
+    pub(super) tally: Option<Arc<Tally>>,
 }
 
 fn sources(files: &[(&str, &str)]) -> Vec<Arc<Source>> {
@@ -69,7 +71,13 @@ pub fn built_in_target(name: &str) -> Option<Vec<Arc<Source>>> {
     targets.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, files)| sources(files))
 }
 
+fn is_built_in(file: &Source) -> bool {
+    let mut files = embedded::TARGETS.iter().flat_map(|(_, files)| *files);
+    files.any(|&(name, text)| file.name == name && file.text == text)
+}
+
 impl Rules {
+    /// `rules/analysis/` is parsed only if some file is the user's, and so may use it.
     pub fn load(
         target: Option<&[Arc<Source>]>,
         user_files: &[Arc<Source>],
@@ -78,6 +86,11 @@ impl Rules {
         let route = RuleSet::built_in(&sources(embedded::ROUTE))?;
         let route_relations = route.relations.len();
         let mut set = route.with_built_in(&sources(embedded::SHARED))?;
+        if !user_files.is_empty()
+            || !target.unwrap_or_default().iter().all(|file| is_built_in(file))
+        {
+            set = set.with_built_in(&sources(embedded::ANALYSIS))?;
+        }
         if let Some(files) = target {
             set = set.with(files)?;
         }
@@ -86,8 +99,25 @@ impl Rules {
 
     /// These rules, and more files in their last layer.
     pub fn amended(&self, files: &[Arc<Source>]) -> Result<Self, Error> {
-        let set = RuleSet::clone(&self.set).amended(files)?;
-        Self::of(set, self.route_relations, self.machine.is_target, self.max_rows)
+        self.with_set(RuleSet::clone(&self.set).amended(files)?)
+    }
+
+    /// These rules, with those of `rules/analysis/` among them.
+    pub fn with_analysis(self) -> Result<Self, Error> {
+        if self.has_analysis() {
+            return Ok(self);
+        }
+        self.with_set(RuleSet::clone(&self.set).with_built_in(&sources(embedded::ANALYSIS))?)
+    }
+
+    pub(super) fn has_analysis(&self) -> bool {
+        has_analysis(&self.set)
+    }
+
+    /// `set` has all of these rules, under the same numbers.
+    fn with_set(&self, set: RuleSet) -> Result<Self, Error> {
+        let rules = Self::of(set, self.route_relations, self.machine.is_target, self.max_rows)?;
+        Ok(Self { tally: self.tally.clone(), ..rules })
     }
 
     pub(super) fn of(
@@ -118,6 +148,7 @@ impl Rules {
                 || added.any(|relation| relation >= route_relations && feeds_edits[relation]),
             machine: Arc::new(machine),
             limits,
+            tally: None,
             max_rows,
             route_relations,
             set,
@@ -131,7 +162,13 @@ impl Rules {
 }
 
 fn program_facts(set: &RuleSet) -> Vec<RelationId> {
-    instructions::loaders().iter().map(|(name, _)| set.built_in_id(name)).collect()
+    let optional = analysis::program_loaders().into_iter().filter(|_| has_analysis(set));
+    let loaders = instructions::loaders().into_iter().chain(optional);
+    loaders.map(|(name, _)| set.built_in_id(name)).collect()
+}
+
+fn has_analysis(set: &RuleSet) -> bool {
+    set.has_built_in(analysis::LOADERS[0].0)
 }
 
 fn refuse_routing_from_the_program(

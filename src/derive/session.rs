@@ -45,6 +45,7 @@ impl<'a> Session<'a> {
         };
         let mut database =
             Database::new(Arc::clone(&rules.set), rows.texts.clone(), names, rules.max_rows);
+        database.tally.clone_from(&rules.tally);
         let is_read_later = |relation| {
             rules.set.readers(relation).iter().any(|&reader| reader >= rules.route_relations)
         };
@@ -115,6 +116,9 @@ impl<'a> Session<'a> {
     fn load_setting(&mut self, needed: &[bool]) {
         self.load(facts::array::LOADERS, &(), needed);
         self.load(facts::operations::LOADERS, &(), needed);
+        if self.rules.has_analysis() {
+            self.load(facts::analysis::LOADERS, &(), needed);
+        }
     }
 
     fn load<T>(&mut self, loaders: &[Loader<T>], from: &T, needed: &[bool]) {
@@ -152,6 +156,9 @@ impl View<'_, '_> {
         needed[computes] |= needed[applies];
         session.load_setting(&needed);
         session.load(&instructions::loaders(), &self.scene, &needed);
+        if session.rules.has_analysis() {
+            session.load(&facts::analysis::program_loaders(), &self.scene, &needed);
+        }
         for (name, loader) in instructions::lasting_loaders() {
             let relation = set.built_in_id(name);
             if needed[relation] && !std::mem::replace(&mut self.has_lasting_facts, true) {

@@ -1,6 +1,10 @@
-//! Answers `query`, `why` and `view` on one unit, however broken it is.
+//! Answers `query`, `why`, `facts` and `view` on one unit, however broken it is, and measures and
+//! compares programs.
 
+pub mod difference;
 mod edits;
+pub mod figures;
+mod interval;
 mod journey;
 mod story;
 pub mod view;
@@ -14,7 +18,7 @@ use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::Answer;
 use crate::datalog::language::Body;
-use crate::derive::{Relations, Session};
+use crate::derive::{Relations, Session, View};
 use crate::driver::{self, Driver, Outcome, Unit};
 use crate::lower::Repair;
 use crate::model::array::Array;
@@ -99,9 +103,25 @@ impl<'a> Workbench<'a> {
         self.answer(&body)
     }
 
-    fn answer(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
-        let subject = Subject::new(self.session.setting.kernel, self.array, &self.program);
-        self.session.look_at(driver::scene(&subject)).prepare(&Vec::from_iter(body.relations()));
+    pub fn answer(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
+        self.view().prepare(&Vec::from_iter(body.relations()));
         self.session.database.query(body)
+    }
+
+    /// The name and the rows of each relation that a query can name.
+    pub fn all_relations(&mut self) -> Result<Vec<(String, Answer)>, Diagnostic> {
+        let rules = Arc::clone(&self.session.rules.set);
+        let all: Vec<_> = rules.visible().map(|(relation, _)| relation).collect();
+        self.view().prepare(&all);
+        self.session.database.require(&all)?;
+        let whole = |relation: usize| {
+            (rules.relations[relation].name.clone(), self.session.database.whole(relation))
+        };
+        Ok(all.into_iter().map(whole).collect())
+    }
+
+    /// Shows the rules the program.
+    fn view(&mut self) -> View<'_, 'a> {
+        self.session.look_at(driver::scene(&Subject::new(self.kernel, self.array, &self.program)))
     }
 }

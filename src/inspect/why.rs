@@ -27,9 +27,12 @@ pub struct Explanation {
 type Fact = (&'static str, Vec<Option<Cell>>);
 
 impl Workbench<'_> {
-    /// `subject` is an instruction's id, an operation's id or SSA name, or a fact.
+    /// `subject` is an instruction's id, an operation's id or SSA name, a fact, or `ii`.
     pub fn why(&mut self, subject: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
         let (subject, kernel) = (subject.trim(), self.kernel);
+        if subject.eq_ignore_ascii_case("ii") {
+            return Ok(Explanation { text: self.why_ii()?, holds: true, warnings: Vec::new() });
+        }
         let find = |program: &Program, id| {
             program.instructions.iter().position(|instruction| instruction.id == id)
         };

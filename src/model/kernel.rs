@@ -24,6 +24,7 @@ pub struct Kernel {
     /// The `mapping_info` attribute.
     pub(crate) span: Span,
     pub(crate) ii: Cycle,
+    pub(crate) least_ii: LeastIi,
     pub(crate) columns: Option<u16>,
     pub(crate) rows: Option<u16>,
     /// Such as `spatial-only`; empty if none is stated.
@@ -125,6 +126,13 @@ impl Kernel {
     pub(crate) fn error_at(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(message).at(&self.source, span)
     }
+}
+
+/// The bounds on II that the mapper states, as `rec_mii` and `res_mii`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LeastIi {
+    pub by_recurrence: Option<Cycle>,
+    pub by_resources: Option<Cycle>,
 }
 
 /// An operation's `dfg_id`.

@@ -62,9 +62,12 @@ pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic>
     commit(staged)
 }
 
-/// The file's folder must exist.
-pub fn write_file(path: &Path, text: &str) -> Result<(), Diagnostic> {
-    commit(vec![stage(path.into(), |sink| sink.write_all(text.as_bytes()))?])
+/// All of them, or none. Their folders must exist.
+pub fn write_files(files: &[(PathBuf, String)]) -> Result<(), Diagnostic> {
+    let stage_one = |(path, text): &(PathBuf, String)| {
+        stage(path.clone(), |sink| sink.write_all(text.as_bytes()))
+    };
+    commit(files.iter().map(stage_one).collect::<Result<_, _>>()?)
 }
 
 pub fn create_folder(folder: &Path) -> Result<(), Diagnostic> {

@@ -71,12 +71,54 @@ fn a_found_file_without_a_unit_is_skipped_and_a_named_one_fails() {
 
 #[test]
 fn colliding_inputs_are_refused_before_anything_is_written() {
-    let workspace = Workspace::empty().with("x/k.mlir", good()).with("y/k.mlir", good());
-    workspace.run("batch x y -o out").exits(1).says("x/k.mlir and y/k.mlir would collide");
+    let workspace = Workspace::empty().with("x/k.mlir", good()).with("x/k.txt", good());
+    workspace.run("batch x x/k.txt -o out").exits(1).says("x/k.mlir and x/k.txt would collide");
     workspace.write("z/a.mlir", good() + &good().replace("@sketch", "@b"));
     workspace.write("z/a/b.mlir", good());
     workspace.run("batch z -o out").exits(1).says("would collide");
     assert!(!workspace.path("out").exists());
+}
+
+#[test]
+fn files_whose_names_clash_are_told_apart_by_their_folders() {
+    let written = |arguments: &str| {
+        let files = ["s/dot.a/k.mlir", "s/dot.b/k.mlir", "s/dot.b/other.mlir", "t/dot.a/k.mlir"];
+        let workspace = files.iter().fold(Workspace::empty(), |all, file| all.with(file, good()));
+        workspace.run(&format!("batch {arguments} -o out")).succeeds();
+        Vec::from_iter(programs(&workspace).iter().map(|path| path.display().to_string()))
+    };
+    assert_eq!(written("s/dot.a s/dot.b"), ["dot.a/k", "dot.b/k", "other"]);
+    assert_eq!(written("s/dot.a/k.mlir t/../s/dot.b/k.mlir"), ["dot.a/k", "dot.b/k"]);
+    assert_eq!(written("s/dot.a t/dot.a"), ["s/dot.a/k", "t/dot.a/k"]);
+    assert_eq!(written("s/dot.a ./s/dot.a/k.mlir"), ["k"]);
+    assert_eq!(
+        written("s/dot.a s/dot.b t"),
+        ["s/dot.a/k", "s/dot.b/k", "s/dot.b/other", "t/dot.a/k"]
+    );
+}
+
+#[test]
+fn csv_has_a_row_for_each_unit_and_no_formula() {
+    let stated = good().replace("x_tiles", "rec_mii = 3 : i32, res_mii = 1 : i32, x_tiles");
+    let workspace = Workspace::empty().with("=a,b.mlir", stated).with("in/none.mlir", "module {}");
+    assert_lines(
+        &workspace.run("batch =a,b.mlir in -o out --format csv").succeeds().stdout,
+        r#"input,unit,ii,mapped_ii,rec_mii,res_mii,tiles,operations,moves,registers,link_use,repairs,result,reason,output
+           "'=a,b.mlir",sketch,8,8,3,1,3,2,4,1,0.005208,0,ok,,"out/=a,b"
+           in/none.mlir,,,,,,,,,,,,skipped,no mapped unit,"#,
+    );
+}
+
+#[test]
+fn csv_counts_the_instructions_that_json_lists_repairs_of() {
+    let workspace = Workspace::case("same/dot.mesh_4x4");
+    let batch = "batch k.mlir -o out --target vectorcgra --no-check --bind arg0=0 --bind arg1=16";
+    let report = workspace.run(&format!("{batch} --format json")).succeeds().json();
+    let repairs = report["units"][0]["repairs"].as_array().unwrap().iter();
+    let repaired =
+        std::collections::BTreeSet::from_iter(repairs.map(|repair| repair["instruction"].as_i64()));
+    assert!(!repaired.is_empty());
+    workspace.run(&format!("{batch} --format csv")).prints(&format!(",{},ok,", repaired.len()));
 }
 
 #[test]
@@ -85,6 +127,7 @@ fn json_has_a_row_for_each_unit() {
     let unit = json!({
         "input": "k.mlir", "unit": "sketch", "ii": 8, "tiles": 3, "operations": 2, "moves": 4,
         "result": "ok", "reason": null, "output": "out/k", "findings": [], "mapped_ii": 8, "repairs": [],
+        "rec_mii": null, "res_mii": null, "registers": 1, "link_use": 0.005208,
     });
     assert_eq!(run.json(), json!({ "ok": true, "units": [unit] }));
 }

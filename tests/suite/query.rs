@@ -248,7 +248,7 @@ fn the_prompt_takes_queries_rules_and_why_and_survives_mistakes() {
         why late(2)
         quit
         ii";
-    let run = Workspace::sketch(8, EVERY_MOVE).pipe(typed, "query k.mlir --format tsv").succeeds();
+    let run = Workspace::sketch(8, EVERY_MOVE).pipe(typed, "query k.mlir --format tsv").exits(1);
     let run = run.says("syntax error").says("negation through recursion");
     assert!(run.stdout.starts_with("t\n(0,0)\nmov\n2\nlate(mov: 2)"), "{run:?}");
     assert!(run.stdout.ends_with("└─ 5 > 4\n"), "{run:?}");

@@ -98,6 +98,10 @@ impl RuleSet {
         *self.built_ins.get(name).unwrap_or_else(|| panic!("no built-in file declares `{name}`"))
     }
 
+    pub fn has_built_in(&self, name: &str) -> bool {
+        self.built_ins.contains_key(name)
+    }
+
     /// The relations that a name still refers to, in declaration order.
     pub fn visible(&self) -> impl Iterator<Item = (RelationId, &Declaration)> {
         let all = self.relations.iter().enumerate();

@@ -1,8 +1,9 @@
 //! Copies the model into relations. It decides nothing.
 //!
-//! Each table of loaders mirrors one file of `rules/program/`. A loader runs only when some wanted
+//! Each table of loaders mirrors one file of `rules/program/`, or `rules/analysis/`. A loader runs only when some wanted
 //! relation depends on its rows.
 
+pub mod analysis;
 pub mod array;
 pub mod instructions;
 pub mod operations;

@@ -6,6 +6,7 @@
 mod board;
 mod entries;
 mod firings;
+mod load;
 mod stand_ins;
 mod traffic;
 
@@ -17,15 +18,17 @@ use crate::inspect::Workbench;
 use crate::prove::Subject;
 use crate::run::Samples;
 use entries::Entries;
+pub use load::load;
 use traffic::Traffic;
 
 /// The script's modules, each after those that it imports. An import must fit on one line.
-const MODULES: [&str; 14] = [
+const MODULES: [&str; 15] = [
     include_str!("script/dom.js"),
     include_str!("script/unit.js"),
     include_str!("script/selection.js"),
     include_str!("script/state.js"),
     include_str!("script/chips.js"),
+    include_str!("script/shading.js"),
     include_str!("script/wires.js"),
     include_str!("script/array.js"),
     include_str!("script/schedule.js"),

@@ -16,7 +16,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
-use crate::model::kernel::{Kernel, OpId, Operation};
+use crate::model::kernel::{Kernel, LeastIi, OpId, Operation};
 
 /// `is_outer` knows the arguments and results of the regions around the body, which it may name.
 /// A function has no `header`.
@@ -29,6 +29,8 @@ pub fn kernel(
 ) -> Result<Kernel, Diagnostic> {
     let info = Attributes { source, entries: &dictionary(source, mapping_info.value)? };
     let side = |name| info.integer(name, 1..=bounds::GRID_SIDE.into());
+    // No program depends on these, so one that is no number only goes unreported.
+    let bound = |name| info.integer(name, 0..=bounds::NUMBER).ok().flatten();
     let text = |name| info.get(name).and_then(|entry| Some((entry, entry.string(source).ok()?)));
     let (enclosure, bad_metadata) = match header {
         Some(header) => Enclosure::of_kernel(source, &header, &body),
@@ -37,6 +39,7 @@ pub fn kernel(
     let mut kernel = Kernel {
         span: mapping_info.key,
         ii: info.require("compiled_ii", mapping_info.key)?.integer(source, 1..=bounds::II)?,
+        least_ii: LeastIi { by_recurrence: bound("rec_mii"), by_resources: bound("res_mii") },
         columns: side("x_tiles")?.map(|side| side as u16),
         rows: side("y_tiles")?.map(|side| side as u16),
         mapping_mode: text("mapping_mode").map(|(_, mode)| mode).unwrap_or_default(),
@@ -90,6 +93,7 @@ pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>, enclosure: &Enclosu
         name: String::new(),
         span: Span::default(),
         ii: 1,
+        least_ii: LeastIi::default(),
         columns: None,
         rows: None,
         mapping_mode: String::new(),

@@ -4,6 +4,7 @@
 /** @import { Change } from "./state.js" */
 import { findingMark, instructionChip, registerChip, unroutedChip } from "./chips.js";
 import { byId, element, fill, reveal, tileName } from "./dom.js";
+import { shadeTiles, shadingMenu } from "./shading.js";
 import { onChange, state } from "./state.js";
 import { byCycle, indexBy } from "./unit.js";
 import { drawWires, isLong } from "./wires.js";
@@ -92,6 +93,7 @@ function tileBox({ tile, exists }) {
 function drawBoard() {
   board.style.gridTemplateRows = grid.heights.map((height) => `minmax(${height}px, auto)`).join(" ");
   tileBoxes = new Map(state.unit.tiles.map((tile) => [String(tile.tile), tileBox(tile)]));
+  shadeTiles(tileBoxes);
   fill(board, [...tileBoxes.values()]);
   board.append(drawWires((tile) => {
     const box = tileBoxes.get(String(tile));
@@ -149,5 +151,6 @@ function updateArray({ of, picked }) {
 
 export function startArray() {
   onChange(updateArray);
+  shadingMenu.addEventListener("change", () => updateArray({ of: "slot" }));
   window.addEventListener("resize", () => updateArray({ of: "slot" }));
 }

@@ -25,7 +25,7 @@ function startSlotControls() {
 function handleKey(event) {
   const { key, target, altKey, ctrlKey, metaKey } = event;
   if (key === "Escape") clearSearch();
-  if (altKey || ctrlKey || metaKey || target === searchBox || target === byId("unit")) return;
+  if (altKey || ctrlKey || metaKey || target === searchBox || target instanceof HTMLSelectElement) return;
   if (key === "ArrowLeft") showSlot(state.slot - 1);
   else if (key === "ArrowRight") showSlot(state.slot + 1);
   else if (key === "/") searchBox.focus();

@@ -22,7 +22,11 @@
  * @property {string[]} values What each value is called.
  * @property {Operation[]} operations
  * @property {Finding[]} findings
+ * @property {{ tiles: TileLoad[], links: LinkLoad[] }} load Of the tiles and links in use.
  */
+
+/** @typedef {{ tile: Position, operations: number, registers: number }} TileLoad */
+/** @typedef {{ from: Position, to: Position, slots: number }} LinkLoad */
 
 /** @typedef {{ tile: Position, exists: boolean, links: Position[] }} Tile */
 

@@ -3,6 +3,7 @@
 /** @import { Link, Position, Write } from "./types.js" */
 import { shape, tileName } from "./dom.js";
 import { ofWrite } from "./selection.js";
+import { linkShades } from "./shading.js";
 import { select, state } from "./state.js";
 import { byCycle, indexBy } from "./unit.js";
 
@@ -120,6 +121,11 @@ export function drawWires(layout) {
   const { unit, slot, selection } = state;
   const links = unit.tiles.flatMap(({ tile, links }) => links.flatMap((to) => curveOf(layout, tile, to, LANE) ?? []));
   const wires = shape("svg", {}, shape("path", { class: "link", d: links.map(pathOf).join(" ") }));
+  const bands = linkShades(({ from, to }) => {
+    const curve = curveOf(layout, from, to, LANE);
+    return curve && pathOf(curve);
+  });
+  for (const band of bands) wires.append(band);
   const shown = unit.writes.filter((write) => unit.slotOf(write.cycle) === slot || selection.writes.has(write));
   const onLink = indexBy(shown, ({ tile, place }) => [[tile, place]]);
   for (const word of shown) {

@@ -1,0 +1,56 @@
+//! `tilerules facts`: every relation as a file that other tools load.
+
+use std::path::PathBuf;
+
+use super::args::Facts;
+use super::setup::Setup;
+use super::{Failure, console, output, sheet};
+use crate::base::wording::{counted, joined};
+use crate::datalog::language::Type;
+use crate::datalog::{Answer, Cell, Database};
+use crate::inspect::Workbench;
+use crate::read::mlir;
+
+pub fn run(Facts { input, out_dir, program, quiet }: &Facts) -> Result<(), Failure> {
+    let mut setup = Setup::for_inspection(&input.loading)?;
+    setup.driver.skips_check = true;
+    let mut files: Vec<(PathBuf, String)> = Vec::new();
+    let mut summary = String::new();
+    setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
+        setup.strictness.warn(&units.remarks)?;
+        for unit in units.iter() {
+            let mut bench = Workbench::open(&setup.driver, unit)?;
+            setup.strictness.warn(&bench.diagnostics)?;
+            let (name, folder) = (unit.kernel.name(), units.folder(unit, out_dir));
+            let relations = bench.all_relations()?;
+            let rows = relations.iter().map(|(_, answer)| answer.rows.len()).sum();
+            let [count, rows] = [counted(relations.len(), "relation"), counted(rows, "row")];
+            summary += &format!("{name}: {count}, {rows}, written to {}\n", folder.display());
+            files.extend(relations.iter().map(|(name, answer)| {
+                (folder.join(format!("{name}.facts")), lines(&bench.session.database, answer))
+            }));
+        }
+        Ok(())
+    })?;
+    output::write_files(&files)?;
+    if !quiet {
+        console::tell(&summary);
+    }
+    Ok(())
+}
+
+/// With no header, and `()` for the row of a relation without columns, as Soufflé reads them.
+fn lines(database: &Database, Answer { columns, rows, .. }: &Answer) -> String {
+    let field = |(&(_, ty), &cell): (&(String, Type), &Cell)| {
+        // Some readers would take a quote at the start for syntax, and others not.
+        match sheet::one_line(&database.show(ty, cell)) {
+            text if text.starts_with('"') => text.replacen('"', "\\u0022", 1),
+            text => text,
+        }
+    };
+    let line = |row: &Vec<Cell>| match row.is_empty() {
+        true => "()\n".into(),
+        false => joined(columns.iter().zip(row).map(field), "\t") + "\n",
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,176 @@
+//! `tilerules query`, on one unit or on every unit of many files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::args::{Input, Query};
+use super::inspect::with_workbench;
+use super::setup::Setup;
+use super::sheet::{Field, Sheet};
+use super::sweep::{self, Item};
+use super::{Failure, console, input, prompt, selection};
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::Source;
+use crate::base::wording::printable;
+use crate::datalog::Depth;
+use crate::datalog::language::Body;
+use crate::driver::Unit;
+use crate::inspect::Workbench;
+use crate::read::mlir;
+
+/// The columns that a sweep puts first.
+const ORIGIN: [&str; 2] = ["input", "unit"];
+
+pub fn run(arguments: &Query) -> Result<(), Failure> {
+    let (paths, body) = split_words(arguments);
+    if paths.len() <= 1 && !paths.iter().any(|path| path.is_dir()) {
+        let input = Input { path: paths.first().cloned(), loading: arguments.loading.clone() };
+        return of_one(arguments, &input, body.as_deref());
+    }
+    let misuse = |message, help| Err(Failure::Usage(Diagnostic::error(message).help(help)));
+    match (body, &arguments.program) {
+        (_, Some(_)) => misuse("`--program` goes with one input", "name one file, or none"),
+        (None, _) => misuse(
+            "several files or a folder need a query",
+            "give it as the last argument; the prompt opens on one file",
+        ),
+        (Some(body), None) => of_many(arguments, paths, &body),
+    }
+}
+
+/// The last word is the query, unless it is plainly an input.
+fn split_words(Query { words, program, .. }: &Query) -> (&[PathBuf], Option<String>) {
+    let Some((last, before)) = words.split_last() else { return (words, None) };
+    let is_input = match before {
+        [] => program.is_none() || last.is_file() || input::is_stdin(last),
+        // A relation's name stays one, even if a file has that name too.
+        _ => last.exists() && last.to_string_lossy().contains(['.', '/']),
+    };
+    if is_input { (words, None) } else { (before, Some(last.display().to_string())) }
+}
+
+fn of_one(arguments: &Query, input: &Input, body: Option<&str>) -> Result<(), Failure> {
+    let Query { program, shape, .. } = arguments;
+    if body.is_none() && input.path.iter().chain(program).any(|path| input::is_stdin(path)) {
+        let error = Diagnostic::error("the prompt needs standard input, which holds the kernel");
+        return Err(Failure::Usage(
+            error.help("give the query as an argument, or the kernel as a file"),
+        ));
+    }
+    let explains = body.is_none().then_some(Depth::SHORT);
+    with_workbench(input, program.as_deref(), explains, |mut bench, setup, unit| {
+        let Some(body) = body else { return prompt::run(bench, setup, unit, shape) };
+        let answer = bench.query(body)?;
+        setup.strictness.warn(&answer.warnings)?;
+        let sheet = Sheet::of(&bench.session.database, answer);
+        console::print(&sheet.shaped(shape).map_err(Failure::Usage)?.render(shape.format))
+    })
+}
+
+/// What one file adds to the answer.
+#[derive(Default)]
+struct Part {
+    rows: Vec<Vec<Field>>,
+    told: Vec<console::Rendered>,
+    /// Why it has no units.
+    skipped: Option<&'static str>,
+    /// The names that its units leave to the host.
+    names: Vec<String>,
+    has_units: bool,
+    has_failed: bool,
+}
+
+impl Part {
+    fn fail(&mut self, input: &Path, unit: Option<&str>, Error(mut errors): Error) {
+        let unit = unit.map(|name| format!("{name} of ")).unwrap_or_default();
+        let note = format!("the answer leaves out {unit}{}", input.display());
+        errors.last_mut().into_iter().for_each(|last| last.details.notes.push(note.clone()));
+        self.told.push(console::render(&errors));
+        self.has_failed = true;
+    }
+}
+
+fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failure> {
+    let Query { loading, shape, jobs, .. } = arguments;
+    let mut setup = Setup::for_inspection(loading)?;
+    setup.driver.skips_check = true;
+    let rules = setup.driver.rules.as_ref().expect("inspection has rules");
+    let body = Arc::clone(&rules.set).query(&Source::new("query", text))?;
+    setup.strictness.warn(&body.warnings)?;
+    // A wrong column is refused before any work.
+    Sheet { columns: columns(&body), rows: Vec::new() }.shaped(shape).map_err(Failure::Usage)?;
+    let (mut items, mut seen) = (sweep::find(paths)?, BTreeSet::new());
+    items.retain(|item| seen.insert(item.whole_path()));
+    let parts = sweep::map(&items, *jobs, true, |item| {
+        let mut part = Part::default();
+        if let Err(error) = ask_file(&setup, item, &body, &mut part) {
+            part.fail(&item.input, None, error);
+        }
+        part
+    })?;
+    console::tell_once(parts.iter().flat_map(|part| &part.told));
+    for (item, reason) in
+        items.iter().zip(&parts).filter_map(|(item, part)| Some((item, part.skipped?)))
+    {
+        let input = item.input.display().to_string();
+        console::tell(&format!("skipped {}: {reason}\n", printable(&input, &[])));
+    }
+    let names: BTreeSet<_> = parts.iter().flat_map(|part| part.names.iter().cloned()).collect();
+    let misfits = selection::unused_flags(loading, &names, parts.iter().any(|part| part.has_units));
+    let has_failed = parts.iter().any(|part| part.has_failed);
+    let rows = parts.into_iter().flat_map(|part| part.rows).collect();
+    console::print(&Sheet { columns: columns(&body), rows }.shaped(shape)?.render(shape.format))?;
+    Error::unless_clean(misfits)?;
+    if has_failed { Err(Failure::Reported) } else { Ok(()) }
+}
+
+/// A variable that has the name of one of the first columns gets a `_` after it.
+fn columns(body: &Body) -> Vec<String> {
+    let mut columns = ORIGIN.map(String::from).to_vec();
+    for variable in body.variables.iter().filter(|variable| variable.ty.is_some()) {
+        let mut name = variable.name.clone();
+        while columns.contains(&name) {
+            name.push('_');
+        }
+        columns.push(name);
+    }
+    columns
+}
+
+fn ask_file(setup: &Setup, item: &Item, body: &Body, part: &mut Part) -> Result<(), Error> {
+    let kernels = item.read(mlir::salvage)?;
+    let selected = selection::matching(setup.loading, &kernels);
+    part.skipped = selected.is_empty().then(|| selection::why_none(&kernels));
+    part.has_units = !selected.is_empty();
+    if selected.is_empty() {
+        return Ok(());
+    }
+    if !setup.loading.bind.is_empty() {
+        part.names = selection::names_in(&selected).collect();
+    }
+    let units = setup.units(&item.input, &selected, kernels.len() > 1)?;
+    part.told.push(setup.strictness.render_warnings(&units.remarks)?);
+    for unit in units.iter() {
+        if let Err(error) = ask_unit(setup, item, unit, body, part) {
+            part.fail(&item.input, Some(unit.kernel.name()), error);
+        }
+    }
+    Ok(())
+}
+
+fn ask_unit(
+    setup: &Setup,
+    item: &Item,
+    unit: Unit,
+    body: &Body,
+    part: &mut Part,
+) -> Result<(), Error> {
+    let mut bench = Workbench::open(&setup.driver, unit)?;
+    part.told.push(setup.strictness.render_warnings(&bench.diagnostics)?);
+    let answer = bench.answer(body)?;
+    let origin = [item.input.display().to_string(), unit.kernel.name().into()].map(Field::Text);
+    let rows = Sheet::of(&bench.session.database, answer).rows.into_iter();
+    part.rows.extend(rows.map(|row| origin.iter().cloned().chain(row).collect()));
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! The facts of `rules/analysis/`.
+
+use std::collections::BTreeSet;
+
+use super::instructions::Scene;
+use super::{Loader, put};
+use crate::model::program::Instruction;
+
+pub const LOADERS: &[Loader<()>] = &[
+    ("rec_mii", |setting, _, sink| {
+        setting.kernel.least_ii.by_recurrence.into_iter().for_each(|ii| put!(sink, ii))
+    }),
+    ("res_mii", |setting, _, sink| {
+        setting.kernel.least_ii.by_resources.into_iter().for_each(|ii| put!(sink, ii))
+    }),
+];
+
+pub fn program_loaders<'a>() -> [Loader<Scene<'a>>; 2] {
+    [
+        ("completes", |_, scene, sink| {
+            for (&id, instruction) in scene.ids.iter().zip(&scene.program.instructions) {
+                put!(sink, id, instruction.time + instruction.latency - 1, instruction.latency);
+            }
+        }),
+        // Rules can put values in order only in quadratic time.
+        ("stretch", |_, Scene { program, .. }, sink| {
+            let events = |&Instruction { time, latency, .. }: &Instruction| {
+                [time, time + latency - 1, time + latency].map(|cycle| cycle % program.ii)
+            };
+            for on_tile in program.tiles() {
+                let slots: BTreeSet<_> =
+                    on_tile.iter().flat_map(events).chain([0, program.ii]).collect();
+                for (&slot, &next) in slots.iter().zip(slots.iter().skip(1)) {
+                    put!(sink, on_tile[0].tile, slot, next);
+                }
+            }
+        }),
+    ]
+}
