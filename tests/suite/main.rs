@@ -26,6 +26,7 @@ mod machines;
 mod mutation;
 mod properties;
 mod query;
+mod rare_rules;
 mod reading;
 mod refusals;
 mod routes;
