@@ -161,6 +161,7 @@ fn every_rewrite_is_exact() {
     let setting =
         Setting { kernel, array, machine, bindings: Default::default(), is_repairing: true };
     let mut session = Session::new(setting, &rules, None);
+    let tally = Arc::clone(session.database.tally.get_or_insert_default());
     let program =
         Program::parse("none.yaml", "array_config: {columns: 1, rows: 1, compiled_ii: 1}").unwrap();
     let (mut view, terms) = (session.look_at_own(&program, None), terms());
@@ -197,9 +198,8 @@ fn every_rewrite_is_exact() {
     }
 
     let numbers = rules.set.clause_numbers(rules.set.built_in_id("may_become")).iter();
-    let idle = numbers
-        .filter(|&&number| view.session.database.firings()[number] == 0)
-        .map(|&number| &rules.set.clauses[number]);
+    let idle =
+        numbers.filter(|&&number| tally.of(number) == 0).map(|&number| &rules.set.clauses[number]);
     let heads: BTreeSet<_> =
         idle.map(|clause| clause.body.source.slice(clause.head.span)).collect();
     // These hold only of an instruction with a first firing, so the targets' tests run them.
