@@ -15,13 +15,8 @@ pub const LOADERS: &[Loader<()>] = &[
     }),
 ];
 
-pub fn program_loaders<'a>() -> [Loader<Scene<'a>>; 2] {
+pub fn program_loaders<'a>() -> [Loader<Scene<'a>>; 1] {
     [
-        ("completes", |_, scene, sink| {
-            for (&id, instruction) in scene.ids.iter().zip(&scene.program.instructions) {
-                put!(sink, id, instruction.time + instruction.latency - 1, instruction.latency);
-            }
-        }),
         // Rules can put values in order only in quadratic time.
         ("stretch", |_, Scene { program, .. }, sink| {
             let events = |&Instruction { time, latency, .. }: &Instruction| {
