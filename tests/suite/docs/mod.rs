@@ -1,9 +1,12 @@
 //! The manual says what the product does. `TRYCMD=overwrite` brings it up to date.
 
+mod relations;
+mod targets;
+
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pretty_assertions::assert_eq;
-use serde_json::Value;
 
 use crate::corpus::{entries, project, read};
 use crate::workspace::{Workspace, assert_contains, files};
@@ -13,6 +16,12 @@ fn pages() -> Vec<PathBuf> {
     pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
     pages.push(project().join("README.md"));
     pages
+}
+
+/// Two tests bring `targets.md` up to date, and neither may undo the other's work.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static PAGES: Mutex<()> = Mutex::new(());
+    PAGES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn assert_current(page: PathBuf, text: String) {
@@ -30,6 +39,7 @@ fn with_console_blocks(page: &str, change: fn(&str) -> String) -> String {
 
 #[test]
 fn the_commands_print_what_the_pages_show() {
+    let _turn = take_turn();
     for page in pages().into_iter().filter(|page| read(page).contains("```console")) {
         // trycmd wants a blank line after the last output, and runs `x.md` in the folder `x.in`.
         let padded = with_console_blocks(&read(&page), |block| format!("{block}\n"));
@@ -44,12 +54,16 @@ fn the_commands_print_what_the_pages_show() {
 }
 
 #[test]
-fn the_rules_that_the_pages_quote_are_real() {
+fn the_rules_and_loops_that_the_pages_quote_are_real() {
     let real = ["rules", "examples"].map(|folder| files(&project().join(folder)));
     let real: String = real.into_iter().flat_map(|files| files.into_values()).collect();
     for page in pages() {
-        for quoted in read(page).split("```").filter_map(|piece| piece.strip_prefix("datalog\n")) {
-            assert!(real.contains(quoted), "no rule file has:\n{quoted}");
+        let text = read(page);
+        let blocks = text.split("```");
+        for quoted in
+            blocks.filter_map(|block| block.strip_prefix("datalog\n").or(block.strip_prefix("c\n")))
+        {
+            assert!(real.contains(quoted), "no rule file or example has:\n{quoted}");
         }
     }
 }
@@ -62,33 +76,26 @@ fn the_readme_links_to_every_page() {
     }
 }
 
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter(|line| line.starts_with('#'));
+    let anchor = |heading: &str| {
+        let title = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        title.chars().filter(|&letter| letter.is_alphanumeric() || "-_".contains(letter)).collect()
+    };
+    headings.map(anchor).collect()
+}
+
 #[test]
-fn the_reference_of_relations_is_current() {
-    let relations = Workspace::empty().run("relations --format json").succeeds().json();
-    let row = |relation: &Value| {
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let columns = relation["columns"].as_array().unwrap().iter();
-        let columns: Vec<_> =
-            columns.map(|it| text(&it["name"]) + ": " + &text(&it["type"])).collect();
-        let [name, meaning, file] = ["name", "meaning", "file"].map(|key| text(&relation[key]));
-        assert_ne!(meaning, "", "`{name}` needs a doc comment");
-        format!("| `{name}({})` | {meaning} | [{file}](../{file}) |\n", columns.join(", "))
-    };
-    let table = |is_public: bool| {
-        let listed = relations.as_array().unwrap().iter().filter(|it| it["public"] == is_public);
-        format!(
-            "| Relation | One row says | In |\n|---|---|---|\n{}",
-            String::from_iter(listed.map(row))
-        )
-    };
-    let page = format!(
-        "# Relations\n\n\
-         This page is generated from the doc comments in `rules/`. `tilerules relations` prints the\n\
-         same, with your own relations too. The types are those of the [language](language.md).\n\n\
-         ## Public\n\nThese keep their names and columns in every release.\n\n{}\n\
-         ## Internal\n\nRules and queries can use these too, but a release may change them.\n\n{}",
-        table(true),
-        table(false)
-    );
-    assert_current(project().join("docs/relations.md"), page);
+fn every_link_leads_somewhere() {
+    for page in pages() {
+        for rest in read(&page).split("](").skip(1) {
+            let link = rest.split_once(')').unwrap().0;
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_anchor = || anchors(&read(&target)).iter().any(|known| known == anchor);
+            let is_found = target.exists() && (anchor.is_empty() || has_anchor());
+            assert!(is_found, "{} has a broken link to {link}", page.display());
+        }
+    }
 }

@@ -1,0 +1,108 @@
+//! The tables of `docs/targets.md` are generated from the doc comments of the rules.
+
+use std::collections::BTreeSet;
+
+use super::assert_current;
+use crate::corpus::{entries, project, read};
+use crate::workspace::Workspace;
+
+/// The statements between two blank lines, and the doc comment above them.
+struct Paragraph {
+    comment: String,
+    code: String,
+}
+
+fn paragraphs(rules: &str) -> Vec<Paragraph> {
+    let paragraph = |text: &str| {
+        let comment = text.lines().filter_map(|line| line.strip_prefix("/// "));
+        let code = text.lines().filter(|line| !line.starts_with("//"));
+        Paragraph {
+            comment: Vec::from_iter(comment).join(" "),
+            code: Vec::from_iter(code).join("\n"),
+        }
+    };
+    rules.split("\n\n").map(paragraph).collect()
+}
+
+/// The word after each `opening` in `text`.
+fn words_after<'a>(text: &'a str, opening: &'a str) -> impl Iterator<Item = &'a str> {
+    text.split(opening).skip(1).filter_map(|rest| rest.split(['"', '(']).next())
+}
+
+/// The comments of all the paragraphs that have `marker`. Each must have one.
+fn comments_on(rules: &str, marker: &str) -> String {
+    let marked = paragraphs(rules).into_iter().filter(|paragraph| paragraph.code.contains(marker));
+    let comment = |Paragraph { comment, code }| {
+        assert_ne!(comment, "", "this needs a doc comment:\n{code}");
+        comment
+    };
+    Vec::from_iter(marked.map(comment)).join(" ")
+}
+
+/// Each limit's code, in order, with the first three cells of its row.
+fn limits(rules: &str) -> Vec<(&str, String)> {
+    let mut codes = Vec::from_iter(BTreeSet::from_iter(words_after(rules, "\nlimit(\"")));
+    codes.sort_by_key(|code| code[1..].parse::<u32>().ok());
+    let cells = |code| {
+        let has = |severity| rules.contains(&format!("limit(\"{code}\", \"{severity}\""));
+        let can_warn = has("warning") || rules.contains(&format!("risks(\"{code}\""));
+        let severity = match (has("error"), can_warn) {
+            (true, true) => "either",
+            (true, false) => "error",
+            (false, _) => "warning",
+        };
+        let condition = comments_on(rules, &format!("limit(\"{code}\""));
+        (code, format!("| {code} | {severity} | {condition} |"))
+    };
+    codes.into_iter().map(cells).collect()
+}
+
+fn target_table(rules: &str) -> String {
+    let limits = limits(rules);
+    for mended in words_after(rules, "#[mends(\"") {
+        assert!(limits.iter().any(|(code, _)| *code == mended), "there is no limit {mended}");
+    }
+    let row = |(code, cells): &(&str, String)| {
+        let repair = comments_on(rules, &format!("#[mends(\"{code}\")]"));
+        format!("{cells} {} |\n", if repair.is_empty() { "none" } else { &repair })
+    };
+    let rows = String::from_iter(limits.iter().map(row));
+    format!("| Limit | Finding | What must hold | Repair |\n|---|---|---|---|\n{rows}")
+}
+
+fn rewrites_table(rules: &str) -> String {
+    let row = |Paragraph { comment, code }: &Paragraph| {
+        assert_ne!(comment, "", "this needs a doc comment:\n{code}");
+        // A rule names its operation in a pattern, or as text in a helper relation.
+        let names = words_after(code, "computes(id, ").chain(words_after(code, "(id, \""));
+        let names = BTreeSet::from_iter(names.map(|name| format!("`{name}`")));
+        format!("| {} | {comment} |\n", Vec::from_iter(names).join(" "))
+    };
+    let paragraphs = paragraphs(rules);
+    let rewrites = paragraphs.iter().filter(|paragraph| paragraph.code.starts_with("may_become("));
+    format!("| Rewrites | Because |\n|---|---|\n{}", String::from_iter(rewrites.map(row)))
+}
+
+/// `page`, with `table` between the marks of that `name`.
+fn with_table(page: &str, name: &str, table: &str) -> String {
+    let (start, end) = (format!("<!-- generated: {name} -->\n"), "<!-- end -->\n");
+    let (before, rest) = page.split_once(&start).unwrap_or_else(|| panic!("no mark {start}"));
+    let (_, after) = rest.split_once(end).unwrap();
+    format!("{before}{start}\n{table}\n{end}{after}")
+}
+
+#[test]
+fn the_tables_of_limits_and_repairs_are_current() {
+    let printed = |arguments: &str| Workspace::empty().run(arguments).succeeds().stdout;
+    let shared = entries(&project().join("rules/lower")).into_iter().map(read);
+    let shared = Vec::from_iter(shared).join("\n");
+    let mut tables = vec![("rewrites".to_owned(), rewrites_table(&shared))];
+    for target in printed("rules").lines() {
+        tables.push((target.to_owned(), target_table(&printed(&format!("rules {target}")))));
+    }
+    let page = project().join("docs/targets.md");
+    let _turn = super::take_turn();
+    let text =
+        tables.iter().fold(read(&page), |text, (name, table)| with_table(&text, name, table));
+    assert_current(page, text);
+}
