@@ -228,12 +228,13 @@ impl<'a> Run<'_, 'a> {
     fn route(&mut self) -> Result<(Relations, Program), Error> {
         let (setting, driver) = (self.setting(), self.driver);
         // Only the evaluator can explain a row.
-        let compiled = (!driver.is_inspecting)
-            .then(|| derive::route_compiled(&setting, driver.rules.as_ref()));
+        let is_evaluated = driver.is_inspecting
+            || driver.rules.as_ref().is_some_and(Rules::route_in_the_evaluator);
+        let compiled = (!is_evaluated).then(|| derive::route_compiled(&setting));
         let assemble = |relations: Relations, texts: &_| {
             (derive::assemble(setting.kernel, setting.array, &relations, texts), relations)
         };
-        let ((mut program, stray_rows), relations) = match compiled.flatten() {
+        let ((mut program, stray_rows), relations) = match compiled.transpose()? {
             Some(derived) => {
                 let Relations { faulty, overstays, .. } = &derived.relations;
                 if driver.rules.is_some() || !faulty.is_empty() || !overstays.is_empty() {

@@ -276,7 +276,10 @@ impl Writer<'_> {
                     Operator::And | Operator::Or => {
                         format!("i64::from({left} != 0 {} {right} != 0)", operator.symbol())
                     }
-                    _ => format!("compute(Operator::{operator:?}, {left}, {right})"),
+                    _ => {
+                        let rule = self.body.source.cite(self.body.span);
+                        format!("compute(Operator::{operator:?}, {left}, {right}, {rule:?})")
+                    }
                 }
             }
             TermKind::Wildcard | TermKind::Constant(Constant::Name(_)) => {

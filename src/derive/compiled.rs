@@ -6,6 +6,7 @@
 use std::hash::Hash;
 
 use super::index::Split;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::datalog::language::{Operator, RelationId};
 use crate::datalog::{Cell, Column, Text};
@@ -13,23 +14,22 @@ use crate::model::kernel::{LinkId, OpId};
 
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 
-/// A rule overflowed or divided by zero.
-pub struct ArithmeticFailed;
-
 thread_local! {
-    /// ascent has no way for a rule to fail, so a failure waits here until the run is over.
-    static HAS_FAILED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    /// ascent has no way for a rule to fail, so the place of a failure waits here until the end.
+    static FAILED_AT: std::cell::Cell<Option<&'static str>> = const { std::cell::Cell::new(None) };
 }
 
-pub fn run(facts: Relations) -> Result<Relations, ArithmeticFailed> {
+/// The bounds on input keep the shipped rules from failing, but not one that someone adds to them.
+pub fn run(facts: Relations) -> Result<Relations, Diagnostic> {
     let relations = facts.saturated();
-    if HAS_FAILED.take() { Err(ArithmeticFailed) } else { Ok(relations) }
+    let failure = |rule| format!("the rule at {rule} divides by zero, or overflows 64 bits");
+    FAILED_AT.take().map_or(Ok(relations), |rule| Err(Diagnostic::error(failure(rule))))
 }
 
 #[inline(always)]
-fn compute(operator: Operator, left: Cell, right: Cell) -> Cell {
+fn compute(operator: Operator, left: Cell, right: Cell, rule: &'static str) -> Cell {
     operator.apply(left, right).unwrap_or_else(|| {
-        HAS_FAILED.set(true);
+        FAILED_AT.set(Some(rule));
         0
     })
 }

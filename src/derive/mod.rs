@@ -27,6 +27,8 @@ mod validity;
 
 use lasso::Rodeo;
 
+use crate::base::diagnostic::Diagnostic;
+
 pub use assemble::assemble;
 pub use compiled::Relations;
 pub use coverage::{Layer, RuleCount};
@@ -44,13 +46,9 @@ pub struct Derived {
     pub texts: Rodeo,
 }
 
-/// Routes with the compiled engine. `None` if only the evaluator can: a user's rule takes part,
-/// firings are counted, or some rule overflows, and only it can say which.
-pub fn route_compiled(setting: &Setting, rules: Option<&Rules>) -> Option<Derived> {
-    if rules.is_some_and(|rules| rules.reroutes || rules.tally.is_some()) {
-        return None;
-    }
+/// Routes with the compiled engine, which knows the built-in rules alone.
+pub fn route_compiled(setting: &Setting) -> Result<Derived, Diagnostic> {
     let Derived { relations, texts } =
         facts::routes::load(setting.kernel, setting.array, &setting.machine);
-    Some(Derived { relations: compiled::run(relations).ok()?, texts })
+    Ok(Derived { relations: compiled::run(relations)?, texts })
 }

@@ -155,6 +155,11 @@ impl Rules {
         })
     }
 
+    /// A user's rule takes part in routing, or firings are counted.
+    pub fn route_in_the_evaluator(&self) -> bool {
+        self.reroutes || self.tally.is_some()
+    }
+
     /// The relations that are loaded from a program.
     pub fn program_facts(&self) -> Vec<RelationId> {
         program_facts(&self.set)

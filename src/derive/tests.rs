@@ -21,6 +21,7 @@ use crate::datalog::language::RuleSet;
 use crate::driver::{Driver, Unit};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
+use crate::model::kernel::OpId;
 use crate::read::mlir;
 
 fn rows(rules: &Rules, relations: &Relations) -> BTreeSet<(String, Vec<i64>)> {
@@ -46,7 +47,7 @@ fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
             bindings: Default::default(),
             is_repairing: true,
         };
-        let compiled = rows(&rules, &route_compiled(&setting, None).unwrap().relations);
+        let compiled = rows(&rules, &route_compiled(&setting).unwrap().relations);
         let evaluated = Session::new(setting, &rules, None).route().unwrap();
         assert_eq!(compiled, rows(&rules, &evaluated));
         names.extend(compiled.into_iter().map(|(name, _)| name));
@@ -84,6 +85,16 @@ proptest! {
         let operations = mapping.mlir.lines().filter(|line| line.contains("mapping_locs"));
         assert_engines_agree(&operations.step_by(2).collect::<Vec<_>>().join("\n"), "");
     }
+}
+
+#[test]
+fn a_compiled_rule_that_overflows_is_named() {
+    let time = vec![(OpId(1), 0, i64::MAX), (OpId(1), 1, 0)];
+
+    let error = compiled::run(Relations { time, ..Relations::default() }).err().unwrap();
+
+    assert!(error.message().starts_with("the rule at rules/route/faults.dl:"), "{error}");
+    assert!(compiled::run(Relations::default()).is_ok(), "the failure outlived its run");
 }
 
 #[test]
