@@ -86,6 +86,30 @@ fn an_absurd_edit_is_an_error() {
 }
 
 #[test]
+fn a_constraint_that_is_not_met_is_an_error() {
+    let sketch = "%a = constant at 0,0 0 {value = 7}\n%m = data_mov %a via $0
+                  %b = not %m at 0,0 1\n%n = data_mov %b via $0\n%c = not %n at 0,0 2
+                  %d = constant at 1,0 0 {value = 7}";
+    let workspace = Workspace::sketch(3, sketch);
+    for (rules, words) in [
+        ("barred(%a, (0,0));", "is barred from (0,0)"),
+        ("least_ii(4);", "II is 3, and `least_ii` asks for 4"),
+        ("other_slot(%a, %d);", "against `other_slot`"),
+        ("other_register(%a, $0, %b, $0);", "against `other_register`"),
+        ("bank_size(8); other_bank(%a, $0, %b, $0);", "against `other_bank`"),
+        ("bank_size(8); avoids_bank(%a, $0, 0);", "against `avoids_bank`"),
+    ] {
+        workspace.write("r.dl", rules);
+        let check =
+            |flags| workspace.run(&format!("check k.mlir --rules r.dl --no-repair {flags}"));
+        check("").exits(1).says("UNMET").says(words);
+        check("--allow UNMET").succeeds();
+    }
+    check(&workspace, "barred(%a, (0,0));").exits(1).says("UNMET");
+    check(&workspace, "barred(%a, (1,0)); least_ii(3); other_slot(%a, %b);").succeeds();
+}
+
+#[test]
 fn a_row_that_always_holds_stages_once() {
     let workspace =
         typed(8, COMPARISON).with("r.dl", "staged(id, 0) <-- executes(id, \"ICMP_SGT\");");
