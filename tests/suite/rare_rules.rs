@@ -52,6 +52,13 @@ fn a_product_by_one_is_a_move() {
 }
 
 #[test]
+fn a_product_is_fused_from_either_side_of_a_sum() {
+    let rewrite = "becomes(id, ADD(a, MUL(b, -1))) <-- computes(id, SUB(a, b));";
+    let workspace = computing(&["sub(%1, %2) {} : i32"], "");
+    assert_contains(&spelt(&workspace, "MUL_ADD", rewrite, -107), "MUL_ADD $2, #-1, $1");
+}
+
+#[test]
 fn an_index_of_bytes_is_divided_and_scaled_indices_are_summed() {
     let gep = |uses: &str, source: &str| {
         let lines = [ARGUMENTS[0], ARGUMENTS[1], "constant() {value = \"%arg2\"} : !llvm.ptr"];
