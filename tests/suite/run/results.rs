@@ -111,7 +111,17 @@ fn another_result_than_the_expected_one_fails_at_its_line() {
         .says("result.json:2:1");
     arrays("\"arg0\": [4]").says("`arg0` has 2 elements");
     arrays("\"arg1\": [4]").says("no array is bound to it");
+    arrays("\"%arg0\": [4, 1]").says("arg0[1] ends as 0, but 1 is expected");
     expecting("{}").exits(1).says("expects nothing");
+    expecting(r#"{"arrays": {}}"#).exits(1).says("expects nothing");
+    expecting(r#"{"returned": 4, "array": {"arg0": [5]}}"#).exits(1).says("`array` is neither");
+    expecting(r#"{"return": 5, "arrays": {"arg0": [4, 0]}}"#).exits(1).says("`return` is neither");
+    expecting(r#"{"returned": 4, "cycles": 9}"#).succeeds();
+    expecting(r#"{"returned": 4, "arrays": {}, "note": ["mine"]}"#).succeeds();
+    expecting("// mine\n{\"returned\": 4}")
+        .exits(1)
+        .says("a JSON object")
+        .says("remove this comment");
 }
 
 #[test]
