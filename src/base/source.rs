@@ -85,6 +85,12 @@ impl Source {
         Span::new(start, start + self.text[start..end].trim_end_matches(['\r', '\n']).len())
     }
 
+    /// Each line, with its line break.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        let ends = self.line_starts()[1..].iter().copied().chain([self.text.len()]);
+        self.line_starts().iter().zip(ends).map(|(&start, end)| &self.text[start..end])
+    }
+
     /// The number, from 1, of the character at `offset` in its line.
     pub fn column(&self, offset: usize) -> usize {
         self.characters_before(offset) - self.characters_before(self.line_around(offset).start())

@@ -147,6 +147,15 @@ fn without_the_source_a_run_warns_once_and_generate_is_the_same() {
 }
 
 #[test]
+fn a_source_may_have_any_line_ends() {
+    for line_end in ["\r\n", "\r"] {
+        let workspace = case("udiv.edge_4x4");
+        workspace.write("source.mlir", workspace.read("source.mlir").replace('\n', line_end));
+        assert_eq!(workspace.run("run k.mlir --expect result.json").succeeds().stderr, "");
+    }
+}
+
+#[test]
 fn a_source_that_does_not_match_is_an_error_only_if_it_was_named() {
     let other = case("mask.edge_4x4").read("source.mlir");
     let workspace = case("udiv.edge_4x4").with("source.mlir", other);

@@ -35,7 +35,7 @@ pub struct Gep<'a> {
 impl<'a> Listing<'a> {
     pub fn of(source: &'a Source) -> Self {
         let (mut lines, mut definitions, mut function) = (Vec::new(), FxHashMap::default(), 0);
-        for line in source.text.lines().map(str::trim_start) {
+        for line in source.lines().map(str::trim) {
             let first = pieces(line).next().unwrap_or_default();
             function += usize::from(unquoted(first).ends_with(".func"));
             lines.push((line, function));
