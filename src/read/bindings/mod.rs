@@ -130,7 +130,7 @@ fn read_array(
 
 /// YAML reserves a leading `@` or `%`, but `@table: 1024` is what people will type.
 fn quote_symbols(text: &str) -> String {
-    let quoted = text.split_inclusive('\n').map(|line| {
+    let quoted = text.split_inclusive(['\n', '\r']).map(|line| {
         let indent = &line[..line.len() - line.trim_start().len()];
         match line.trim_start().split_once(':') {
             Some((key, value)) if key.starts_with('@') || key.starts_with("%arg") => {

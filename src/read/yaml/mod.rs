@@ -26,15 +26,29 @@ pub fn read<T: DeserializeOwned + Default>(
         let offset = error.location().map_or(0, |location| location.index());
         let offset = source.text.floor_char_boundary(offset);
         let cause: String = error.to_string().chars().take(300).collect();
-        let help = if source.slice(source.line_around(offset)).contains('\t') {
-            "YAML does not allow tabs for indentation: use spaces".into()
-        } else {
-            format!("correct the YAML, and make sure that this file is {what}")
-        };
+        let help = likely_remedy(source.slice(source.line_around(offset))).map_or_else(
+            || format!("correct the YAML, and make sure that this file is {what}"),
+            String::from,
+        );
         Diagnostic::error(format!("cannot read {} as {what}: {cause}", source.name))
             .at(source, Span::at(offset))
             .noting_odd_character()
             .help(help)
+    })
+}
+
+/// For the slips that a line shows by itself.
+fn likely_remedy(line: &str) -> Option<&'static str> {
+    let after_name =
+        line.trim_start().trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+    let is_joined = |value: &str| value.starts_with(|c: char| !c.is_whitespace());
+    Some(match line.trim_start() {
+        fence if fence.starts_with("```") => "remove the lines of the Markdown fence",
+        comment if comment.starts_with("//") => "remove this comment, or start it with `#`",
+        _ if line.contains('\t') => "YAML does not allow tabs for indentation: use spaces",
+        _ if after_name.strip_prefix(':').is_some_and(is_joined) => "put a space after the colon",
+        _ if after_name.trim_start().starts_with('=') => "write `name: value`, with a colon",
+        _ => return None,
     })
 }
 

@@ -158,3 +158,12 @@ fn the_page_has_each_instructions_values() {
         add["firings"]["rows"].as_array().unwrap().iter().map(|row| &row[1]).collect();
     assert_eq!(values, [&json!(["4", "0", "4"]), &json!(["-7", "4", "-3"])]);
 }
+
+#[test]
+fn bindings_as_they_are_typed_are_read_or_have_their_slip_named() {
+    let run = |text| case("ptrwalk.edge_4x4").with("bindings.yaml", text).run("run k.mlir");
+    run("# mine\r%arg0: [4, 0]\r").succeeds().prints("returned 4");
+    run("```yaml\narg0: [4, 0]\n```").exits(1).says("remove the lines of the Markdown fence");
+    run("arg0:[4,0]").exits(1).says("put a space after the colon");
+    run("arg0 = [4, 0]").exits(1).says("write `name: value`, with a colon");
+}
