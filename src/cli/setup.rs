@@ -246,7 +246,12 @@ fn target_files(target: &str) -> Result<Vec<Arc<Source>>, Failure> {
     match derive::built_in_target(target) {
         Some(files) => Ok(files),
         None if target.contains(['.', '/']) || Path::new(target).is_file() => {
-            Ok(vec![read(Path::new(target))?])
+            let file = read(Path::new(target))?;
+            if file.text.trim().is_empty() {
+                let error = Diagnostic::error(format!("the target {} is empty", file.name));
+                return Err(error.help("a target lists at least its `opcodes`").into());
+            }
+            Ok(vec![file])
         }
         None => Err(unknown_target(target)),
     }

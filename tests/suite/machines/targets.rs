@@ -131,3 +131,9 @@ fn a_users_relation_hides_any_new_built_in_one() {
     workspace.run(&format!("why k.mlir 5 {flags}")).succeeds().prints("is spelt LT(#5, source0)");
     workspace.run(&format!("view k.mlir {flags}")).succeeds();
 }
+
+#[test]
+fn an_empty_target_is_named_as_the_cause() {
+    let run = dot().with("mine.dl", "\n").run("check k.mlir --target mine.dl");
+    run.exits(1).says("the target mine.dl is empty");
+}
