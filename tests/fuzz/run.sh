@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes one reader, starting from the project's own files. Needs cargo-fuzz.
 #
-#     tests/fuzz/run.sh kernel|rules|program [SECONDS]
+#     tests/fuzz/run.sh kernel|rules|program|folder [SECONDS]
 #
 # Copy a crash from tests/fuzz/artifacts/TARGET to tests/fuzz/findings/TARGET: `cargo test` replays those.
 set -euo pipefail
@@ -14,8 +14,14 @@ cp tests/fuzz/manifest.toml tests/fuzz/Cargo.toml
 case $target in
   # Small seeds, because each input goes through every command.
   kernel) seeds=(examples/dot/excerpt.mlir $(find tests/fixtures -name "*.mlir" -size -10k)) ;;
-  rules) seeds=(examples/rules/*.dl rules/*.dl tests/fuzz/queries/*) ;;
+  rules) seeds=(examples/rules/*.dl rules/*/*.dl rules/targets/*/*.dl tests/fuzz/queries/*) ;;
   program) seeds=(tests/fixtures/*/dot.*/{*.yaml,expected/*instructions.yaml}) ;;
+  folder)
+    seeds=()
+    tail -n +2 tests/fuzz/folders.txt | while read -r path files; do
+      (cd "$path" && tail -v -n +1 $files) >"$corpus/$(tr '/ ' __ <<<"$path$files")"
+    done
+    ;;
 esac
 for seed in "${seeds[@]}"; do
   [ ! -f "$seed" ] || cp "$seed" "$corpus/${seed//\//_}"
@@ -23,4 +29,4 @@ done
 
 # The crate has no unsafe code, so no sanitizer is needed, and the stable toolchain will do.
 cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none "$target" -- \
-  -max_total_time="${2:-600}" -timeout=10 -max_len=24000 -print_final_stats=1
+  -max_total_time="${2:-600}" -timeout=10 -max_len=32000 -print_final_stats=1

@@ -1,5 +1,10 @@
 //! What the fuzzers and the seeded mutation tests run. Any text may be refused, and none may panic.
 
+mod damage;
+mod folder;
+#[cfg(test)]
+mod tests;
+
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::Depth;
@@ -14,6 +19,9 @@ use crate::model::program::Program;
 use crate::read::{absent_kernel, mlir};
 use crate::write::Format;
 
+pub use damage::damage;
+pub use folder::folder;
+
 /// Low, so that runaway rules end quickly.
 const MAX_ROWS: usize = 5_000;
 
@@ -23,7 +31,7 @@ thread_local! {
     static TARGETS: Vec<Rules> = Vec::from_iter(embedded::TARGETS.iter().map(|(name, _)| {
         Rules::load(built_in_target(name).as_deref(), &[], MAX_ROWS).expect("the build has checked these")
     }));
-    static KERNEL: Kernel = crate::parse("dot.mlir", include_str!("../examples/dot/mapped.mlir"))
+    static KERNEL: Kernel = crate::parse("dot.mlir", include_str!("../../examples/dot/mapped.mlir"))
         .expect("the example is mapped")
         .remove(0);
 }
@@ -134,72 +142,4 @@ fn inspect(
 /// Rendering slices the source, which is where a bad span would show.
 fn render(diagnostics: &[Diagnostic]) {
     diagnostics.iter().take(4).for_each(|diagnostic| _ = diagnostic.to_string());
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-    use std::path::Path;
-
-    use fastrand::Rng;
-
-    /// Runs `target` on each kept finding, then on damaged copies of the seeds.
-    fn check(target: fn(&str), findings: &str, seeds: &[&str]) {
-        let findings = fs::read_dir(Path::new("tests/fuzz/findings").join(findings));
-        for finding in findings.into_iter().flatten() {
-            target(&String::from_utf8_lossy(&fs::read(finding.unwrap().path()).unwrap()));
-        }
-        let count = std::env::var("PROPTEST_CASES").map_or(300, |more| more.parse().unwrap());
-        for seed in 0..count {
-            let rng = &mut Rng::with_seed(seed);
-            let mut bytes = fs::read(seeds[rng.usize(..seeds.len())]).unwrap();
-            (0..rng.usize(1..4)).for_each(|_| damage(&mut bytes, rng));
-            let text = String::from_utf8_lossy(&bytes);
-            assert!(std::panic::catch_unwind(|| target(&text)).is_ok(), "mutant {seed}:\n{text}");
-        }
-    }
-
-    fn damage(bytes: &mut Vec<u8>, rng: &mut Rng) {
-        const PIECES: &str =
-            "{ } ( ) [ ] < > \" , - % é \n 0 9 65535 4294967296 9223372036854775807";
-        let start = rng.usize(..=bytes.len());
-        let range = start..bytes.len().min(start + rng.usize(..40));
-        let piece = rng.choice(PIECES.split(' ').collect::<Vec<_>>()).unwrap().bytes();
-        let digit = bytes[start..].iter().position(u8::is_ascii_digit).map(|at| start + at);
-        match (rng.usize(..6), digit) {
-            (0, _) => drop(bytes.drain(range)),
-            (1, _) => drop(bytes.splice(start..start, bytes[range].to_vec())),
-            (2, _) | (_, None) => drop(bytes.splice(start..start, piece)),
-            (3, Some(at)) => drop(bytes.splice(at..=at, piece)),
-            (_, Some(at)) => bytes[at] = rng.digit(10) as u8,
-        }
-    }
-
-    #[test]
-    fn damaged_kernels_cause_no_panic() {
-        let seeds = [
-            "examples/dot/mapped.mlir",
-            "tests/fixtures/forms/generic.mlir",
-            "tests/fixtures/systolic/fanout/mapped.mlir",
-            "tests/fixtures/corrected/two_stage.taskflow/mapped.mlir",
-            "tests/fixtures/corrected/dot.latency/mapped.mlir",
-        ];
-        check(super::kernel, "kernel", &seeds);
-    }
-
-    #[test]
-    fn damaged_rules_cause_no_panic() {
-        let seeds = ["refresh", "direct_deposit", "long_holds"];
-        let seeds = seeds.map(|name| format!("examples/rules/{name}.dl"));
-        check(super::rules, "rules", &seeds.each_ref().map(String::as_str));
-    }
-
-    #[test]
-    fn damaged_programs_and_architectures_cause_no_panic() {
-        let seeds = [
-            "tests/fixtures/same/dot.mesh_4x4/expected/tmp-generated-instructions.yaml",
-            "tests/fixtures/same/dot.rewired_3x3/architecture.yaml",
-        ];
-        check(super::program, "program", &seeds);
-    }
 }
