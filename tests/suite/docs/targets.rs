@@ -29,9 +29,11 @@ fn words_after<'a>(text: &'a str, opening: &'a str) -> impl Iterator<Item = &'a 
     text.split(opening).skip(1).filter_map(|rest| rest.split(['"', '(']).next())
 }
 
-/// The comments of all the paragraphs that have `marker`. Each must have one.
+/// The comments of all the paragraphs with a line that starts with `marker`. Each must have one.
 fn comments_on(rules: &str, marker: &str) -> String {
-    let marked = paragraphs(rules).into_iter().filter(|paragraph| paragraph.code.contains(marker));
+    let marked = paragraphs(rules)
+        .into_iter()
+        .filter(|paragraph| paragraph.code.lines().any(|line| line.starts_with(marker)));
     let comment = |Paragraph { comment, code }| {
         assert_ne!(comment, "", "this needs a doc comment:\n{code}");
         comment
@@ -70,6 +72,11 @@ fn target_table(rules: &str) -> String {
     format!("| Limit | Finding | What must hold | Repair |\n|---|---|---|---|\n{rows}")
 }
 
+fn shared_limits_table(rules: &str) -> String {
+    let rows = String::from_iter(limits(rules).into_iter().map(|(_, cells)| cells + "\n"));
+    format!("| Limit | Finding | What must hold |\n|---|---|---|\n{rows}")
+}
+
 fn rewrites_table(rules: &str) -> String {
     let row = |Paragraph { comment, code }: &Paragraph| {
         assert_ne!(comment, "", "this needs a doc comment:\n{code}");
@@ -96,7 +103,10 @@ fn the_tables_of_limits_and_repairs_are_current() {
     let printed = |arguments: &str| Workspace::empty().run(arguments).succeeds().stdout;
     let shared = entries(&project().join("rules/lower")).into_iter().map(read);
     let shared = Vec::from_iter(shared).join("\n");
-    let mut tables = vec![("rewrites".to_owned(), rewrites_table(&shared))];
+    let mut tables = vec![
+        ("shared limits".to_owned(), shared_limits_table(&shared)),
+        ("rewrites".to_owned(), rewrites_table(&shared)),
+    ];
     for target in printed("rules").lines() {
         tables.push((target.to_owned(), target_table(&printed(&format!("rules {target}")))));
     }
