@@ -44,6 +44,8 @@ pub fn kernel(text: &str) {
     };
     for kernel in &kernels {
         match crate::generate(kernel, &Architecture::default()) {
+            // An excerpt is not proved, and only the inspecting commands take one.
+            Ok(_) if kernel.is_excerpt => {}
             Ok(generated) => {
                 let yaml = generated.program.render(Format::Yaml);
                 let reread = Program::parse("written.yaml", &yaml).expect("we read what we write");
