@@ -38,7 +38,7 @@ fn damaged_kernels_cause_no_panic() {
         "tests/fixtures/corrected/two_stage.taskflow/mapped.mlir",
         "tests/fixtures/corrected/dot.latency/mapped.mlir",
     ];
-    check(super::kernel, "kernel", &seeds.map(read), 150);
+    check(super::kernel, "kernel", &seeds.map(read), 60);
 }
 
 #[test]

@@ -14,7 +14,7 @@ cp tests/fuzz/manifest.toml tests/fuzz/Cargo.toml
 case $target in
   # Small seeds, because each input goes through every command.
   kernel) seeds=(examples/dot/excerpt.mlir $(find tests/fixtures -name "*.mlir" -size -10k)) ;;
-  rules) seeds=(examples/rules/*.dl rules/*/*.dl rules/targets/*/*.dl tests/fuzz/queries/*) ;;
+  rules) seeds=(examples/rules/*.dl rules/*/*.dl rules/targets/*/*.dl tests/fuzz/{queries,rules}/*) ;;
   program) seeds=(tests/fixtures/*/dot.*/{*.yaml,expected/*instructions.yaml}) ;;
   folder)
     seeds=()
