@@ -1,5 +1,5 @@
 //! Compiles `rules/route/*.dl` into the ascent program that `src/derive/compiled.rs` includes,
-//! and embeds every rule file for the evaluator.
+//! and embeds every rule file for the evaluator, as text and already parsed.
 
 // These are the crate's own modules, of which the build needs only a part.
 #![allow(dead_code)]
@@ -46,27 +46,40 @@ fn compile_rules() -> Result<(), Box<dyn Error>> {
     let program = to_ascent::translate(&rules).map_err(diagnostic::Error::from)?;
     fs::write(out.join("rules.rs"), program)?;
 
+    let route_relations = rules.relations.len();
+    let embed = |name: &str, rules: &RuleSet| {
+        fs::write(out.join(name), rules.snapshot())
+            .map(|()| format!(r#"include_bytes!(concat!(env!("OUT_DIR"), "/{name}"))"#))
+    };
     // The evaluator runs the rest. They are checked here, so that a mistake fails the build.
     let shared = read_folders(&["rules/program", "rules/lower"])?;
     let rules = rules.with_built_in(&shared)?;
+    let plain = embed("plain.set", &rules)?;
     let analysis = read_folders(&["rules/analysis"])?;
-    rules.clone().with_built_in(&analysis)?;
-    let mut targets = Vec::new();
+    let with_analysis = embed("analysis.set", &rules.clone().with_built_in(&analysis)?)?;
+    let (mut targets, mut with_target) = (Vec::new(), Vec::new());
     for folder in sorted_entries("rules/targets")? {
         let files = read_folders(&[&format!("rules/targets/{folder}")])?;
-        if let Some(warning) = rules.clone().with(&files)?.warnings.first() {
+        let rules = rules.clone().with(&files)?;
+        if let Some(warning) = rules.warnings.first() {
             return Err(warning.to_string().into());
         }
         targets.push(format!("({folder:?}, {})", listed(&files)));
+        with_target.push(embed(&format!("target-{folder}.set"), &rules)?);
     }
     let [route, shared, analysis] = [route, shared, analysis].map(|files| listed(&files));
-    let targets = targets.join(", ");
+    let [targets, with_target] = [targets, with_target].map(|list| list.join(", "));
     let embedded = format!(
         "type Files = &'static [(&'static str, &'static str)];
-pub const ROUTE: Files = {route};
-pub const SHARED: Files = {shared};
-pub const ANALYSIS: Files = {analysis};
-pub const TARGETS: &[(&str, Files)] = &[{targets}];"
+pub static ROUTE: Files = {route};
+pub static SHARED: Files = {shared};
+pub static ANALYSIS: Files = {analysis};
+pub static TARGETS: &[(&str, Files)] = &[{targets}];
+pub const ROUTE_RELATIONS: usize = {route_relations};
+/// Snapshots of `ROUTE` and `SHARED`: alone, with `ANALYSIS`, and with each of `TARGETS`.
+pub static PLAIN: &[u8] = {plain};
+pub static WITH_ANALYSIS: &[u8] = {with_analysis};
+pub static WITH_TARGET: &[&[u8]] = &[{with_target}];"
     );
     Ok(fs::write(out.join("embedded.rs"), embedded)?)
 }

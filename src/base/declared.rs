@@ -5,11 +5,13 @@
 
 use std::sync::{PoisonError, RwLock};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 /// A declared port or place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Declared(pub u32);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Entry<'a> {
     name: &'a str,
     opposite: &'a str,
@@ -55,5 +57,18 @@ impl Declared {
             entries.len() - 1
         });
         Self(index as u32)
+    }
+}
+
+// The number means nothing to another process, so the entry is stored in its place.
+impl Serialize for Declared {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.entry().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Declared {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Entry::deserialize(deserializer).map(Self::intern)
     }
 }

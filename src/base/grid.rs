@@ -2,13 +2,15 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::declared::Declared;
 
 /// A point in time, or a span of it, in clock cycles.
 pub type Cycle = i64;
 
 /// A position on the grid: x grows to the east and y to the north.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tile {
     pub x: u16,
     pub y: u16,
@@ -42,7 +44,7 @@ impl fmt::Display for Tile {
 }
 
 /// Declared in the order in which Neura numbers a tile's links.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Direction {
     West,
     East,
@@ -119,7 +121,7 @@ impl fmt::Display for Direction {
 }
 
 /// Where a tile reads or writes a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Place {
     Port(Direction),
     Register(u32),

@@ -12,7 +12,7 @@ use crate::datalog::language::{Premise, RelationId, RuleSet};
 use crate::datalog::{Database, Tally};
 use crate::model::machine::Machine;
 
-/// The name and the text of each rule file that is part of the binary.
+/// The rule files that are part of the binary: each one's name and text, and snapshots of them.
 pub mod embedded {
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 }
@@ -71,30 +71,37 @@ pub fn built_in_target(name: &str) -> Option<Vec<Arc<Source>>> {
     targets.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, files)| sources(files))
 }
 
-fn is_built_in(file: &Source) -> bool {
-    let mut files = embedded::TARGETS.iter().flat_map(|(_, files)| *files);
-    files.any(|&(name, text)| file.name == name && file.text == text)
+/// The snapshot of the built-in target that has just these files.
+fn snapshot_of(target: &[Arc<Source>]) -> Option<&'static [u8]> {
+    let given = target.iter().map(|file| (file.name.as_str(), file.text.as_str()));
+    let mut targets = embedded::TARGETS.iter();
+    let found = targets.position(|(_, files)| given.clone().eq(files.iter().copied()));
+    found.map(|number| embedded::WITH_TARGET[number])
+}
+
+fn restored(snapshot: &'static [u8]) -> RuleSet {
+    let targets = embedded::TARGETS.iter().map(|&(_, files)| files);
+    let folders = [embedded::ROUTE, embedded::SHARED, embedded::ANALYSIS].into_iter();
+    let files = folders.chain(targets).flatten();
+    RuleSet::from_snapshot(snapshot, |name| {
+        files.clone().find(|(known, _)| *known == name).expect("the build embeds every file").1
+    })
 }
 
 impl Rules {
-    /// `rules/analysis/` is parsed only if some file is the user's, and so may use it.
+    /// `rules/analysis/` is loaded only if some file is the user's, and so may use it.
     pub fn load(
         target: Option<&[Arc<Source>]>,
         user_files: &[Arc<Source>],
         max_rows: usize,
     ) -> Result<Self, Error> {
-        let route = RuleSet::built_in(&sources(embedded::ROUTE))?;
-        let route_relations = route.relations.len();
-        let mut set = route.with_built_in(&sources(embedded::SHARED))?;
-        if !user_files.is_empty()
-            || !target.unwrap_or_default().iter().all(|file| is_built_in(file))
-        {
-            set = set.with_built_in(&sources(embedded::ANALYSIS))?;
-        }
-        if let Some(files) = target {
-            set = set.with(files)?;
-        }
-        Self::of(set.with(user_files)?, route_relations, target.is_some(), max_rows)
+        let whole = target.map_or(Some(embedded::PLAIN), snapshot_of);
+        let set = match (whole.filter(|_| user_files.is_empty()), target) {
+            (Some(snapshot), _) => restored(snapshot),
+            (None, Some(files)) => restored(embedded::WITH_ANALYSIS).with(files)?,
+            (None, None) => restored(embedded::WITH_ANALYSIS),
+        };
+        Self::of(set.with(user_files)?, embedded::ROUTE_RELATIONS, target.is_some(), max_rows)
     }
 
     /// These rules, and more files in their last layer.

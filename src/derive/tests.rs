@@ -88,6 +88,23 @@ proptest! {
 }
 
 #[test]
+fn a_snapshot_restores_the_rules_as_they_were_parsed() {
+    const TEXT: &str = "port UP (0, 2) opposite DOWN; place FIFO;
+                        /// Where from.
+                        relation from(op: Op, place: Place, term: Term);
+                        from(1, UP, ADD(source0, #2));
+                        from(op + 1, FIFO, term) <-- from(op, DOWN, term), if op < 3;";
+    let parsed = RuleSet::built_in(&[Source::new("r.dl", TEXT)]).unwrap();
+
+    let restored = RuleSet::from_snapshot(parsed.snapshot().leak(), |_| TEXT);
+
+    let whole = |set: &RuleSet| format!("{:?}", (&set.relations, &set.clauses, &set.strata));
+    assert_eq!(whole(&restored), whole(&parsed));
+    assert_eq!(restored.places, parsed.places);
+    assert_eq!(restored.relations[0].reminder(), parsed.relations[0].reminder());
+}
+
+#[test]
 fn a_compiled_rule_that_overflows_is_named() {
     let time = vec![(OpId(1), 0, i64::MAX), (OpId(1), 1, 0)];
 

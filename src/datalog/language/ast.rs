@@ -3,7 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Operator;
+use super::snapshot::no_source;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::base::source::{Source, Span};
@@ -14,7 +17,7 @@ pub type RelationId = usize;
 /// An index into a body's variables.
 pub type VariableId = usize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
     Op,
     Link,
@@ -59,7 +62,8 @@ impl Type {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Declaration {
     pub name: String,
     pub columns: Vec<Field>,
@@ -74,11 +78,12 @@ pub struct Declaration {
     pub is_loaded: bool,
     /// 0 if it is built in.
     pub layer: usize,
+    #[serde(skip, default = "no_source")]
     pub source: Arc<Source>,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     pub ty: Type,
@@ -103,7 +108,7 @@ impl fmt::Display for Declaration {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clause {
     pub head: Atom,
     pub body: Body,
@@ -113,17 +118,19 @@ pub struct Clause {
     pub layer: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Body {
     pub premises: Vec<Premise>,
     /// In order of first appearance.
     pub variables: Vec<Variable>,
+    #[serde(skip, default = "no_source")]
     pub source: Arc<Source>,
     /// The rule's head, or the whole query.
     pub span: Span,
     /// It holds an SSA name, which only a kernel can tell from a typo.
     pub names_an_operation: bool,
     /// A query's. Those of a rule are its rule set's.
+    #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -151,14 +158,14 @@ impl Body {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
     /// `None` for a name that only an aggregate uses, and that therefore has no value outside it.
     pub ty: Option<Type>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Premise {
     Holds(Atom),
     Absent(Atom),
@@ -221,7 +228,7 @@ impl Premise {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Aggregate {
     pub result: VariableId,
     pub function: Function,
@@ -232,7 +239,7 @@ pub struct Aggregate {
     pub atom: Atom,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Function {
     Count,
     Min,
@@ -255,20 +262,20 @@ impl Function {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Atom {
     pub relation: RelationId,
     pub terms: Vec<Term>,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Term {
     pub kind: TermKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum TermKind {
     Wildcard,
     Variable(VariableId),
@@ -337,7 +344,7 @@ impl Term {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Constant {
     /// Also an operation or a link, where a column wants one.
     Number(i64),

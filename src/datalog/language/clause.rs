@@ -197,13 +197,6 @@ impl<'a> Builder<'a> {
         let arity = declaration.columns.len();
         let (mut terms, mut count, mut has_labels) = (vec![None; arity], 0, false);
         while let Some(mut part) = parts.next() {
-            if part.as_rule() == Rule::variables {
-                count = syntax::variables(&part).count();
-                for (slot, (name, span)) in terms.iter_mut().zip(syntax::variables(&part)) {
-                    *slot = Some(Term { kind: self.word(name, span)?, span });
-                }
-                break;
-            }
             let mut column = count;
             if part.as_rule() == Rule::label {
                 column = self.labelled_column(declaration, &part, count)?;

@@ -83,7 +83,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn word(&mut self, word: &str, span: Span) -> Result<TermKind, Diagnostic> {
+    fn word(&mut self, word: &str, span: Span) -> Result<TermKind, Diagnostic> {
         if word == "_" {
             return Ok(TermKind::Wildcard);
         }

@@ -10,12 +10,15 @@ mod expression;
 mod lint;
 mod load;
 mod operator;
+mod snapshot;
 mod strata;
 mod syntax;
 mod typing;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 pub use ast::*;
 pub use operator::Operator;
@@ -27,7 +30,8 @@ use crate::base::grid::{Direction, Place};
 use crate::base::source::Source;
 
 /// Rules in layers: the built-in ones, and then those of each call of [`Self::with`].
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct RuleSet {
     pub relations: Vec<Declaration>,
     pub clauses: Vec<Clause>,
@@ -36,16 +40,17 @@ pub struct RuleSet {
     /// The declared places, and both ends of each declared port.
     pub places: Vec<Place>,
     /// About the files that are not built in.
+    #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
     /// What each name means to the last layer.
-    names: HashMap<String, RelationId>,
-    built_ins: HashMap<String, RelationId>,
+    names: FxHashMap<String, RelationId>,
+    built_ins: FxHashMap<String, RelationId>,
     last_layer: usize,
     neighbours: Vec<Neighbours>,
 }
 
 /// One relation's place among the rules.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Neighbours {
     /// The clauses that derive it.
     clauses: Vec<usize>,
@@ -56,6 +61,7 @@ struct Neighbours {
 }
 
 impl RuleSet {
+    #[cfg_attr(not(test), allow(dead_code, reason = "the build script calls it"))]
     pub fn built_in(files: &[Arc<Source>]) -> Result<Self, Error> {
         Self::default().with_built_in(files)
     }

@@ -55,7 +55,6 @@ pub fn check(source: &Arc<Source>, item: &Token) -> Result<(), Diagnostic> {
             Rule::open => depth += 1,
             Rule::close => depth -= 1,
             Rule::term | Rule::atom | Rule::operator | Rule::minus | Rule::leaf => size += 1,
-            Rule::variables => size += variables(&token).count(),
             _ => {}
         }
         if depth > bounds::NESTING {
@@ -135,16 +134,6 @@ pub fn children(pair: Pair<'_, Rule>) -> impl Iterator<Item = Pair<'_, Rule>> {
             && !matches!(part.as_rule(), relation_keyword | if_keyword | let_keyword)
             && !matches!(part.as_rule(), agg_keyword | in_keyword)
             && !matches!(part.as_rule(), port_keyword | place_keyword | opposite_keyword)
-    })
-}
-
-/// Each name in a `variables` token.
-pub fn variables<'a>(list: &Token<'a>) -> impl Iterator<Item = (&'a str, Span)> + use<'a> {
-    let (text, mut next) = (list.as_str(), list.as_span().start() + 1);
-    text[1..text.len() - 1].split(',').map(str::trim_ascii_start).map(move |name| {
-        let span = Span::new(next, next + name.len());
-        next = span.end() + ", ".len();
-        (name, span)
     })
 }
 
