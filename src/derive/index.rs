@@ -5,14 +5,13 @@
 //! only a table of row numbers, built when a rule first looks a key up.
 
 use std::cell::OnceCell;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
 
 use ascent::internal::{
     RelFullIndexRead, RelFullIndexWrite, RelIndexMerge, RelIndexRead, RelIndexWrite, ToRelIndex,
 };
-
-use super::near_hash::near_hash;
+use rustc_hash::FxBuildHasher;
 
 // ascent asks a provider for its types through these macros.
 macro_rules! rel {
@@ -144,8 +143,8 @@ impl<R> Rows<R> {
         if KEY == 0 || self.rows.is_empty() {
             return Matches { rows: &self.rows, next: None, at: 0, key };
         }
-        let Index { heads, next, .. } = self.index(KEY, |row| near_hash(row.key()));
-        let at = heads[near_hash(key) as usize & (heads.len() - 1)];
+        let Index { heads, next, .. } = self.index(KEY, |row| FxBuildHasher.hash_one(row.key()));
+        let at = heads[FxBuildHasher.hash_one(key) as usize & (heads.len() - 1)];
         Matches { rows: &self.rows, next: Some(next), at, key }
     }
 }

@@ -13,7 +13,6 @@ mod findings;
 mod index;
 mod machine;
 mod moves;
-mod near_hash;
 mod operands;
 mod origin;
 mod row;
