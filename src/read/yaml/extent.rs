@@ -17,6 +17,11 @@ pub fn events(text: &str) -> impl Iterator<Item = Event> {
 }
 
 pub fn refuse_excess(source: &Source) -> Result<(), Diagnostic> {
+    // Each level takes one of these marks, so the usual small file needs no second parse.
+    let mut marks = source.text.matches(['[', '{', '-', ':', '?']);
+    if marks.nth(bounds::NESTING).is_none() && !source.text.contains('*') {
+        return Ok(());
+    }
     let limit = bounds::expanded_bytes(source.text.len());
     // The bytes so far with every alias written out, and those of each anchored node.
     let (mut size, mut anchored) = (0_u64, FxHashMap::default());
