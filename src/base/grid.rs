@@ -130,6 +130,17 @@ pub enum Place {
 }
 
 impl Place {
+    /// A number of its own, which is quicker to compare. The compass comes before the registers.
+    pub fn rank(self) -> i64 {
+        let compass = |port| Direction::ALL.iter().take_while(|&&other| other != port).count();
+        match self {
+            Self::Register(number) => number.into(),
+            Self::Named(place) => 1 << 32 | i64::from(place.0),
+            Self::Port(Direction::Declared(port)) => 2 << 32 | i64::from(port.0),
+            Self::Port(port) => compass(port) as i64 - Direction::ALL.len() as i64,
+        }
+    }
+
     /// Reads `$3` or `EAST`.
     pub fn parse(text: &str) -> Option<Self> {
         match text.strip_prefix('$') {

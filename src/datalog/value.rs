@@ -64,13 +64,7 @@ impl Column for Tile {
 /// Registers are their numbers, with the compass below them and what rule files declare above.
 impl Column for Place {
     fn cell(self) -> Cell {
-        let compass = |port| Direction::ALL.iter().take_while(|&&other| other != port).count();
-        match self {
-            Self::Register(number) => number.into(),
-            Self::Named(place) => 1 << 32 | Cell::from(place.0),
-            Self::Port(Direction::Declared(port)) => 2 << 32 | Cell::from(port.0),
-            Self::Port(port) => compass(port) as Cell - Direction::ALL.len() as Cell,
-        }
+        self.rank()
     }
 
     fn from_cell(cell: Cell) -> Self {

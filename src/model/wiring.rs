@@ -29,7 +29,8 @@ pub struct Write {
 
 /// The writes to one place in one slot. Each colour of an elastic link counts as a place.
 struct Group {
-    place: Place,
+    /// The place, by [`Place::rank`], since every read searches for one.
+    place: i64,
     slot: Cycle,
     writes: Range<usize>,
 }
@@ -83,7 +84,7 @@ impl Wiring {
         let is_elastic = program.machine.is_elastic;
         let key = |write: &Write| {
             let queue = (is_elastic && !write.place.is_storage()).then_some(write.colour);
-            (write.place, write.slot, queue)
+            (write.place.rank(), write.slot, queue)
         };
         let (mut groups, mut by_tile) = (Vec::with_capacity(writes.len()), FxHashMap::default());
         let mut start = 0;
@@ -93,7 +94,7 @@ impl Wiring {
             let first_group = groups.len();
             for group in on_tile.chunk_by_mut(|a, b| key(a) == key(b)) {
                 group.iter_mut().for_each(|write| write.group = groups.len());
-                let Write { place, slot, .. } = group[0];
+                let (place, slot, _) = key(&group[0]);
                 groups.push(Group { place, slot, writes: start..start + group.len() });
                 start += group.len();
             }
@@ -158,6 +159,7 @@ impl Wiring {
     }
 
     fn groups_at(&self, tile: Tile, place: Place) -> &[Group] {
+        let place = place.rank();
         let on_tile = &self.groups[self.by_tile.get(&tile).cloned().unwrap_or_default()];
         let from = &on_tile[on_tile.partition_point(|group| group.place < place)..];
         &from[..from.partition_point(|group| group.place == place)]

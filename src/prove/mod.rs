@@ -39,6 +39,7 @@ pub use subject::Subject;
 pub use wanted::Wanted;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::parallel;
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{OpId, Operation};
@@ -71,10 +72,18 @@ impl Subject<'_> {
             return Verdict { findings: vec![mismatch], tested: 0 };
         }
         let (mut findings, mut tested) = (Vec::new(), 0);
-        let faulty = inventory::check(self, &mut findings);
-        let tracer = Tracer::new(self.program, Some(self), self.wiring());
+        let ((faulty, exceeded), tracer) = parallel::join(
+            self.program.instructions.len(),
+            || {
+                (
+                    inventory::check(self, &mut findings),
+                    capacity::exceeded(self.array, self.program, Some(self)),
+                )
+            },
+            || Tracer::new(self.program, Some(self), self.wiring()),
+        );
         let proof = Proof::new(self.array, self.program, Some(self), &tracer, faulty);
-        let findings = proof.conclude(findings, |contested, findings| {
+        let findings = proof.conclude(findings, exceeded, |contested, findings| {
             tested = operands::check(&proof, self, given, contested, findings);
             order::check(&proof, self, given, findings);
             inventory::check_fields(&proof, findings);
@@ -86,7 +95,8 @@ impl Subject<'_> {
 /// All of the proof that needs no kernel. Each instruction that is no move counts as an operation.
 pub fn without_kernel(array: &Array, program: &Program) -> Vec<Diagnostic> {
     let tracer = Tracer::new(program, None, trace::stated_wiring(program));
-    Proof::new(array, program, None, &tracer, FxHashSet::default()).conclude(Vec::new(), |_, _| {})
+    let proof = Proof::new(array, program, None, &tracer, FxHashSet::default());
+    proof.conclude(Vec::new(), capacity::exceeded(array, program, None), |_, _| {})
 }
 
 /// What the checks share.
@@ -114,6 +124,7 @@ impl<'a> Proof<'a> {
     fn conclude(
         &self,
         mut findings: Vec<Diagnostic>,
+        exceeded: Vec<Diagnostic>,
         check_operands: impl FnOnce(&rivals::Contested, &mut Vec<Diagnostic>),
     ) -> Vec<Diagnostic> {
         form::check(self, &mut findings);
@@ -123,7 +134,7 @@ impl<'a> Proof<'a> {
         if !findings.iter().any(Diagnostic::is_error) {
             words::check_loose_ends(self, &mut findings);
         }
-        findings.extend(capacity::exceeded(self.array, self.program, self.subject));
+        findings.extend(exceeded);
         findings.sort_by_key(|finding| finding.severity);
         findings
     }

@@ -1,10 +1,11 @@
 //! Each word crosses a link that exists and is read, and each port that is read has a word,
 //! from cycle 0 on. No operand need depend on these, yet a real array stalls on them.
 
-use super::Proof;
-use super::trace::{Origin, Read};
+use super::trace::{Origin, Read, Tracer};
+use super::{Proof, Subject};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place};
+use crate::base::parallel;
 use crate::model::program::Colour;
 use crate::model::wiring::Write;
 
@@ -32,10 +33,9 @@ struct Taken {
 }
 
 /// For each group of writes, who first takes it from a link.
-fn takers(proof: &Proof) -> Vec<Option<Taken>> {
-    let tracer = proof.tracer;
+fn takers(tracer: &Tracer) -> Vec<Option<Taken>> {
     let mut takers = vec![None::<Taken>; tracer.wiring.groups().len()];
-    for (reader, instruction) in proof.instructions() {
+    for (reader, instruction) in tracer.program.instructions.iter().enumerate() {
         for (position, read) in tracer.reads(reader).filter(|(_, read)| !read.place.is_storage()) {
             let Some(passage) = tracer.latest(read) else { continue };
             let time = tracer.wiring.first_taken(instruction, position);
@@ -50,13 +50,15 @@ fn takers(proof: &Proof) -> Vec<Option<Taken>> {
 
 /// The writes to a port that the neighbour never reads.
 pub fn unread_words(proof: &Proof) -> Vec<Write> {
-    let groups = proof.tracer.wiring.groups().zip(takers(proof));
+    let groups = proof.tracer.wiring.groups().zip(takers(proof.tracer));
     let unread = groups.filter(|(group, taker)| !group[0].place.is_storage() && taker.is_none());
     unread.map(|(group, _)| group[0]).collect()
 }
 
 pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
-    let (takers, is_needed) = (takers(proof), needed(proof));
+    let Proof { tracer, subject, program, .. } = *proof;
+    let (takers, is_needed) =
+        parallel::join(program.instructions.len(), || takers(tracer), || needed(tracer, subject));
     let ends = LooseEnds { proof, is_needed };
     for (group, &taker) in proof.tracer.wiring.groups().zip(&takers) {
         findings.extend(ends.sending_fault(group, taker));
@@ -79,14 +81,12 @@ pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
 }
 
 /// For each instruction, whether it is an operation or leads to one. The other moves are spare.
-fn needed(proof: &Proof) -> Vec<bool> {
-    let tracer = proof.tracer;
-    let is_operation = |index: usize| match proof.subject {
+fn needed(tracer: &Tracer, subject: Option<&Subject>) -> Vec<bool> {
+    let is_operation = |index: usize| match subject {
         Some(subject) => subject.operations[index].is_some(),
         None => tracer.carried(index).is_none(),
     };
-    let mut is_needed: Vec<_> =
-        proof.instructions().map(|(index, _)| is_operation(index)).collect();
+    let mut is_needed: Vec<_> = (0..tracer.program.instructions.len()).map(is_operation).collect();
     let mut pending: Vec<_> = (0..is_needed.len()).filter(|&index| is_needed[index]).collect();
     let mut is_reached = vec![false; tracer.wiring.groups().len()];
     while let Some(reader) = pending.pop() {
