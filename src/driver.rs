@@ -23,7 +23,7 @@ use crate::read::{self, bindings};
 /// What a run's flags ask for.
 #[derive(Clone, Default)]
 pub struct Driver {
-    /// Without a target or a rule file, no rule is parsed unless a route has a fault.
+    /// Without a target or a rule file, no rule is loaded unless a route has a fault.
     pub rules: Option<Rules>,
     /// The limits whose errors are to be warnings.
     pub allowed: Vec<String>,

@@ -1,4 +1,4 @@
-//! A checked rule set as bytes. The build writes them, so that a run parses no built-in rule.
+//! A checked rule set as bytes. The build writes them, to spare each run the parsing.
 
 use std::sync::{Arc, LazyLock};
 
