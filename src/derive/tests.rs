@@ -91,9 +91,9 @@ proptest! {
 fn a_snapshot_restores_the_rules_as_they_were_parsed() {
     const TEXT: &str = "port UP (0, 2) opposite DOWN; place FIFO;
                         /// Where from.
-                        relation from(op: Op, place: Place, term: Term);
+                        relation from(rank: Int, place: Place, term: Term);
                         from(1, UP, ADD(source0, #2));
-                        from(op + 1, FIFO, term) <-- from(op, DOWN, term), if op < 3;";
+                        from(rank + 1, FIFO, term) <-- from(rank, DOWN, term), if rank < 3;";
     let parsed = RuleSet::built_in(&[Source::new("r.dl", TEXT)]).unwrap();
 
     let restored = RuleSet::from_snapshot(parsed.snapshot().leak(), |_| TEXT);
