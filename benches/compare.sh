@@ -58,7 +58,7 @@ for index in "${!rows[@]}"; do
 done
 
 # Every round runs every command, so that a machine whose speed drifts favours none of them.
-for round in $(seq "${ROUNDS:-7}"); do
+for round in $(seq "${ROUNDS:-5}"); do
   for index in "${!rows[@]}"; do
     IFS=';' read -r _ runs ours theirs _ <<< "${rows[index]}"
     hyperfine --shell none --style none --runs "$runs" \

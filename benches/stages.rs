@@ -76,7 +76,7 @@ fn answer(bencher: Bencher, question: &str) {
     bencher.bench_local(|| assert!(command.output().unwrap().status.success()));
 }
 
-/// Whole runs of the binary on a matrix product with its data. `run` should take under twice as long.
+/// Whole runs of the binary on a matrix product with its data.
 #[divan::bench(args = ["generate", "run"], sample_count = 200)]
 fn gemm(bencher: Bencher, verb: &str) {
     let folder = tempfile::tempdir().unwrap();
