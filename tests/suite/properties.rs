@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use tilerules::{Architecture, Format, Program};
 
 use crate::mapping::{self, Shape};
+use crate::workspace::{Run, Workspace, files};
 
 /// The program's YAML, which has passed the check both as generated and as read back.
 fn generate_and_check(seed: u64) -> Result<String, tilerules::Error> {
@@ -46,6 +47,18 @@ fn a_large_kernel_is_proved_in_every_part() {
         assert_eq!(error.diagnostics().len(), 1, "{error}");
         assert!(error.to_string().contains("but gets #99999"), "{error}");
     }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_file() {
+    let mapping = mapping::generate(&Shape::mesh(26, 2_600), 0);
+    let workspace = Workspace::empty().with("k.mlir", &mapping.mlir);
+    let [alone, together] = ["1", "4"].map(|threads| {
+        let mut generate = workspace.command(&format!("generate k.mlir -o {threads}"));
+        Run::from(generate.env("RAYON_NUM_THREADS", threads).output().unwrap()).succeeds();
+        files(&workspace.path(threads))
+    });
+    assert!(alone.len() == 4 && alone == together);
 }
 
 /// Otherwise the property of legal mappings would prove little.
