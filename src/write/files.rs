@@ -38,10 +38,7 @@ pub struct Output<'a> {
 
 impl Output<'_> {
     pub fn paths(self) -> impl Iterator<Item = PathBuf> {
-        let names = Format::ALL
-            .map(Format::file_name)
-            .into_iter()
-            .chain(self.memory.map(|_| memory::FILE_NAME));
+        let names = Format::ALL.map(Format::file_name).into_iter().chain([memory::FILE_NAME]);
         names.map(|name| self.folder.join(name))
     }
 }
@@ -59,7 +56,13 @@ pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic>
     }
     // Not every file system can lock a folder, which is no reason to refuse a run.
     let _turn = File::open(root.join(".")).and_then(|folder| folder.lock().map(|()| folder));
-    commit(staged)
+    commit(staged)?;
+    // An earlier run's memory would pass for that of a program which has none.
+    let without_memory = outputs.iter().filter(|output| output.memory.is_none());
+    let stale = without_memory.map(|output| output.folder.join(memory::FILE_NAME));
+    stale
+        .filter(|path| path.is_file())
+        .try_for_each(|path| fs::remove_file(&path).map_err(|error| unwritable(&path, error)))
 }
 
 /// All of them, or none. Their folders must exist.

@@ -18,6 +18,18 @@ fn layout(workspace: &Workspace, flags: &str) -> Value {
 }
 
 #[test]
+fn a_program_without_arrays_is_not_left_beside_an_earlier_ones_memory() {
+    let workspace = case("saxpy.edge_4x4");
+    layout(&workspace, "");
+    workspace.write("bindings.yaml", "");
+
+    workspace.run("generate k.mlir --target zeonica").exits(1);
+    assert!(workspace.path(MEMORY).exists(), "a failed run changes nothing");
+    workspace.run("generate k.mlir").succeeds();
+    assert!(!workspace.path(MEMORY).exists());
+}
+
+#[test]
 fn arrays_lie_in_the_files_order_and_numbers_take_the_kernels_types() {
     let workspace = saxpy("arg3: {zeros: 3}\narg0: 2.0\narg1: 2\narg2:\n  - 1\n  - -2.5\n");
     let layout = layout(&workspace, "");
