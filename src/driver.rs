@@ -146,10 +146,9 @@ impl<'a> Run<'_, 'a> {
         };
         let Some(program) = program else { return Ok(()) };
         if let Some(session) = &mut self.outcome.session {
-            given
-                .and_then(|_| taken_apart(kernel, &program))
-                .into_iter()
-                .for_each(|parts| session.replace_kernel(parts));
+            if let Some(parts) = given.and_then(|_| taken_apart(kernel, &program)) {
+                session.replace_kernel(parts);
+            }
             self.outcome.kernel = session.setting.kernel;
         }
         // The proof of a program with holes in it would only repeat what made them.
@@ -162,7 +161,8 @@ impl<'a> Run<'_, 'a> {
                 .diagnostics
                 .push(warning.note("a target's limits can be checked only on a whole program"));
         }
-        let judged = if is_whole { self.judge(&program) } else { self.lint(&program, Scope::Firm) };
+        let subject = Subject::new(self.outcome.kernel, self.unit.array, &program);
+        let judged = if is_whole { self.judge(&subject) } else { self.lint(&subject, Scope::Firm) };
         self.outcome.program = Some(program);
         judged
     }
@@ -306,15 +306,15 @@ impl<'a> Run<'_, 'a> {
         })
     }
 
-    fn judge(&mut self, program: &Program) -> Result<(), Error> {
-        let (kernel, Unit { array, source, .. }) = (self.outcome.kernel, self.unit);
+    fn judge(&mut self, subject: &Subject) -> Result<(), Error> {
+        let Subject { kernel, array, program, .. } = *subject;
+        let source = self.unit.source;
         let Outcome { diagnostics, bindings, tested, .. } = &mut self.outcome;
         diagnostics.extend(read::ignored_latency(kernel, array, &program.machine));
-        let subject = Subject::new(kernel, array, program);
         if kernel.is_absent() {
             diagnostics.extend(prove::without_kernel(array, program));
         } else if self.driver.skips_check {
-            diagnostics.extend(prove::capacity_warnings(&subject));
+            diagnostics.extend(prove::capacity_warnings(subject));
         } else {
             let rewrite = &|literal: &_| bindings.value_of(literal).cloned();
             let describe = &|| drop(typing::describe_operations(kernel, source));
@@ -322,13 +322,12 @@ impl<'a> Run<'_, 'a> {
             diagnostics.extend(verdict.findings);
             *tested = verdict.tested;
         }
-        self.lint(program, if self.driver.skips_check { Scope::Firm } else { Scope::Program })
+        self.lint(subject, if self.driver.skips_check { Scope::Firm } else { Scope::Program })
     }
 
-    fn lint(&mut self, program: &Program, scope: Scope) -> Result<(), Error> {
+    fn lint(&mut self, subject: &Subject, scope: Scope) -> Result<(), Error> {
         let Some(session) = &mut self.outcome.session else { return Ok(()) };
-        let subject = Subject::new(self.outcome.kernel, self.unit.array, program);
-        let view = &mut session.look_at(scene(&subject));
+        let view = &mut session.look_at(scene(subject));
         view.try_users_rules()?;
         let found = derive::findings(view, scope, &self.driver.allowed)?;
         self.outcome.diagnostics.extend(found);
