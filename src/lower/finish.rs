@@ -20,6 +20,11 @@ pub struct Finishing<'a> {
     indices: FxHashMap<i64, usize>,
 }
 
+/// Where each id is among the instructions.
+fn indices(program: &Program) -> FxHashMap<i64, usize> {
+    program.instructions.iter().map(|instruction| instruction.id).zip(0..).collect()
+}
+
 /// The rows by their key. Two with one key contradict each other.
 fn unique<K: Eq + Hash>(
     rows: &[Row],
@@ -37,9 +42,7 @@ fn unique<K: Eq + Hash>(
 
 impl<'a> Finishing<'a> {
     pub fn new(program: &'a mut Program, log: &'a mut Log) -> Self {
-        let indices =
-            program.instructions.iter().map(|instruction| instruction.id).zip(0..).collect();
-        Self { program, log, indices }
+        Self { indices: indices(program), program, log }
     }
 
     fn index(&self, row: &Row, column: usize) -> Result<usize, Diagnostic> {
@@ -142,12 +145,10 @@ impl<'a> Finishing<'a> {
                 }
             }
         }
-        let indices = &self.indices;
         self.program.instructions.sort_by_key(|listed| {
-            (listed.tile.row_major(), listed.slot, ranks[indices[&listed.id]])
+            (listed.tile.row_major(), listed.slot, ranks[self.indices[&listed.id]])
         });
-        self.indices =
-            self.program.instructions.iter().map(|instruction| instruction.id).zip(0..).collect();
+        self.indices = indices(self.program);
         Ok(())
     }
 
