@@ -2,8 +2,7 @@
 
 use pretty_assertions::assert_eq;
 
-use crate::corpus::{cases, project, read};
-use crate::mapping::{self, Shape};
+use crate::corpus::{project, read};
 use crate::workspace::*;
 
 fn example(name: &str) -> String {
@@ -72,16 +71,7 @@ fn long_holds_warns_from_the_ninth_cycle() {
 #[test]
 fn the_examples_keep_every_program_right() {
     let workspace = Workspace::empty();
-    for seed in 0..100 {
-        let mapping = mapping::generate(&Shape::random(seed), seed);
-        workspace.write(&format!("in/{seed}/k.mlir"), mapping.mlir);
-        workspace.write(&format!("in/{seed}/architecture.yaml"), mapping.architecture);
-    }
-    for (index, case) in cases().iter().enumerate() {
-        for name in ["mapped.mlir", "architecture.yaml"] {
-            workspace.write(&format!("in/case{index}/{name}"), read(case.join(name)));
-        }
-    }
+    workspace.write_suite(100);
     let moves = |rules: &str| -> u64 {
         workspace.write("r.dl", rules);
         let run = workspace.run("batch in -o out --rules r.dl --format json").succeeds();

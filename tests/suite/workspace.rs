@@ -10,6 +10,7 @@ use pretty_assertions::assert_eq;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::mapping::{self, Shape};
 use crate::{corpus, sketch};
 
 pub const YAML: &str = "tmp-generated-instructions.yaml";
@@ -61,6 +62,20 @@ impl Workspace {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+    }
+
+    /// Fills `in/` with every case, and with so many random mappings.
+    pub fn write_suite(&self, random: u64) {
+        for seed in 0..random {
+            let mapping = mapping::generate(&Shape::random(seed), seed);
+            self.write(&format!("in/{seed}/k.mlir"), mapping.mlir);
+            self.write(&format!("in/{seed}/architecture.yaml"), mapping.architecture);
+        }
+        for (index, case) in corpus::cases().iter().enumerate() {
+            for name in ["mapped.mlir", "architecture.yaml"] {
+                self.write(&format!("in/case{index}/{name}"), corpus::read(case.join(name)));
+            }
+        }
     }
 
     pub fn read(&self, name: &str) -> String {

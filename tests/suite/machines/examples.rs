@@ -3,8 +3,6 @@
 use pretty_assertions::assert_eq;
 
 use super::{BOUND, COMPARISON, dot, example, typed, with_examples};
-use crate::corpus::{cases, read};
-use crate::mapping::{self, Shape};
 use crate::workspace::*;
 
 const DATA: &str = "arg0: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
@@ -288,16 +286,7 @@ fn the_dot_product_is_the_same_on_each_machine() {
 #[test]
 fn the_edits_together_keep_every_program_right() {
     let workspace = with_examples(Workspace::empty());
-    for seed in 0..60 {
-        let mapping = mapping::generate(&Shape::random(seed), seed);
-        workspace.write(&format!("in/{seed}/k.mlir"), mapping.mlir);
-        workspace.write(&format!("in/{seed}/architecture.yaml"), mapping.architecture);
-    }
-    for (index, case) in cases().iter().enumerate() {
-        for name in ["mapped.mlir", "architecture.yaml"] {
-            workspace.write(&format!("in/case{index}/{name}"), read(case.join(name)));
-        }
-    }
+    workspace.write_suite(60);
     let files = ["express", "fifo", "colours", "multicast", "opcodes", "swap_registers"];
     let flags = files.map(|name| format!("--rules {name}.dl")).join(" ");
     let run = workspace.run(&format!("batch in -o out {flags} --format json")).succeeds();

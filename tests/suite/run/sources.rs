@@ -97,17 +97,19 @@ fn an_offset_that_does_not_divide_is_an_error() {
         .says("a stride of 6 bytes");
 }
 
+/// In the kernel and in its source, from `i32` to `scalar`.
+fn retype_first_load(workspace: &Workspace, scalar: &str) {
+    let kernel = workspace.read("k.mlir");
+    let load = kernel.lines().find(|line| line.contains("neura.load")).unwrap();
+    let retyped = load.replace("-> !neura.data<i32", &format!("-> !neura.data<{scalar}"));
+    workspace.edit("k.mlir", load, &retyped);
+    workspace.edit("source.mlir", "!llvm.ptr -> i32", &format!("!llvm.ptr -> {scalar}"));
+}
+
 #[test]
 fn elements_of_several_sizes_are_an_error() {
     let workspace = case("points.edge_4x4");
-    let load = workspace
-        .read("k.mlir")
-        .lines()
-        .find(|line| line.contains("neura.load"))
-        .unwrap()
-        .to_owned();
-    workspace.edit("k.mlir", &load, &load.replace("-> !neura.data<i32", "-> !neura.data<i16"));
-    workspace.edit("source.mlir", "!llvm.ptr -> i32", "!llvm.ptr -> i16");
+    retype_first_load(&workspace, "i16");
     workspace
         .run("run k.mlir")
         .exits(1)
@@ -119,14 +121,7 @@ fn elements_of_several_sizes_are_an_error() {
 #[test]
 fn each_field_of_a_struct_takes_its_own_type() {
     let workspace = case("points.edge_4x4").with("bindings.yaml", format!("arg0: {:?}", [2; 16]));
-    let load = workspace
-        .read("k.mlir")
-        .lines()
-        .find(|line| line.contains("neura.load"))
-        .unwrap()
-        .to_owned();
-    workspace.edit("k.mlir", &load, &load.replace("-> !neura.data<i32", "-> !neura.data<f32"));
-    workspace.edit("source.mlir", "!llvm.ptr -> i32", "!llvm.ptr -> f32");
+    retype_first_load(&workspace, "f32");
     workspace.run("run k.mlir --format json").prints("\"arg0\":[2.0,2,2.0,2,");
 }
 
