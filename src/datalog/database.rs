@@ -229,20 +229,25 @@ impl Database {
             Some(task) => task,
             None => Box::new(self.task(body, &head.terms, only_new)?),
         };
-        let (derived, solutions) = self.solve(&mut task, body, new_rows)?;
+        let (known, stamp) = (self.tables[head.relation].len(), self.runs.len() as u64 + 1);
+        let solutions = if body.relations().any(|relation| relation == head.relation) {
+            let mut derived = Table::new(head.terms.len());
+            let solutions = self.solve(&mut task, body, new_rows, &mut derived, stamp)?;
+            derived.rows().for_each(|row| self.tables[head.relation].insert(row, stamp));
+            solutions
+        } else {
+            let mut table = std::mem::take(&mut self.tables[head.relation]);
+            let solutions = self.solve(&mut task, body, new_rows, &mut table, stamp);
+            self.tables[head.relation] = table;
+            solutions?
+        };
         self.tasks.insert(id, task);
         self.tally.iter().for_each(|tally| tally.add(clause, solutions));
-        let table = &mut self.tables[head.relation];
-        let (known, stamp) = (table.len(), self.runs.len() as u64 + 1);
-        derived.rows().for_each(|row| table.insert(row, stamp));
-        if table.len() > known {
+        let len = self.tables[head.relation].len();
+        if len > known {
             self.runs.push(clause);
         }
-        if table.len() > self.max_rows {
-            Err(self.halted(body, &Halt::TooManyRows))
-        } else {
-            Ok(())
-        }
+        if len > self.max_rows { Err(self.halted(body, &Halt::TooManyRows)) } else { Ok(()) }
     }
 
     pub fn query(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
@@ -253,7 +258,8 @@ impl Database {
         });
         let (output, columns): (Vec<_>, Vec<_>) = named.unzip();
         let mut task = self.task(body, &output, None)?;
-        let (solutions, _) = self.solve(&mut task, body, 0..0)?;
+        let mut solutions = Table::new(output.len());
+        self.solve(&mut task, body, 0..0, &mut solutions, 0)?;
         let rows = self.sorted(&columns, solutions.rows());
         Ok(Answer { columns, rows, warnings: body.warnings.clone() })
     }

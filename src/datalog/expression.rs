@@ -1,4 +1,6 @@
 //! What a rule computes and what it matches, with its constants turned into cells.
+//!
+//! The cases that recurse have functions of their own, so that a join inlines the plain ones.
 
 use lasso::Rodeo;
 
@@ -87,6 +89,33 @@ impl Pattern {
             _ => self.clone(),
         }
     }
+
+    #[inline]
+    fn matches(&self, cell: Cell, values: &mut [Cell], terms: &Terms) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Cell(expected) => cell == *expected,
+            Self::Variable(variable_id) => cell == values[*variable_id],
+            Self::Bind(variable_id) => {
+                values[*variable_id] = cell;
+                true
+            }
+            Self::Leaf(_) | Self::Apply(..) => self.matches_term(terms.node(cell), values, terms),
+        }
+    }
+
+    fn matches_term(&self, node: &Node, values: &mut [Cell], terms: &Terms) -> bool {
+        match (self, node) {
+            (Self::Leaf(value), Node::Literal(own)) => value.matches(*own, values, terms),
+            (Self::Apply(name, arguments), Node::Apply(own, cells)) => {
+                let mut pairs = arguments.iter().zip(cells);
+                own == name
+                    && cells.len() == arguments.len()
+                    && pairs.all(|(argument, &cell)| argument.matches(cell, values, terms))
+            }
+            _ => false,
+        }
+    }
 }
 
 /// The values of a body's variables, and the texts and terms that cells refer to.
@@ -97,10 +126,18 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    #[inline]
     pub fn evaluate(&mut self, expression: &Expression) -> Result<Cell, Failure> {
+        match expression {
+            Expression::Cell(cell) => Ok(*cell),
+            Expression::Variable(variable_id) => Ok(self.values[*variable_id]),
+            _ => self.compute(expression),
+        }
+    }
+
+    fn compute(&mut self, expression: &Expression) -> Result<Cell, Failure> {
         let node = match expression {
-            Expression::Cell(cell) => return Ok(*cell),
-            Expression::Variable(variable_id) => return Ok(self.values[*variable_id]),
+            Expression::Cell(_) | Expression::Variable(_) => return self.evaluate(expression),
             Expression::Binary(operator, left, right) => {
                 return match (operator, self.evaluate(left)?) {
                     (Operator::And, 0) => Ok(0),
@@ -144,42 +181,29 @@ impl Scope<'_> {
         Ok(self.texts.get_or_intern(text).cell())
     }
 
+    #[inline]
     pub fn matches(&mut self, pattern: &Pattern, cell: Cell) -> bool {
-        fn matches(pattern: &Pattern, cell: Cell, values: &mut [Cell], terms: &Terms) -> bool {
-            match pattern {
-                Pattern::Any => true,
-                Pattern::Cell(expected) => cell == *expected,
-                Pattern::Variable(variable_id) => cell == values[*variable_id],
-                Pattern::Bind(variable_id) => {
-                    values[*variable_id] = cell;
-                    true
-                }
-                Pattern::Leaf(value) => {
-                    matches!(terms.node(cell), Node::Literal(own) if matches(value, *own, values, terms))
-                }
-                Pattern::Apply(name, arguments) => {
-                    let Node::Apply(own, cells) = terms.node(cell) else { return false };
-                    let mut pairs = arguments.iter().zip(cells);
-                    own == name
-                        && cells.len() == arguments.len()
-                        && pairs.all(|(argument, &cell)| matches(argument, cell, values, terms))
-                }
-            }
-        }
-        matches(pattern, cell, &mut self.values, self.terms)
+        pattern.matches(cell, &mut self.values, self.terms)
     }
 
     /// The value that a known pattern matches, unless that is a term which nothing has built.
+    #[inline]
     pub fn only_match(&self, pattern: &Pattern) -> Option<Cell> {
         match pattern {
-            Pattern::Any | Pattern::Bind(_) => None,
             Pattern::Cell(cell) => Some(*cell),
             Pattern::Variable(variable_id) => Some(self.values[*variable_id]),
+            _ => self.only_term(pattern),
+        }
+    }
+
+    fn only_term(&self, pattern: &Pattern) -> Option<Cell> {
+        match pattern {
             Pattern::Leaf(value) => self.terms.find(&Node::Literal(self.only_match(value)?)),
             Pattern::Apply(name, arguments) => {
                 let arguments = arguments.iter().map(|argument| self.only_match(argument));
                 self.terms.find(&Node::Apply(*name, arguments.collect::<Option<_>>()?))
             }
+            _ => None,
         }
     }
 }

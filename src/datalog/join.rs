@@ -57,14 +57,16 @@ impl<'a> Join<'a> {
         let holds = match step {
             Step::Scan { lookup, only_new, is_filter } => {
                 let table = &self.tables[lookup.relation];
-                let range = if *only_new { self.new_rows.clone() } else { 0..usize::MAX };
-                let (key, candidates) = self.candidates(lookup);
-                let first = candidates.partition_point(|&number| (number as usize) < range.start);
-                for number in candidates[first..].iter().map(|&number| number as usize) {
-                    if number >= range.end || table.stamp(number) >= self.before {
+                let mut candidates = self.candidates(lookup);
+                if *only_new {
+                    let below = |end| candidates.partition_point(|&number| (number as usize) < end);
+                    candidates = &candidates[below(self.new_rows.start)..below(self.new_rows.end)];
+                }
+                for number in candidates.iter().map(|&number| number as usize) {
+                    if table.stamp(number) >= self.before {
                         break;
                     }
-                    if self.examine(lookup, &key, number)? {
+                    if self.examine(lookup, number)? {
                         self.run(rest, found)?;
                         if *is_filter {
                             break;
@@ -114,29 +116,25 @@ impl<'a> Join<'a> {
         }
     }
 
-    /// The key, and the rows that may have it, ascending.
-    fn candidates(&self, lookup: &Lookup) -> (Key, &'a [u32]) {
+    /// The rows that may have the lookup's key, ascending.
+    #[inline]
+    fn candidates(&self, lookup: &Lookup) -> &'a [u32] {
         let key = lookup.key.iter().map(|(_, pattern)| self.scope.only_match(pattern));
-        let Some(key) = key.collect::<Option<Key>>() else { return (Key::new(), &[]) };
-        let candidates = self.tables[lookup.relation].candidates(lookup.index, &key);
-        (key, candidates)
+        self.tables[lookup.relation].candidates(lookup.index, key)
     }
 
     /// Whether a candidate matches. If so, it has bound the lookup's variables.
-    fn examine(&mut self, lookup: &Lookup, key: &[Cell], number: usize) -> Result<bool, Halt> {
+    #[inline]
+    fn examine(&mut self, lookup: &Lookup, number: usize) -> Result<bool, Halt> {
         *self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
-        let row = self.tables[lookup.relation].row(number);
-        Ok(lookup.key.iter().zip(key).all(|((part, _), &cell)| part.of(row) == cell)
-            && lookup
-                .rest
-                .iter()
-                .all(|(column, pattern)| self.scope.matches(pattern, row[*column])))
+        let (row, scope) = (self.tables[lookup.relation].row(number), &mut self.scope);
+        Ok(lookup.key.iter().all(|(part, pattern)| scope.matches(pattern, part.of(row)))
+            && lookup.rest.iter().all(|(column, pattern)| scope.matches(pattern, row[*column])))
     }
 
     fn exists(&mut self, lookup: &Lookup) -> Result<bool, Halt> {
-        let (key, candidates) = self.candidates(lookup);
-        for &number in candidates {
-            if self.examine(lookup, &key, number as usize)? {
+        for &number in self.candidates(lookup) {
+            if self.examine(lookup, number as usize)? {
                 return Ok(true);
             }
         }
@@ -150,7 +148,7 @@ impl<'a> Join<'a> {
         group: &[VariableId],
         computation: usize,
     ) -> Result<Option<Cell>, Halt> {
-        let (key, candidates) = self.candidates(lookup);
+        let candidates = self.candidates(lookup);
         let entry = (candidates.len() >= WORTH_REMEMBERING).then(|| {
             (computation, group.iter().map(|&variable_id| self.scope.values[variable_id]).collect())
         });
@@ -159,7 +157,7 @@ impl<'a> Join<'a> {
         }
         let (table, mut cells) = (&self.tables[lookup.relation], Key::new());
         for number in candidates.iter().map(|&number| number as usize) {
-            if self.examine(lookup, &key, number)? {
+            if self.examine(lookup, number)? {
                 cells.push(fold.column.map_or(0, |(column, _)| table.row(number)[column]));
             }
         }

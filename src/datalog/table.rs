@@ -3,6 +3,7 @@
 use std::hash::Hasher;
 
 use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
@@ -32,7 +33,7 @@ pub struct Table {
     /// When each row was derived: 0 if it was loaded, and later than all its premises otherwise.
     /// They never decrease.
     stamps: Vec<u64>,
-    distinct: HashTable<usize>,
+    distinct: HashTable<u32>,
     indices: Vec<Index>,
 }
 
@@ -71,20 +72,17 @@ impl Table {
         self.stamps[number]
     }
 
-    pub fn find(&self, row: &[Cell]) -> Option<usize> {
-        self.distinct.find(hash(row.iter().copied()), |&number| self.row(number) == row).copied()
-    }
-
     /// Does nothing if the row is there already.
     pub fn insert(&mut self, row: &[Cell], stamp: u64) {
-        if self.find(row).is_some() {
-            return;
-        }
-        self.cells.extend_from_slice(row);
-        self.stamps.push(stamp);
         let Self { arity, cells, stamps, distinct, .. } = self;
-        let hash_of = |&number: &usize| hash(cells[number * *arity..][..*arity].iter().copied());
-        distinct.insert_unique(hash(row.iter().copied()), stamps.len() - 1, hash_of);
+        let known = |&number: &u32| &cells[number as usize * *arity..][..*arity];
+        let is_same = |number: &u32| known(number).iter().eq(row);
+        let hash_of = |number: &u32| hash(known(number).iter().copied());
+        if let Entry::Vacant(free) = distinct.entry(hash(row.iter().copied()), is_same, hash_of) {
+            free.insert(stamps.len() as u32);
+            cells.extend_from_slice(row);
+            stamps.push(stamp);
+        }
     }
 
     /// Keeps the first rows. The indices keep their numbers, so plans stay valid.
@@ -94,7 +92,10 @@ impl Table {
         }
         self.cells.truncate(len * self.arity);
         self.stamps.truncate(len);
-        self.distinct.retain(|number| *number < len);
+        match len {
+            0 => self.distinct.clear(),
+            _ => self.distinct.retain(|number| (*number as usize) < len),
+        }
         for index in &mut self.indices {
             index.rows.clear();
             index.rows_seen = 0;
@@ -130,8 +131,14 @@ impl Table {
         index.rows_seen = self.stamps.len();
     }
 
-    /// The rows whose indexed columns may be `key`, ascending.
-    pub fn candidates(&self, index: usize, key: &[Cell]) -> &[u32] {
-        self.indices[index].rows.get(&hash(key.iter().copied())).map_or(&[], |rows| rows)
+    /// The rows whose indexed columns may be `key`, ascending. None has a part that is `None`.
+    #[inline]
+    pub fn candidates(&self, index: usize, key: impl Iterator<Item = Option<Cell>>) -> &[u32] {
+        let mut hasher = FxHasher::default();
+        for part in key {
+            let Some(cell) = part else { return &[] };
+            hasher.write_i64(cell);
+        }
+        self.indices[index].rows.get(&hasher.finish()).map_or(&[], |rows| rows)
     }
 }

@@ -50,16 +50,17 @@ impl Database {
         task.budget = self.budget();
     }
 
-    /// The distinct outputs, and how many solutions gave them.
+    /// Adds the outputs to a table that the body does not read. Returns how many solutions it has.
     pub(super) fn solve(
         &mut self,
         task: &mut Task,
         body: &Body,
         new_rows: Range<usize>,
-    ) -> Result<(Table, u64), Diagnostic> {
+        outputs: &mut Table,
+        stamp: u64,
+    ) -> Result<u64, Diagnostic> {
         let Task { plan, output, folded, budget } = task;
-        let (mut outputs, mut row, max_rows) =
-            (Table::new(output.len()), Vec::new(), self.max_rows);
+        let (mut row, max_rows) = (Vec::new(), self.max_rows);
         loop {
             let mut count = 0;
             let found: &mut Found = &mut |scope| {
@@ -67,14 +68,14 @@ impl Database {
                 for expression in output.iter() {
                     row.push(scope.evaluate(expression).map_err(Halt::Failed)?);
                 }
-                outputs.insert(&row, 0);
+                outputs.insert(&row, stamp);
                 count += 1;
                 if outputs.len() > max_rows { Err(Halt::TooManyRows) } else { Ok(()) }
             };
             let join = self.join(plan, folded, budget);
             let (remainders, new_rows) = (Some(plan.remainders.as_slice()), new_rows.clone());
             match (Join { remainders, new_rows, ..join }).run(&plan.steps, found) {
-                Ok(()) => return Ok((outputs, count)),
+                Ok(()) => return Ok(count),
                 Err(Halt::Unplanned(number)) => plan.plan_remainder(number, &mut self.tables),
                 Err(halt) => return Err(self.halted(body, &halt)),
             }
@@ -152,7 +153,10 @@ impl Database {
                 .zip(table.row(number))
                 .all(|(pattern, &cell)| scope.matches(pattern, cell))
         };
-        let numbers = table.candidates(index, &key).iter().map(|&number| number as usize);
+        let numbers = table
+            .candidates(index, key.into_iter().map(Some))
+            .iter()
+            .map(|&number| number as usize);
         numbers.filter(matches).take(most).collect()
     }
 
