@@ -11,7 +11,7 @@ use crate::base::grid::Tile;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
 use crate::model::architecture::{Architecture, LinkOverride, TileOverride, Topology, Units};
-use crate::read::yaml::{self, Node, Number, Tree};
+use crate::read::yaml::{self, Loose, Number, Section, WithLoose};
 
 impl Architecture {
     /// Reads the YAML of Neura's `--architecture-spec`. `name` is the file's name in diagnostics.
@@ -28,7 +28,7 @@ impl Architecture {
     }
 
     pub(crate) fn read(source: &Arc<Source>) -> Result<Self, Diagnostic> {
-        let file: File = yaml::read(source, "an architecture")?;
+        let WithLoose::<File> { strict: file, loose } = yaml::read(source, "an architecture")?;
         let mut reader = Reader { source, warnings: Vec::new() };
         if file.cgra_defaults.is_some() {
             let message = "`cgra_defaults` is ignored, as Neura ignores it";
@@ -36,11 +36,10 @@ impl Architecture {
         }
         let plain = Self::default();
         let defaults = file.per_cgra_defaults.unwrap_or_default();
-        let registers = file.tile_defaults.and_then(|tile| tile.num_registers);
-        let tree = Tree::parse(&source.text);
-        let tiles = with_nodes(file.tile_overrides, tree.section("tile_overrides"));
-        let links = with_nodes(file.link_overrides, tree.section("link_overrides"));
-        let integer = |section, key| tree.section(section)?.integer(key);
+        let tile = file.tile_defaults.unwrap_or_default();
+        let tiles = file.tile_overrides.into_iter().flatten().flatten();
+        let links = file.link_overrides.into_iter().flatten().flatten();
+        let integer = |section, key| loose.get(section)?.integer(key);
         let whole = |key, side: Option<Number>| {
             Some(side?.0.saturating_mul(integer("multi_cgra_defaults", key).unwrap_or(1).max(1)))
         };
@@ -51,43 +50,34 @@ impl Architecture {
             rows: reader.side("rows", defaults.rows)?.unwrap_or(plain.rows),
             stated_size: (whole("columns", defaults.columns), whole("rows", defaults.rows)),
             control_memory: defaults.ctrl_mem_items.map_or(plain.control_memory, |items| items.0),
-            registers: registers.map_or(plain.registers, |count| count.0),
-            units: tree.section("tile_defaults").and_then(units),
+            registers: tile.strict.num_registers.map_or(plain.registers, |count| count.0),
+            units: units(&tile.loose),
             link_latency: integer("link_defaults", "latency").unwrap_or(plain.link_latency),
-            tile_overrides: tiles
-                .filter_map(|(entry, node)| reader.tile_override(entry, node))
-                .collect(),
-            link_overrides: links
-                .filter_map(|(entry, node)| reader.link_override(entry, node))
-                .collect(),
+            tile_overrides: tiles.filter_map(|entry| reader.tile_override(entry)).collect(),
+            link_overrides: links.filter_map(|entry| reader.link_override(entry)).collect(),
             warnings: reader.warnings,
         })
     }
 }
 
-/// Each entry of a list, beside the node that it was read from.
-fn with_nodes<T>(
-    entries: Option<Vec<Option<T>>>,
-    list: Option<Node<'_>>,
-) -> impl Iterator<Item = (T, Node<'_>)> {
-    let nodes = list.and_then(Node::items).into_iter().flatten();
-    entries.into_iter().flatten().zip(nodes).filter_map(|(entry, node)| Some((entry?, node)))
-}
-
 /// Neura takes the scalars of a list, and passes over anything else.
-fn units(tile: Node<'_>) -> Option<Units> {
-    let names = tile.get("fu_types")?.items()?.filter_map(Node::scalar);
+fn units(tile: &Loose) -> Option<Units> {
+    let names = tile.get("fu_types")?.items()?.iter().filter_map(Loose::scalar);
     Some(names.filter(|name| !name.is_empty()).map(String::from).collect())
 }
 
 #[derive(Default, Deserialize)]
-#[serde(expecting = "sections such as `per_cgra_defaults`")]
 struct File {
     per_cgra_defaults: Option<ArrayEntry>,
     cgra_defaults: Option<IgnoredAny>,
-    tile_defaults: Option<TileEntry>,
-    tile_overrides: Option<Vec<Option<TileEntry>>>,
-    link_overrides: Option<Vec<Option<LinkEntry>>>,
+    tile_defaults: Option<WithLoose<TileEntry>>,
+    tile_overrides: Option<Vec<Option<WithLoose<TileEntry>>>>,
+    link_overrides: Option<Vec<Option<WithLoose<LinkEntry>>>>,
+}
+
+impl Section for File {
+    const EXPECTING: &str = "sections such as `per_cgra_defaults`";
+    const LOOSE_KEYS: &[&str] = &["link_defaults", "multi_cgra_defaults"];
 }
 
 #[derive(Default, Deserialize)]
@@ -99,8 +89,7 @@ struct ArrayEntry {
     ctrl_mem_items: Option<Number>,
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "keys such as `num_registers`")]
+#[derive(Default, Deserialize)]
 struct TileEntry {
     tile_x: Option<Number>,
     tile_y: Option<Number>,
@@ -109,14 +98,23 @@ struct TileEntry {
     existence: Option<String>,
 }
 
+impl Section for TileEntry {
+    const EXPECTING: &str = "keys such as `num_registers`";
+    const LOOSE_KEYS: &[&str] = &["fu_types"];
+}
+
 #[derive(Deserialize)]
-#[serde(expecting = "keys such as `src_tile_x`")]
 struct LinkEntry {
     src_tile_x: Option<Number>,
     src_tile_y: Option<Number>,
     dst_tile_x: Option<Number>,
     dst_tile_y: Option<Number>,
     existence: Option<String>,
+}
+
+impl Section for LinkEntry {
+    const EXPECTING: &str = "keys such as `src_tile_x`";
+    const LOOSE_KEYS: &[&str] = &["latency"];
 }
 
 struct Reader<'a> {
@@ -149,11 +147,12 @@ impl Reader<'_> {
         })
     }
 
-    fn tile_override(&mut self, entry: TileEntry, node: Node<'_>) -> Option<TileOverride> {
+    fn tile_override(&mut self, entry: WithLoose<TileEntry>) -> Option<TileOverride> {
+        let WithLoose { strict: entry, loose } = entry;
         let exists = self.existence(entry.existence.as_deref(), "tile");
         let tile = self.tile(entry.tile_x, entry.tile_y, "tile_overrides")?;
         // An empty list overrides nothing, as in Neura.
-        let units = units(node).filter(|units| !units.is_empty());
+        let units = units(&loose).filter(|units| !units.is_empty());
         Some(TileOverride {
             tile,
             exists,
@@ -162,11 +161,12 @@ impl Reader<'_> {
         })
     }
 
-    fn link_override(&mut self, entry: LinkEntry, node: Node<'_>) -> Option<LinkOverride> {
+    fn link_override(&mut self, entry: WithLoose<LinkEntry>) -> Option<LinkOverride> {
+        let WithLoose { strict: entry, loose } = entry;
         Some(LinkOverride {
             exists: self.existence(entry.existence.as_deref(), "link"),
             // In Neura an override without a latency sets it to 1, and one below 1 keeps it.
-            latency: Some(node.integer("latency").unwrap_or(1)).filter(|&latency| latency > 0),
+            latency: Some(loose.integer("latency").unwrap_or(1)).filter(|&latency| latency > 0),
             from: self.tile(entry.src_tile_x, entry.src_tile_y, "link_overrides")?,
             to: self.tile(entry.dst_tile_x, entry.dst_tile_y, "link_overrides")?,
         })
@@ -240,5 +240,6 @@ mod tests {
         check(&file("[]", "mem"), ["", ""]);
         check(&file("add", "[[a], {b: c}, mem, 7]"), ["-", "mem 7"]);
         check(&file("&all [add], fu_types: [mul]", "*all"), ["mul", "add"]);
+        check(&file("!units [add]", "[!unit mem, 1.0, true]"), ["add", "mem 1.0 true"]);
     }
 }

@@ -98,7 +98,11 @@ fn a_slow_link_in_use_gets_a_warning() {
     generate("link_defaults: {latency: 2}")
         .says("(0,0) to (1,0) has latency 2")
         .says("1 more link");
-    for harmless in [link(1, "3"), link(0, "1"), link(0, "[slow]"), "link_defaults: 7".into()] {
+    generate("link_defaults: {latency: 5}\nlink_defaults: !slow {latency: 4, latency: 2}")
+        .says("has latency 2");
+    for harmless in
+        [link(0, "2.0"), link(1, "3"), link(0, "1"), link(0, "[slow]"), "link_defaults: 7".into()]
+    {
         assert_eq!(generate(&harmless).stderr, "", "{harmless}");
     }
 }

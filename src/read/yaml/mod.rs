@@ -1,7 +1,7 @@
 //! Reads YAML with serde_yaml, and turns its errors into diagnostics.
 
 mod extent;
-mod tree;
+mod loose;
 
 use std::fmt;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
 use crate::model::literal::Literal;
 
-pub use tree::{Node, Tree};
+pub use loose::{Loose, Section, WithLoose};
 
 /// `what` names the kind of file. An empty file reads as the default.
 pub fn read<T: DeserializeOwned + Default>(
