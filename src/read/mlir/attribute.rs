@@ -19,13 +19,16 @@ pub struct Attribute {
     pub value: Span,
 }
 
+/// Few operations have more than an id, a route and one literal.
+pub type Entries = SmallVec<[Attribute; 3]>;
+
 impl Attribute {
     pub fn without_value(key: Span) -> Self {
         Self { key, value: Span::at(key.end()) }
     }
 
     /// Takes one token of a dictionary, and ignores any other.
-    pub fn absorb(entries: &mut SmallVec<[Self; 2]>, rule: Rule, span: Span) {
+    pub fn absorb(entries: &mut Entries, rule: Rule, span: Span) {
         match (rule, entries.last_mut()) {
             (Rule::key, _) => entries.push(Self::without_value(span)),
             (Rule::value | Rule::printed_value, Some(last)) => last.value = span,
@@ -158,10 +161,7 @@ impl Attributes<'_> {
 }
 
 /// Reads the entries of a dictionary that was only delimited so far.
-pub fn dictionary(
-    source: &Arc<Source>,
-    span: Span,
-) -> Result<SmallVec<[Attribute; 2]>, Diagnostic> {
+pub fn dictionary(source: &Arc<Source>, span: Span) -> Result<Entries, Diagnostic> {
     let span = alias::resolve(source, span)?;
     let pairs = Grammar::parse(Rule::whole_dictionary, source.slice(span))
         .map_err(|error| syntax_error::diagnose(source, span.start(), &error))?;

@@ -6,7 +6,7 @@ use pest::Parser;
 use pest::iterators::Pair;
 use smallvec::SmallVec;
 
-use super::attribute::{Attribute, Attributes, unquoted};
+use super::attribute::{Attribute, Attributes, Entries, unquoted};
 use super::{Grammar, Rule, alias, step, syntax_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
@@ -33,7 +33,7 @@ pub struct Statement {
     pub uses: SmallVec<[Span; 2]>,
     /// The first `@symbol` of a custom form.
     pub symbol: Option<Span>,
-    pub attributes: SmallVec<[Attribute; 2]>,
+    pub attributes: Entries,
     /// The entries of `mapping_locs`. A bad one matters only if the operation is in a unit.
     pub steps: Option<Result<Vec<Step>, Diagnostic>>,
     pub opens_region: bool,
@@ -168,4 +168,40 @@ impl Statement {
 pub fn span_of(pair: &Pair<'_, Rule>, offset: usize) -> Span {
     let span = pair.as_span();
     Span::new(offset + span.start(), offset + span.end())
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    use super::*;
+
+    /// The shortcut takes every operation of `body`, and reads it as the general rules do.
+    #[track_caller]
+    fn check(body: &str) {
+        let source = Source::new("k.mlir", format!("\n{body}\n}}"));
+        let (mut position, whole) = (0, Span::new(0, source.text.len()));
+        for printed in Statement::parse_printed(&source, whole) {
+            let general = Statement::parse(&source, position).unwrap();
+            assert_eq!(format!("{printed:#?}"), format!("{general:#?}"));
+            position = printed.extent.end();
+        }
+        assert_eq!(&source.text[position..], "\n}");
+    }
+
+    #[test]
+    fn the_shortcut_reads_a_real_kernel_with_its_locations() {
+        let kernel = include_str!("../../../tests/fixtures/runs/gemm.edge_4x4/mapped.mlir");
+        let operations = kernel.lines().filter(|line| line.contains("dfg_id"));
+        check(&Vec::from_iter(operations).join("\n"));
+    }
+
+    #[test]
+    fn the_shortcut_reads_several_results_and_none() {
+        let data = "!neura.data<i32, i1>";
+        check(&format!(
+            "%v1:2 = \"neura.fused_op\"(%0) {{dfg_id = 1 : i32}} : ({data}) -> ({data}, {data})
+             \"neura.store\"(%v1#0, %v1#1) {{dfg_id = 2 : i32}} : ({data}, {data}) -> ()"
+        ));
+    }
 }

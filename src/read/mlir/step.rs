@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use pest::iterators::Pair;
-use smallvec::SmallVec;
 
 use super::Rule;
 use super::attribute::{Attributes, dictionary};
@@ -13,19 +12,22 @@ use crate::base::grid::Tile;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::{LinkId, Resource, Step};
 
-/// An entry in the printer's exact spelling, whose numbers the grammar has picked out.
+/// An entry in the printer's exact spelling. The grammar picks out all but its first and last number.
 pub fn printed(source: &Arc<Source>, span: Span, pair: Pair<'_, Rule>) -> Result<Step, Diagnostic> {
-    let numbers: Option<SmallVec<[u32; 4]>> =
-        pair.into_inner().map(|digits| digits.as_str().parse().ok()).collect();
-    let usual = match numbers.as_deref() {
-        Some(&[link, time]) => Some((time, Resource::Link(LinkId(link)))),
-        Some(&[_, register, time]) => Some((time, Resource::Register(register))),
-        Some(&[_, time, x, y]) => {
-            Tile::new(x.into(), y.into()).map(|tile| (time, Resource::Tile(tile)))
-        }
-        _ => None,
+    let usual = || {
+        let fields = pair.as_str().strip_prefix("{id = ")?.strip_suffix(" : i32}")?;
+        let number = |digits: &str| digits.parse::<u32>().ok();
+        let is_digit = |c: char| c.is_ascii_digit();
+        let id = number(&fields[..fields.len() - fields.trim_start_matches(is_digit).len()])?;
+        let last = number(&fields[fields.trim_end_matches(is_digit).len()..])?;
+        let mut others = pair.into_inner().map(|digits| number(digits.as_str()));
+        Some(match (others.next(), others.next()) {
+            (None, _) => (last, Resource::Link(LinkId(id))),
+            (Some(register), None) => (last, Resource::Register(register?)),
+            (Some(time), Some(x)) => (time?, Resource::Tile(Tile::new(x?.into(), last.into())?)),
+        })
     };
-    match usual {
+    match usual() {
         Some((time, resource)) => Ok(Step { time: time.into(), resource, span }),
         None => read(source, span),
     }
