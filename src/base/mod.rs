@@ -4,6 +4,5 @@ pub mod bounds;
 pub mod declared;
 pub mod diagnostic;
 pub mod grid;
-pub mod parallel;
 pub mod source;
 pub mod wording;

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use super::{added, moves};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
-use crate::base::parallel;
 use crate::derive::Relations;
 use crate::model::array::Array;
 use crate::model::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
@@ -22,16 +21,10 @@ pub fn assemble(
     texts: &Rodeo,
 ) -> (Program, Vec<Diagnostic>) {
     let size = rows.tile.len() + rows.emitted_move.len();
-    let (mut instructions, mut errors, mut stray_moves) =
-        (Vec::with_capacity(size), vec![], vec![]);
-    let (added, numbered) = parallel::join(
-        size,
-        || add_placed(kernel, rows, texts, &mut instructions, &mut errors),
-        || moves::numbered(kernel, array, rows, &mut stray_moves),
-    );
-    errors.append(&mut stray_moves);
+    let (mut instructions, mut errors) = (Vec::with_capacity(size), Vec::new());
+    let added = add_placed(kernel, rows, texts, &mut instructions, &mut errors);
     let placed = instructions.len();
-    moves::add(kernel, numbered, &mut instructions);
+    moves::add(kernel, moves::numbered(kernel, array, rows, &mut errors), &mut instructions);
     added::insert(kernel, added, &mut instructions, placed);
     if !rows.self_timed.is_empty() {
         instructions.iter_mut().for_each(|instruction| instruction.invalid_iterations = 0);

@@ -39,7 +39,6 @@ pub use subject::Subject;
 pub use wanted::Wanted;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::parallel;
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{OpId, Operation};
@@ -72,18 +71,10 @@ impl Subject<'_> {
             return Verdict { findings: vec![mismatch], tested: 0 };
         }
         let (mut findings, mut tested) = (Vec::new(), 0);
-        let ((faulty, exceeded), tracer) = parallel::join(
-            self.program.instructions.len(),
-            || {
-                (
-                    inventory::check(self, &mut findings),
-                    capacity::exceeded(self.array, self.program, Some(self)),
-                )
-            },
-            || Tracer::new(self.program, Some(self), self.wiring()),
-        );
+        let faulty = inventory::check(self, &mut findings);
+        let tracer = Tracer::new(self.program, Some(self), self.wiring());
         let proof = Proof::new(self.array, self.program, Some(self), &tracer, faulty);
-        let findings = proof.conclude(findings, exceeded, |contested, findings| {
+        let findings = proof.conclude(findings, |contested, findings| {
             tested = operands::check(&proof, self, given, contested, findings);
             order::check(&proof, self, given, findings);
             inventory::check_fields(&proof, findings);
@@ -96,7 +87,7 @@ impl Subject<'_> {
 pub fn without_kernel(array: &Array, program: &Program) -> Vec<Diagnostic> {
     let tracer = Tracer::new(program, None, trace::stated_wiring(program));
     let proof = Proof::new(array, program, None, &tracer, FxHashSet::default());
-    proof.conclude(Vec::new(), capacity::exceeded(array, program, None), |_, _| {})
+    proof.conclude(Vec::new(), |_, _| {})
 }
 
 /// What the checks share.
@@ -124,7 +115,6 @@ impl<'a> Proof<'a> {
     fn conclude(
         &self,
         mut findings: Vec<Diagnostic>,
-        exceeded: Vec<Diagnostic>,
         check_operands: impl FnOnce(&rivals::Contested, &mut Vec<Diagnostic>),
     ) -> Vec<Diagnostic> {
         form::check(self, &mut findings);
@@ -134,7 +124,7 @@ impl<'a> Proof<'a> {
         if !findings.iter().any(Diagnostic::is_error) {
             words::check_loose_ends(self, &mut findings);
         }
-        findings.extend(exceeded);
+        findings.extend(capacity::exceeded(self.array, self.program, self.subject));
         findings.sort_by_key(|finding| finding.severity);
         findings
     }

@@ -6,7 +6,6 @@ use super::matching::match_operations;
 use super::wanted::UseDef;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
-use crate::base::parallel;
 use crate::model::array::Array;
 use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::{Instruction, Program};
@@ -25,11 +24,7 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn new(kernel: &'a Kernel, array: &'a Array, program: &'a Program) -> Self {
-        let (operations, use_def) = parallel::join(
-            program.instructions.len(),
-            || match_operations(kernel, program),
-            || UseDef::of(kernel),
-        );
+        let (operations, use_def) = (match_operations(kernel, program), UseDef::of(kernel));
         let macs = kernel.placed().filter(|(op, _)| op.is_mac());
         let macs = macs.map(|(op, placed)| ((placed.tile, placed.start), op)).collect();
         Self { kernel, array, program, use_def, operations, macs }

@@ -5,7 +5,6 @@ use super::trace::{Origin, Read, Tracer};
 use super::{Proof, Subject};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place};
-use crate::base::parallel;
 use crate::model::program::Colour;
 use crate::model::wiring::Write;
 
@@ -56,10 +55,8 @@ pub fn unread_words(proof: &Proof) -> Vec<Write> {
 }
 
 pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
-    let Proof { tracer, subject, program, .. } = *proof;
-    let (takers, is_needed) =
-        parallel::join(program.instructions.len(), || takers(tracer), || needed(tracer, subject));
-    let ends = LooseEnds { proof, is_needed };
+    let takers = takers(proof.tracer);
+    let ends = LooseEnds { proof, is_needed: needed(proof.tracer, proof.subject) };
     for (group, &taker) in proof.tracer.wiring.groups().zip(&takers) {
         findings.extend(ends.sending_fault(group, taker));
     }

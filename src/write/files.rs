@@ -12,7 +12,6 @@ use tempfile::TempPath;
 
 use super::memory;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::parallel;
 use crate::model::program::Program;
 use crate::write::{Format, Printer};
 
@@ -86,7 +85,7 @@ fn stage_program(program: &Program, folder: &Path) -> Result<Vec<Staged>, Diagno
     let printer = Printer::new(program);
     let stage_one =
         |format: Format| stage(folder.join(format.file_name()), |sink| printer.print(format, sink));
-    parallel::map(program.instructions.len(), Format::ALL, stage_one).into_iter().collect()
+    Format::ALL.into_iter().map(stage_one).collect()
 }
 
 fn stage(

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use tilerules::{Architecture, Format, Program};
 
 use crate::mapping::{self, Shape};
-use crate::workspace::{Run, Workspace, files};
+use crate::workspace::{Workspace, files};
 
 /// The program's YAML, which has passed the check both as generated and as read back.
 fn generate_and_check(seed: u64) -> Result<String, tilerules::Error> {
@@ -31,7 +31,6 @@ proptest! {
     }
 }
 
-/// From 5,000 operations or instructions, the stages split their work between threads.
 #[test]
 fn a_large_kernel_is_proved_in_every_part() {
     let mapping = mapping::generate(&Shape::mesh(26, 2_600), 0);
@@ -49,16 +48,16 @@ fn a_large_kernel_is_proved_in_every_part() {
     }
 }
 
+/// The graph's edges come from the proof's wiring where there is one.
 #[test]
-fn the_number_of_threads_changes_no_file() {
-    let mapping = mapping::generate(&Shape::mesh(26, 2_600), 0);
+fn the_check_changes_no_file() {
+    let mapping = mapping::generate(&Shape::mesh(6, 150), 0);
+    assert!(mapping.mlir.contains("latency = 3"));
     let workspace = Workspace::empty().with("k.mlir", &mapping.mlir);
-    let [alone, together] = ["1", "4"].map(|threads| {
-        let mut generate = workspace.command(&format!("generate k.mlir -o {threads}"));
-        Run::from(generate.env("RAYON_NUM_THREADS", threads).output().unwrap()).succeeds();
-        files(&workspace.path(threads))
-    });
-    assert!(alone.len() == 4 && alone == together);
+    workspace.run("generate k.mlir -o proved").succeeds();
+    workspace.run("generate k.mlir -o unproved --no-check").succeeds();
+    let [proved, unproved] = ["proved", "unproved"].map(|folder| files(&workspace.path(folder)));
+    assert!(proved.len() == 4 && proved == unproved);
 }
 
 /// Otherwise the property of legal mappings would prove little.

@@ -90,7 +90,7 @@ fn architectures_with_comments_quotes_or_flow_style() {
     });
 }
 
-/// Large input is cut at line ends and read in parallel, here in the middle of operations.
+/// The text is read a window at a time, and here windows end in the middle of operations.
 #[test]
 fn a_large_kernel_wrapped_over_many_lines() {
     let mapping = crate::mapping::generate(&crate::mapping::Shape::mesh(12, 700), 1);

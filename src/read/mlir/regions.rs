@@ -56,8 +56,7 @@ struct Walk<'a> {
 }
 
 pub fn outline(source: &Arc<Source>, tolerated_errors: usize) -> Outline {
-    let (statements, errors) = stream::statements(source, tolerated_errors);
-    let outline = Outline { units: Vec::new(), loose: Vec::new(), errors };
+    let outline = Outline { units: Vec::new(), loose: Vec::new(), errors: Vec::new() };
     let mut walk = Walk {
         source,
         frames: vec![Frame::default()],
@@ -65,12 +64,12 @@ pub fn outline(source: &Arc<Source>, tolerated_errors: usize) -> Outline {
         passed_over: Vec::new(),
         outline,
     };
-    for statement in statements {
-        if let Err(error) = walk.take(statement) {
-            walk.outline.errors.push(error);
-            break;
-        }
-    }
+    let mut misplaced = None;
+    let syntax_errors = stream::for_each_statement(source, tolerated_errors, |statement| {
+        misplaced = misplaced.take().or_else(|| walk.take(statement).err());
+    });
+    walk.outline.errors.splice(0..0, syntax_errors);
+    walk.outline.errors.extend(misplaced);
     walk.finish()
 }
 

@@ -13,7 +13,6 @@ use super::pacing;
 use super::statement::Statement;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::parallel;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
 use crate::model::kernel::{Kernel, LeastIi, OpId, Operation};
@@ -72,21 +71,11 @@ fn late_routes(source: &Arc<Source>, strategy: Attribute) -> Diagnostic {
 }
 
 /// A kernel with the body's operations, and nothing yet that `mapping_info` would state.
-pub fn lower(source: &Arc<Source>, mut body: Vec<Statement>, enclosure: &Enclosure) -> Kernel {
-    let (size, unnumbered) = (body.len(), unnumbered(source, &body));
-    let lowered = parallel::map(size, body.chunks_mut(parallel::CHUNK), |statements| {
-        let mut lowering = Lowering::new(source, enclosure);
-        lowering.requires_ids = unnumbered.is_none();
-        let operations: Vec<_> = statements.iter_mut().map(|op| lowering.operation(op)).collect();
-        (operations, lowering.diagnostics)
-    });
-    drop(body);
-    let mut lowered = lowered.into_iter();
-    let (mut operations, mut diagnostics) = lowered.next().unwrap_or_default();
-    for (more_operations, more_diagnostics) in lowered {
-        operations.extend(more_operations);
-        diagnostics.extend(more_diagnostics);
-    }
+pub fn lower(source: &Arc<Source>, body: Vec<Statement>, enclosure: &Enclosure) -> Kernel {
+    let (unnumbered, mut lowering) = (unnumbered(source, &body), Lowering::new(source, enclosure));
+    lowering.requires_ids = unnumbered.is_none();
+    let operations: Vec<_> = body.into_iter().map(|mut op| lowering.operation(&mut op)).collect();
+    let mut diagnostics = lowering.diagnostics;
     diagnostics.splice(0..0, unnumbered);
     let mut kernel = Kernel {
         source: Arc::clone(source),
