@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::program::{Operand, Program};
-use super::wiring::Wiring;
+use super::wiring::{Wiring, Write};
 use crate::base::grid::Cycle;
 
 /// One destination of one instruction, both by index.
@@ -28,18 +28,15 @@ impl Flow {
     /// What the program does, once every instruction is firing.
     pub fn of(program: &Program) -> Self {
         let wiring = Wiring::of(program);
-        let supplies = program.instructions.iter().map(|reader| {
-            let supply = |source: &Operand| {
-                let place = source.place()?;
-                let (group, at) =
-                    wiring.reaching_in(source.colour, reader.tile, place, reader.time).next()?;
+        let supplies = program.instructions.iter().enumerate().map(|(index, reader)| {
+            let supply = |(group, age): (&[Write], Cycle)| {
                 let (writer, write) = (group[0].instruction, group[0]);
                 let mut destinations = program.instructions[writer].destinations.iter();
                 let destination = destinations.position(|to| to.place() == Some(write.place))?;
-                let distance = (write.time - at) / program.ii;
+                let distance = (write.time + age - reader.time) / program.ii;
                 Some(Supply { outlet: Outlet { writer, destination }, distance })
             };
-            reader.sources.iter().map(supply).collect()
+            wiring.supplies(index).map(|latest| latest.and_then(supply)).collect()
         });
         Self(supplies.collect())
     }

@@ -32,7 +32,9 @@ struct Group {
     /// The place, by [`Place::rank`], since every read searches for one.
     place: i64,
     slot: Cycle,
-    writes: Range<usize>,
+    /// That of its first write.
+    colour: Colour,
+    writes: Range<u32>,
 }
 
 /// The word that a queue hands to the readers of one slot.
@@ -41,6 +43,13 @@ struct Delivery {
     group: usize,
     /// The cycles from its write to its read.
     wait: Cycle,
+}
+
+/// The writes that a source gets, if any, and the cycles from those to its read.
+#[derive(Default)]
+struct Latest {
+    writes: Range<u32>,
+    age: Cycle,
 }
 
 pub struct Wiring {
@@ -52,6 +61,10 @@ pub struct Wiring {
     by_tile: FxHashMap<Tile, Range<usize>>,
     /// By the reading tile, its port and the slot. Links that are not here are in lock step.
     deliveries: FxHashMap<(Tile, Direction, Cycle), SmallVec<[Delivery; 1]>>,
+    /// For each source of each instruction in turn.
+    latest: Vec<Latest>,
+    /// Where each instruction's sources start in `latest`, and where the last one's end.
+    first_sources: Vec<u32>,
 }
 
 impl Wiring {
@@ -95,55 +108,75 @@ impl Wiring {
             for group in on_tile.chunk_by_mut(|a, b| key(a) == key(b)) {
                 group.iter_mut().for_each(|write| write.group = groups.len());
                 let (place, slot, _) = key(&group[0]);
-                groups.push(Group { place, slot, writes: start..start + group.len() });
-                start += group.len();
+                groups.push(Group {
+                    place,
+                    slot,
+                    colour: group[0].colour,
+                    writes: start..start + group.len() as u32,
+                });
+                start += group.len() as u32;
             }
             by_tile.insert(on_tile[0].tile, first_group..groups.len());
         }
-        let (machine, deliveries) = (Arc::clone(&program.machine), FxHashMap::default());
-        let mut wiring = Self { ii: program.ii, machine, writes, groups, by_tile, deliveries };
+        let (ii, machine) = (program.ii, Arc::clone(&program.machine));
+        let (deliveries, latest, first_sources) = Default::default();
+        let mut wiring =
+            Self { ii, machine, writes, groups, by_tile, deliveries, latest, first_sources };
         if is_elastic {
             wiring.pair_queues(program);
         }
+        wiring.connect_sources(program);
         wiring
+    }
+
+    /// The writes that a source gets, and how many cycles before each of its reads they happen.
+    /// `None` for a literal, and for a place that nothing writes.
+    pub fn supply(&self, reader: usize, position: usize) -> Option<(&[Write], Cycle)> {
+        let Latest { writes, age } = &self.latest[self.first_sources[reader] as usize + position];
+        (!writes.is_empty()).then(|| (self.writes_in(writes), *age))
+    }
+
+    /// The same, for each source of an instruction.
+    pub fn supplies(&self, reader: usize) -> impl Iterator<Item = Option<(&[Write], Cycle)>> {
+        let count = self.first_sources[reader + 1] - self.first_sources[reader];
+        (0..count as usize).map(move |position| self.supply(reader, position))
     }
 
     /// The writes, grouped by place and slot, each group's earliest first.
     pub fn groups(&self) -> impl ExactSizeIterator<Item = &[Write]> {
-        self.groups.iter().map(|group| self.writes_of(group))
+        self.groups.iter().map(|group| self.writes_in(&group.writes))
     }
 
     /// The writes that a read at `time` can see, each group with the cycle of its latest
-    /// repetition. A port has at most one group. A register's come latest first.
+    /// repetition. A register's come latest first. A port has at most one group, which is of
+    /// another colour only if its link delivers none of `colour` in that slot.
     pub fn reaching(
-        &self,
-        tile: Tile,
-        place: Place,
-        time: Cycle,
-    ) -> impl Iterator<Item = (&[Write], Cycle)> {
-        self.reaching_in(Colour::Red, tile, place, time)
-    }
-
-    /// The same, where an elastic link may deliver words of several colours in one slot.
-    /// A word of another colour is found only if there is none of `colour`.
-    pub fn reaching_in(
         &self,
         colour: Colour,
         tile: Tile,
         place: Place,
         time: Cycle,
     ) -> impl Iterator<Item = (&[Write], Cycle)> {
-        let (word, stores) = match place.port() {
-            Some(port) => (self.arriving(colour, tile, port, time), &[][..]),
-            None => (None, self.groups_at(tile, place)),
-        };
-        let slot = (time - 1).rem_euclid(self.ii);
-        let (earlier, later) = stores.split_at(stores.partition_point(|group| group.slot <= slot));
-        let stored = earlier.iter().rev().chain(later.iter().rev()).map(move |group| {
-            let age = slot - group.slot;
-            (self.writes_of(group), time - 1 - if age < 0 { age + self.ii } else { age })
+        let groups = self.reaching_groups(colour, tile, place, time);
+        groups.map(|(group, at)| (self.writes_in(&group.writes), at))
+    }
+
+    fn reaching_groups(
+        &self,
+        colour: Colour,
+        tile: Tile,
+        place: Place,
+        time: Cycle,
+    ) -> impl Iterator<Item = (&Group, Cycle)> {
+        let word = place.port().and_then(|port| self.arriving(colour, tile, port, time));
+        let stored = place.is_storage().then(|| {
+            let slot = (time - 1).rem_euclid(self.ii);
+            self.backwards_from(tile, place, slot).map(move |group| {
+                let age = slot - group.slot;
+                (group, time - 1 - if age < 0 { age + self.ii } else { age })
+            })
         });
-        word.into_iter().chain(stored)
+        word.into_iter().chain(stored.into_iter().flatten())
     }
 
     /// The cycle at which an instruction first takes a word for a source that is a port.
@@ -154,21 +187,48 @@ impl Wiring {
         reader.time + if is_skipped { self.ii } else { 0 }
     }
 
-    fn writes_of(&self, group: &Group) -> &[Write] {
-        &self.writes[group.writes.clone()]
+    fn connect_sources(&mut self, program: &Program) {
+        self.first_sources.push(0);
+        for reader in &program.instructions {
+            for source in &reader.sources {
+                let latest = source.place().and_then(|place| {
+                    self.reaching_groups(source.colour, reader.tile, place, reader.time).next()
+                });
+                self.latest.push(latest.map_or_else(Latest::default, |(group, at)| Latest {
+                    writes: group.writes.clone(),
+                    age: reader.time - at,
+                }));
+            }
+            self.first_sources.push(self.latest.len() as u32);
+        }
     }
 
-    fn groups_at(&self, tile: Tile, place: Place) -> &[Group] {
+    fn writes_in(&self, range: &Range<u32>) -> &[Write] {
+        &self.writes[range.start as usize..range.end as usize]
+    }
+
+    /// A place's groups, from `slot` down to 0, and then from the last slot down.
+    fn backwards_from(
+        &self,
+        tile: Tile,
+        place: Place,
+        slot: Cycle,
+    ) -> impl Iterator<Item = &Group> {
         let place = place.rank();
         let on_tile = &self.groups[self.by_tile.get(&tile).cloned().unwrap_or_default()];
-        let from = &on_tile[on_tile.partition_point(|group| group.place < place)..];
-        &from[..from.partition_point(|group| group.place == place)]
+        let is_earlier =
+            |group: &Group| (group.place < place) | (group.place == place) & (group.slot <= slot);
+        let (earlier, later) = on_tile.split_at(on_tile.partition_point(is_earlier));
+        let is_here = move |group: &Group| group.place == place;
+        let later = std::iter::once_with(move || &later[..later.partition_point(is_here)]);
+        let earlier = earlier.iter().rev().take_while(move |group| is_here(group));
+        earlier.chain(later.flat_map(|groups| groups.iter().rev()))
     }
 
-    /// What the far end sends towards `port` of `tile`, and the link's latency.
-    fn sent_to(&self, tile: Tile, port: Direction) -> Option<(&[Group], Cycle)> {
+    /// The far end of the link into `port` of `tile`, and the link's latency.
+    fn sender(&self, tile: Tile, port: Direction) -> Option<(Tile, Place, Cycle)> {
         let (sender, exit) = (tile.towards(port)?, port.opposite());
-        Some((self.groups_at(sender, Place::Port(exit)), self.machine.link_latency(sender, exit)))
+        Some((sender, Place::Port(exit), self.machine.link_latency(sender, exit)))
     }
 
     fn arriving(
@@ -177,19 +237,17 @@ impl Wiring {
         tile: Tile,
         port: Direction,
         time: Cycle,
-    ) -> Option<(&[Write], Cycle)> {
+    ) -> Option<(&Group, Cycle)> {
         if !self.deliveries.is_empty()
             && let Some(words) = self.deliveries.get(&(tile, port, time.rem_euclid(self.ii)))
         {
             let word = words.iter().min_by_key(|word| word.colour != colour)?;
-            return Some((self.writes_of(&self.groups[word.group]), time - word.wait));
+            return Some((&self.groups[word.group], time - word.wait));
         }
-        let (sent, latency) = self.sent_to(tile, port)?;
+        let (sender, exit, latency) = self.sender(tile, port)?;
         let slot = (time - latency).rem_euclid(self.ii);
-        let from = &sent[sent.partition_point(|group| group.slot < slot)..];
-        let in_slot = from.iter().take_while(|group| group.slot == slot);
-        let words = in_slot.map(|group| self.writes_of(group));
-        Some((words.min_by_key(|word| word[0].colour != colour)?, time - latency))
+        let sent = self.backwards_from(sender, exit, slot).take_while(|group| group.slot == slot);
+        Some((sent.max_by_key(|group| group.colour == colour)?, time - latency))
     }
 
     fn pair_queues(&mut self, program: &Program) {
@@ -222,8 +280,9 @@ impl Wiring {
         colour: Colour,
         reads: &[Cycle],
     ) -> Option<Vec<(Write, Cycle)>> {
-        let (sent, latency) = self.sent_to(tile, port)?;
-        let words = sent.iter().map(|group| self.writes_of(group)[0]);
+        let (sender, exit, latency) = self.sender(tile, port)?;
+        let sent = self.backwards_from(sender, exit, self.ii);
+        let words = sent.map(|group| self.writes_in(&group.writes)[0]);
         let mut words: Vec<_> = words.filter(|word| word.colour == colour).collect();
         if words.len() != reads.len() {
             return None;

@@ -20,9 +20,9 @@ impl Blame<'_> {
         let read_times = std::iter::once(read.time).chain(tracer.way(read).map(|passed| passed.at));
         let mut way = tracer.way(read).zip(read_times).take(SEARCHED);
         way.find_map(|(Passage { write, at }, read_at)| {
-            let Write { place, tile, .. } = write;
+            let Write { place, tile, colour, .. } = write;
             place.is_storage().then_some(())?;
-            let earlier = tracer.wiring.reaching(tile, place, at).take(SEARCHED);
+            let earlier = tracer.wiring.reaching(colour, tile, place, at).take(SEARCHED);
             let mut stores = earlier.map(|(group, at)| (group[0], at)).chain([(write, write.time)]);
             let (_, stored) =
                 stores.find(|&(store, then)| then < at && self.writes_it(store, then))?;

@@ -3,19 +3,21 @@
 
 use super::Subject;
 use crate::base::grid::{Cycle, Place};
-use crate::model::program::{Colour, Operand, Program};
+use crate::model::program::{Colour, Instruction, Program};
 use crate::model::wiring::{Wiring, Write};
 
-/// An instruction, given by its index, reading a place at one cycle.
+/// One firing's read of a source that is a place. The instruction is given by its index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Read {
     pub instruction: usize,
+    pub position: usize,
     pub place: Place,
     pub colour: Colour,
     pub time: Cycle,
 }
 
 impl Read {
+    /// `cycles` is a multiple of II.
     pub fn later(self, cycles: Cycle) -> Self {
         Self { time: self.time + cycles, ..self }
     }
@@ -61,9 +63,9 @@ pub struct Trace {
 pub struct Tracer<'a> {
     pub program: &'a Program,
     pub wiring: Wiring,
-    /// For each move, its first read.
-    moves: Vec<Option<Read>>,
-    /// For each move, what that read gets.
+    /// For each instruction, whether it is a move from a place.
+    is_move: Vec<bool>,
+    /// For each move, what its first read gets.
     carried: Vec<Trace>,
     /// The moves, each after the one that it reads from, except in a circle.
     pub upstream_first: Vec<usize>,
@@ -83,30 +85,30 @@ impl<'a> Tracer<'a> {
     pub fn new(program: &'a Program, subject: Option<&Subject>, wiring: Wiring) -> Self {
         let moves = program.instructions.iter().enumerate().map(|(index, instruction)| {
             let is_operation = subject.is_some_and(|subject| subject.operations[index].is_some());
-            let is_move = !is_operation && program.machine.is_move(&instruction.opcode);
-            read_of(index, instruction.sources.first().filter(|_| is_move)?, instruction.time)
+            !is_operation
+                && program.machine.is_move(&instruction.opcode)
+                && instruction.sources.first().is_some_and(|source| source.place().is_some())
         });
         // A move that is met again before its own trace is known lies on a circle.
         let unknown = Trace { origin: Origin::Circle, settles_in: 0 };
         let carried = vec![unknown; program.instructions.len()];
         let mut tracer =
-            Self { program, wiring, moves: moves.collect(), carried, upstream_first: Vec::new() };
+            Self { program, wiring, is_move: moves.collect(), carried, upstream_first: Vec::new() };
         tracer.follow_moves();
         tracer
     }
 
     fn follow_moves(&mut self) {
-        let (mut is_met, mut pending) = (vec![false; self.moves.len()], Vec::new());
-        for start in 0..self.moves.len() {
-            let mut next = self.moves[start];
-            while let Some(read) = next.filter(|read| !is_met[read.instruction]) {
-                is_met[read.instruction] = true;
-                let passage = self.latest(read);
-                pending.push((read, passage));
-                next = passage.and_then(|passage| self.moves[passage.write.instruction]);
+        let (mut is_met, mut pending) = (vec![false; self.is_move.len()], Vec::new());
+        for start in 0..self.is_move.len() {
+            let mut next = Some(start);
+            while let Some(mov) = next.filter(|&index| self.is_move[index] && !is_met[index]) {
+                is_met[mov] = true;
+                pending.push(mov);
+                next = self.wiring.supply(mov, 0).map(|(group, _)| group[0].instruction);
             }
-            while let Some((read, passage)) = pending.pop() {
-                self.carried[read.instruction] = self.through(read, passage);
+            while let Some(read) = pending.pop().and_then(|mov| self.read(mov, 0)) {
+                self.carried[read.instruction] = self.steady(read);
                 self.upstream_first.push(read.instruction);
             }
         }
@@ -114,8 +116,10 @@ impl<'a> Tracer<'a> {
 
     /// The first read of a source, unless it is a literal or missing.
     pub fn read(&self, instruction: usize, position: usize) -> Option<Read> {
-        let reader = &self.program.instructions[instruction];
-        read_of(instruction, reader.sources.get(position)?, reader.time)
+        let Instruction { sources, time, .. } = &self.program.instructions[instruction];
+        let source = sources.get(position)?;
+        let (place, colour) = (source.place()?, source.colour);
+        Some(Read { instruction, position, place, colour, time: *time })
     }
 
     /// The first read of each source that is a place, with its position.
@@ -126,17 +130,18 @@ impl<'a> Tracer<'a> {
 
     /// What a move's first firing passes on. `None` for any other instruction.
     pub fn carried(&self, instruction: usize) -> Option<Origin> {
-        self.moves[instruction].map(|_| self.carried[instruction].origin)
+        self.is_move[instruction].then(|| self.carried[instruction].origin)
     }
 
     pub fn steady(&self, read: Read) -> Trace {
-        self.through(read, self.latest(read))
+        let nothing = Trace { origin: Origin::Nothing(read), settles_in: 0 };
+        self.latest(read).map_or(nothing, |passage| self.written(passage))
     }
 
     /// What a write puts in its place.
     pub fn written(&self, Passage { write, at }: Passage) -> Trace {
         let (instruction, shift) = (write.instruction, at - write.time);
-        if self.moves[instruction].is_some() {
+        if self.is_move[instruction] {
             let Trace { origin, settles_in } = self.carried[instruction];
             return Trace { origin: origin.later(shift), settles_in: settles_in.max(0) - shift };
         }
@@ -147,34 +152,24 @@ impl<'a> Tracer<'a> {
 
     /// The writes that a read can see, latest first. The earliest of a slot speaks for its rivals.
     pub fn reaching(&self, read: Read) -> impl Iterator<Item = Passage> {
-        self.reaching_groups(read).map(|(group, at)| Passage { write: group[0], at })
-    }
-
-    pub fn reaching_groups(&self, read: Read) -> impl Iterator<Item = (&[Write], Cycle)> {
         let tile = self.program.instructions[read.instruction].tile;
-        self.wiring.reaching_in(read.colour, tile, read.place, read.time)
+        let groups = self.wiring.reaching(read.colour, tile, read.place, read.time);
+        groups.map(|(group, at)| Passage { write: group[0], at })
     }
 
     pub fn latest(&self, read: Read) -> Option<Passage> {
-        self.reaching(read).next()
+        let (group, age) = self.wiring.supply(read.instruction, read.position)?;
+        Some(Passage { write: group[0], at: read.time - age })
     }
 
     /// The read that a write passes on, if it is a move's.
     pub fn upstream(&self, Passage { write, at }: Passage) -> Option<Read> {
-        self.moves[write.instruction].map(|read| Read { time: at, ..read })
+        let read = self.is_move[write.instruction].then(|| self.read(write.instruction, 0))??;
+        Some(Read { time: at, ..read })
     }
 
     /// The writes that a read's value has passed, last first. On a circle it has no end.
     pub fn way(&self, read: Read) -> impl Iterator<Item = Passage> {
         std::iter::successors(self.latest(read), |&passage| self.latest(self.upstream(passage)?))
     }
-
-    fn through(&self, read: Read, passage: Option<Passage>) -> Trace {
-        let nothing = Trace { origin: Origin::Nothing(read), settles_in: 0 };
-        passage.map_or(nothing, |passage| self.written(passage))
-    }
-}
-
-fn read_of(instruction: usize, source: &Operand, time: Cycle) -> Option<Read> {
-    Some(Read { instruction, place: source.place()?, colour: source.colour, time })
 }

@@ -87,8 +87,7 @@ fn needed(tracer: &Tracer, subject: Option<&Subject>) -> Vec<bool> {
     let mut pending: Vec<_> = (0..is_needed.len()).filter(|&index| is_needed[index]).collect();
     let mut is_reached = vec![false; tracer.wiring.groups().len()];
     while let Some(reader) = pending.pop() {
-        for (_, read) in tracer.reads(reader) {
-            let Some((group, _)) = tracer.reaching_groups(read).next() else { continue };
+        for (group, _) in tracer.wiring.supplies(reader).flatten() {
             if std::mem::replace(&mut is_reached[group[0].group], true) {
                 continue;
             }

@@ -26,9 +26,8 @@ impl<'a> Graph<'a> {
     pub fn of(program: &'a Program) -> Self {
         let wiring = Wiring::of(program);
         let mut edges = Vec::with_capacity(program.instructions.len());
-        for reader in &program.instructions {
-            let reaching = |place| wiring.reaching(reader.tile, place, reader.time).next();
-            let writes = reader.reads().filter_map(reaching).flat_map(|(group, _)| group);
+        for (index, reader) in program.instructions.iter().enumerate() {
+            let writes = wiring.supplies(index).flatten().flat_map(|(group, _)| group);
             edges.extend(
                 writes.map(|write| (program.instructions[write.instruction].id, reader.id)),
             );
@@ -83,5 +82,35 @@ impl<'a> Graph<'a> {
         }
         out.text("}\n");
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::machine::Machine;
+
+    #[test]
+    fn each_colour_of_a_queue_has_its_own_edge() {
+        let mov = |id: i64, time: i64, colour: &str, [from, to]: [&str; 2]| {
+            format!(
+                "{{index_per_ii: {time}, operations: [{{opcode: DATA_MOV, id: {id}, time_step: {time},
+                  invalid_iterations: 0, src_operands: [{{operand: {from}, color: {colour}}}],
+                  dst_operands: [{{operand: {to}, color: {colour}}}]}}]}}"
+            )
+        };
+        let core = |x: i64, [first, second]: [String; 2]| {
+            format!("{{column: {x}, row: 0, entries: [{{instructions: [{first}, {second}]}}]}}")
+        };
+        let (sends, takes) = (["$0", "EAST"], ["WEST", "$0"]);
+        let sender = core(0, [mov(1, 0, "BLUE", sends), mov(2, 1, "RED", sends)]);
+        let reader = core(1, [mov(3, 2, "BLUE", takes), mov(4, 2, "RED", takes)]);
+        let yaml = format!(
+            "{{array_config: {{columns: 2, rows: 1, compiled_ii: 4, cores: [{sender}, {reader}]}}}}"
+        );
+        let elastic = Machine { is_elastic: true, ..Machine::default() };
+        let program = Program::parse("p.yaml", &yaml).unwrap().for_machine(elastic.into());
+
+        assert_eq!(Graph::of(&program).edges, [(1, 3), (2, 4)]);
     }
 }

@@ -123,10 +123,10 @@ fn origins(program: &Program, node_of: &FxHashMap<usize, usize>) -> Vec<Vec<BTre
                 let Tile { x, y } = reader.tile;
                 waiting.push((instruction, position, Origin::Outside { x, y, port }));
             }
-            let latest = wiring.reaching_in(source.colour, reader.tile, place, reader.time).next();
-            let Some((writes, at)) = latest else { continue };
+            let Some((writes, age)) = wiring.supply(instruction, position) else { continue };
             for write in writes.iter().take(MOST_ORIGINS) {
-                let (result, distance) = (write.result, (write.time - at) / program.ii);
+                let (result, distance) =
+                    (write.result, (write.time + age - reader.time) / program.ii);
                 match node_of.get(&write.instruction) {
                     Some(&node) => waiting.push((
                         instruction,

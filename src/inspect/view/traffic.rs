@@ -44,14 +44,12 @@ impl<'a> Traffic<'a> {
         let indices: FxHashMap<_, _> =
             transits.iter().map(|transit| key(&transit.write)).zip(0..).collect();
         let mut sources = Vec::new();
-        for (_, reader) in subject.instructions() {
-            let read = reader.sources.iter().map(|source| {
-                let (group, at) = wiring
-                    .reaching_in(source.colour, reader.tile, source.place()?, reader.time)
-                    .next()?;
+        for (reader, _) in subject.instructions() {
+            let read = wiring.supplies(reader).map(|supply| {
+                let (group, age) = supply?;
                 let index: usize = indices[&key(&group[0])];
                 let Transit { write, until, .. } = &mut transits[index];
-                *until = (write.time + reader.time - 1 - at).max(*until);
+                *until = (write.time + age - 1).max(*until);
                 Some(index)
             });
             sources.push(read.collect());
