@@ -22,5 +22,6 @@ mod value;
 
 pub use database::{Answer, Database};
 pub use provenance::{Depth, Explainer};
+pub use table::hash;
 pub use tally::Tally;
 pub use value::{Cell, Column, Text};

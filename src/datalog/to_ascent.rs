@@ -100,8 +100,7 @@ fn splits(rules: &RuleSet) -> String {
     let arities: BTreeSet<usize> = rules.relations.iter().map(|it| it.columns.len()).collect();
     let mut code = String::new();
     for arity in arities {
-        let parameters =
-            joined((0..arity).map(|at| format!("C{at}: Copy + Eq + Hash + 'static")), ", ");
+        let parameters = joined((0..arity).map(|at| format!("C{at}: Column + Eq + 'static")), ", ");
         for mask in (0..(1 << arity) - 1).chain([u64::MAX]) {
             let (key, rest): (Vec<_>, Vec<_>) = (0..arity).partition(|at| mask >> at & 1 == 1);
             let tuple = |columns: &[usize], each: &str| {
@@ -113,12 +112,14 @@ fn splits(rules: &RuleSet) -> String {
     type Rest<'a> = {};
     fn key(&self) -> Self::Key {{ {} }}
     fn rest(&self) -> Self::Rest<'_> {{ {} }}
+    fn hash(key: &Self::Key) -> u64 {{ hash_key([{}]) }}
 }}\n",
                 tuple(&Vec::from_iter(0..arity), "C"),
                 tuple(&key, "C"),
                 tuple(&rest, "&'a C"),
                 tuple(&key, "self."),
                 tuple(&rest, "&self."),
+                joined((0..key.len()).map(|at| format!("key.{at}.cell()")), ", "),
             );
         }
     }

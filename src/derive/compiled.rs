@@ -3,9 +3,7 @@
 // The generated code treats every relation alike, whatever its columns are.
 #![allow(clippy::all, unused_variables)]
 
-use std::hash::Hash;
-
-use super::index::Split;
+use super::index::{Split, hash_key};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::datalog::language::{Operator, RelationId};

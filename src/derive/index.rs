@@ -5,13 +5,13 @@
 //! only a table of row numbers, built when a rule first looks a key up.
 
 use std::cell::OnceCell;
-use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
 
 use ascent::internal::{
     RelFullIndexRead, RelFullIndexWrite, RelIndexMerge, RelIndexRead, RelIndexWrite, ToRelIndex,
 };
-use rustc_hash::FxBuildHasher;
+
+use crate::datalog::{Cell, hash};
 
 // ascent asks a provider for its types through these macros.
 macro_rules! rel {
@@ -51,11 +51,23 @@ pub const fn mask(columns: &[usize]) -> Mask {
 
 /// Splits a row into the columns of `KEY` and the rest. `build.rs` writes the implementations.
 pub trait Split<const KEY: Mask>: 'static {
-    type Key: Copy + Eq + Hash;
+    type Key: Copy + Eq;
     type Rest<'a>;
 
     fn key(&self) -> Self::Key;
     fn rest(&self) -> Self::Rest<'_>;
+    fn hash(key: &Self::Key) -> u64;
+}
+
+/// Rules visit operations in order, and most keys start with one. So keys that differ only a little
+/// in their first column get neighbouring buckets, and lookups slide along the table.
+#[inline]
+pub fn hash_key<const N: usize>(mut cells: [Cell; N]) -> u64 {
+    const NEIGHBOURS: Cell = 1 << 12;
+    let Some(first) = cells.first_mut() else { return 0 };
+    let offset = *first & (NEIGHBOURS - 1);
+    *first -= offset;
+    hash(cells).wrapping_add(offset as u64)
 }
 
 pub struct Rows<R> {
@@ -82,7 +94,7 @@ impl<R> Index<R> {
     #[inline(never)]
     fn catch_up(&mut self, rows: &[R]) {
         if rows.len() > self.heads.len() {
-            self.heads = vec![END; (rows.len() + rows.len() / 2).next_power_of_two().max(64)];
+            self.heads = vec![END; (2 * rows.len()).next_power_of_two().max(64)];
             self.next = Vec::with_capacity(self.heads.len());
         }
         for row in &rows[self.next.len()..] {
@@ -114,6 +126,10 @@ impl<R> From<Rows<R>> for Vec<R> {
 impl<R> Rows<R> {
     fn push(&mut self, row: R) {
         self.rows.push(row);
+        self.catch_up();
+    }
+
+    fn catch_up(&mut self) {
         let mut link = &mut self.indices;
         while let Some(index) = link.get_mut() {
             index.catch_up(&self.rows);
@@ -143,8 +159,8 @@ impl<R> Rows<R> {
         if KEY == 0 || self.rows.is_empty() {
             return Matches { rows: &self.rows, next: None, at: 0, key };
         }
-        let Index { heads, next, .. } = self.index(KEY, |row| FxBuildHasher.hash_one(row.key()));
-        let at = heads[FxBuildHasher.hash_one(key) as usize & (heads.len() - 1)];
+        let Index { heads, next, .. } = self.index(KEY, |row| R::hash(&row.key()));
+        let at = heads[R::hash(&key) as usize & (heads.len() - 1)];
         Matches { rows: &self.rows, next: Some(next), at, key }
     }
 }
@@ -155,7 +171,8 @@ impl<R> RelIndexMerge for Rows<R> {
         if from.rows.len() > to.rows.len() {
             std::mem::swap(from, to);
         }
-        std::mem::take(from).rows.into_iter().for_each(|row| to.push(row));
+        to.rows.extend(std::mem::take(from).rows);
+        to.catch_up();
     }
 }
 
