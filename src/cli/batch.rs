@@ -158,7 +158,7 @@ impl Run<'_> {
         made: &Generated,
         is_written: bool,
     ) -> Result<Row, Diagnostic> {
-        let (kernel, program) = (unit.kernel, made.program.as_ref());
+        let (kernel, program) = (unit.kernel, made.outcome.program.as_ref());
         let row = self.row(item, Some(&kernel.name), &made.verdict.findings);
         let operations = kernel.placed().count();
         let measured = self.gauge.as_ref().zip(program);

@@ -1,13 +1,14 @@
 //! `tilerules generate`, whose work on one file `batch` shares.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::args::Generate;
 use super::setup::{Setup, Units};
 use super::verdict::{self, Verdict};
 use super::{Failure, console, output};
+use crate::driver::Outcome;
 use crate::model::layout::Layout;
-use crate::model::program::Program;
 use crate::read::mlir;
 use crate::write::files::Output;
 use crate::write::memory;
@@ -16,10 +17,11 @@ pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<()
     let mut folders = Vec::new();
     let verdicts = Setup::new(&input.loading).and_then(|mut setup| {
         setup.driver.skips_check = writing.no_check;
+        // The process is about to end, which frees these faster than dropping them.
+        let setup = ManuallyDrop::new(setup);
         setup.with_units(input, None, mlir::read, |units| {
-            let take = |Generated { verdict, folder, program, .. }| {
-                // The process is about to end, which frees it faster than dropping it.
-                std::mem::forget(program);
+            let take = |Generated { verdict, folder, outcome, .. }| {
+                std::mem::forget(outcome);
                 folders.push(folder);
                 verdict
             };
@@ -35,15 +37,19 @@ pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<()
     })
 }
 
-pub struct Generated {
+pub struct Generated<'u> {
     pub verdict: Verdict,
     pub folder: PathBuf,
-    pub program: Option<Program>,
+    pub outcome: Outcome<'u>,
     memory: Option<String>,
 }
 
 /// Writes every unit's files, or, if any unit fails, none.
-pub fn generate(setup: &Setup, units: &Units, out_dir: &Path) -> Result<Vec<Generated>, Failure> {
+pub fn generate<'u>(
+    setup: &Setup,
+    units: &'u Units,
+    out_dir: &Path,
+) -> Result<Vec<Generated<'u>>, Failure> {
     let each = units.iter().map(|unit| {
         let mut outcome = setup.run(unit);
         let with_arrays = outcome.program.as_ref().filter(|_| !outcome.bindings.arrays.is_empty());
@@ -53,7 +59,7 @@ pub fn generate(setup: &Setup, units: &Units, out_dir: &Path) -> Result<Vec<Gene
             }),
             verdict: Verdict::of(unit, &mut outcome),
             folder: units.folder(unit, out_dir),
-            program: outcome.program,
+            outcome,
         }
     });
     let mut generated: Vec<_> = each.collect();
@@ -62,8 +68,12 @@ pub fn generate(setup: &Setup, units: &Units, out_dir: &Path) -> Result<Vec<Gene
     }
     if generated.iter().all(|unit| unit.verdict.errors() == 0) {
         let outputs =
-            generated.iter().filter_map(|Generated { program, folder, memory, .. }| {
-                Some(Output { program: program.as_ref()?, memory: memory.as_deref(), folder })
+            generated.iter().filter_map(|Generated { outcome, folder, memory, .. }| {
+                Some(Output {
+                    program: outcome.program.as_ref()?,
+                    memory: memory.as_deref(),
+                    folder,
+                })
             });
         output::write_programs(out_dir, &Vec::from_iter(outputs))?;
     }
