@@ -16,6 +16,7 @@ use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{Kernel, OpId};
 use crate::model::program::{OperandKind, Program};
+use crate::model::wiring::Wiring;
 use crate::prove::{self, Subject};
 use crate::read::mlir::typing::{self, SourceFile};
 use crate::read::{self, bindings};
@@ -55,6 +56,8 @@ pub struct Outcome<'a> {
     pub repairs: Vec<Repair>,
     /// How many operations were rewritten, and so tested on values in place of a proof.
     pub tested: usize,
+    /// The program's, if the proof has made it.
+    pub wiring: Option<Wiring>,
     /// As the kernel reads them.
     pub bindings: Bindings,
     /// `None` if no rule had to be evaluated, or if one failed.
@@ -71,13 +74,15 @@ impl Outcome<'_> {
 
 impl Driver {
     pub fn run<'a>(&self, unit: Unit<'a>) -> Outcome<'a> {
-        let (program, diagnostics, repairs, tested, bindings, session, routed) = Default::default();
+        let (program, diagnostics, repairs, tested, wiring, bindings, session, routed) =
+            Default::default();
         let outcome = Outcome {
             kernel: unit.kernel,
             program,
             diagnostics,
             repairs,
             tested,
+            wiring,
             bindings,
             session,
             routed,
@@ -309,7 +314,7 @@ impl<'a> Run<'_, 'a> {
     fn judge(&mut self, subject: &Subject) -> Result<(), Error> {
         let Subject { kernel, array, program, .. } = *subject;
         let source = self.unit.source;
-        let Outcome { diagnostics, bindings, tested, .. } = &mut self.outcome;
+        let Outcome { diagnostics, bindings, tested, wiring, .. } = &mut self.outcome;
         diagnostics.extend(read::ignored_latency(kernel, array, &program.machine));
         if kernel.is_absent() {
             diagnostics.extend(prove::without_kernel(array, program));
@@ -320,7 +325,7 @@ impl<'a> Run<'_, 'a> {
             let describe = &|| drop(typing::describe_operations(kernel, source));
             let verdict = subject.verdict(&prove::Given { bindings, rewrite, describe });
             diagnostics.extend(verdict.findings);
-            *tested = verdict.tested;
+            (*tested, *wiring) = (verdict.tested, verdict.wiring);
         }
         self.lint(subject, if self.driver.skips_check { Scope::Firm } else { Scope::Program })
     }

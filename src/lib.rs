@@ -117,7 +117,7 @@ impl Program {
     /// The text of one of the program's files.
     pub fn render(&self, format: Format) -> String {
         let mut bytes = Vec::new();
-        write::Printer::new(self)
+        write::Printer::new(self, None)
             .print(format, &mut bytes)
             .expect("writing to memory does not fail");
         String::from_utf8(bytes).expect("the writers append only text")
@@ -129,6 +129,9 @@ impl Program {
     /// If a file cannot be written. The earlier files are then left whole.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
         let folder = folder.as_ref();
-        Ok(files::write_programs(folder, &[files::Output { program: self, memory: None, folder }])?)
+        Ok(files::write_programs(
+            folder,
+            &[files::Output { program: self, wiring: None, memory: None, folder }],
+        )?)
     }
 }

@@ -43,6 +43,7 @@ use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::{Instruction, Program};
+use crate::model::wiring::Wiring;
 use start_up::StartUp;
 use trace::Tracer;
 
@@ -63,12 +64,14 @@ pub struct Verdict {
     pub findings: Vec<Diagnostic>,
     /// How many operations are rewritten, and so were tested on values instead of proved.
     pub tested: usize,
+    /// The program's own, unless a finding may mean that its latencies are not the kernel's.
+    pub wiring: Option<Wiring>,
 }
 
 impl Subject<'_> {
     pub fn verdict(&self, given: &Given) -> Verdict {
         if let Some(mismatch) = inventory::wrong_ii(self) {
-            return Verdict { findings: vec![mismatch], tested: 0 };
+            return Verdict { findings: vec![mismatch], tested: 0, wiring: None };
         }
         let (mut findings, mut tested) = (Vec::new(), 0);
         let faulty = inventory::check(self, &mut findings);
@@ -79,7 +82,7 @@ impl Subject<'_> {
             order::check(&proof, self, given, findings);
             inventory::check_fields(&proof, findings);
         });
-        Verdict { findings, tested }
+        Verdict { wiring: findings.is_empty().then_some(tracer.wiring), findings, tested }
     }
 }
 

@@ -13,6 +13,7 @@ use tempfile::TempPath;
 use super::memory;
 use crate::base::diagnostic::Diagnostic;
 use crate::model::program::Program;
+use crate::model::wiring::Wiring;
 use crate::write::{Format, Printer};
 
 /// A complete file that is not at `path` yet. Dropping it leaves nothing behind.
@@ -30,6 +31,8 @@ enum Content {
 #[derive(Clone, Copy)]
 pub struct Output<'a> {
     pub program: &'a Program,
+    /// The program's, if that is at hand.
+    pub wiring: Option<&'a Wiring>,
     /// The text of the memory file, where arrays are bound.
     pub memory: Option<&'a str>,
     pub folder: &'a Path,
@@ -45,8 +48,8 @@ impl Output<'_> {
 /// Each folder is at or below `root`. Runs that share a root take turns.
 pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic> {
     let mut staged = Vec::new();
-    for Output { program, memory, folder } in outputs {
-        staged.extend(stage_program(program, folder)?);
+    for Output { program, wiring, memory, folder } in outputs {
+        staged.extend(stage_program(&Printer::new(program, *wiring), folder)?);
         if let Some(text) = memory {
             staged.push(stage(folder.join(memory::FILE_NAME), |sink| {
                 sink.write_all(text.as_bytes())
@@ -80,9 +83,8 @@ pub fn create_folder(folder: &Path) -> Result<(), Diagnostic> {
     })
 }
 
-fn stage_program(program: &Program, folder: &Path) -> Result<Vec<Staged>, Diagnostic> {
+fn stage_program(printer: &Printer, folder: &Path) -> Result<Vec<Staged>, Diagnostic> {
     create_folder(folder)?;
-    let printer = Printer::new(program);
     let stage_one =
         |format: Format| stage(folder.join(format.file_name()), |sink| printer.print(format, sink));
     Format::ALL.into_iter().map(stage_one).collect()

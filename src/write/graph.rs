@@ -23,8 +23,7 @@ struct Node<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(program: &'a Program) -> Self {
-        let wiring = Wiring::of(program);
+    pub fn of(program: &'a Program, wiring: &Wiring) -> Self {
         let mut edges = Vec::with_capacity(program.instructions.len());
         for (index, reader) in program.instructions.iter().enumerate() {
             let writes = wiring.supplies(index).flatten().flat_map(|(group, _)| group);
@@ -111,6 +110,6 @@ mod tests {
         let elastic = Machine { is_elastic: true, ..Machine::default() };
         let program = Program::parse("p.yaml", &yaml).unwrap().for_machine(elastic.into());
 
-        assert_eq!(Graph::of(&program).edges, [(1, 3), (2, 4)]);
+        assert_eq!(Graph::of(&program, &Wiring::of(&program)).edges, [(1, 3), (2, 4)]);
     }
 }

@@ -9,11 +9,12 @@ mod graph;
 mod instructions;
 pub mod memory;
 
+use std::cell::OnceCell;
 use std::io::{self, Write};
-use std::sync::OnceLock;
 
 use crate::base::grid::Place;
 use crate::model::program::{Operand, OperandKind, Program};
+use crate::model::wiring::Wiring;
 
 /// One of the files that make up a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,17 +47,23 @@ impl Format {
 /// Prints one program, and builds its graph once for both formats that need it.
 pub struct Printer<'a> {
     program: &'a Program,
-    graph: OnceLock<graph::Graph<'a>>,
+    wiring: Option<&'a Wiring>,
+    graph: OnceCell<graph::Graph<'a>>,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(program: &'a Program) -> Self {
-        Self { program, graph: OnceLock::new() }
+    pub fn new(program: &'a Program, wiring: Option<&'a Wiring>) -> Self {
+        Self { program, wiring, graph: OnceCell::new() }
     }
 
     pub fn print(&self, format: Format, sink: &mut dyn Write) -> io::Result<()> {
-        let out = &mut Out { buffer: Vec::with_capacity(Out::CHUNK + Out::CHUNK / 8), sink };
-        let graph = || self.graph.get_or_init(|| graph::Graph::of(self.program));
+        let out = &mut Out { buffer: Vec::with_capacity(Out::CHUNK / 4), sink };
+        let graph = || {
+            self.graph.get_or_init(|| match self.wiring {
+                Some(wiring) => graph::Graph::of(self.program, wiring),
+                None => graph::Graph::of(self.program, &Wiring::of(self.program)),
+            })
+        };
         match format {
             Format::Yaml => instructions::print(self.program, out)?,
             Format::Asm => asm::print(self.program, out)?,
@@ -74,7 +81,7 @@ struct Out<'a> {
 }
 
 impl Out<'_> {
-    const CHUNK: usize = 64 << 10;
+    const CHUNK: usize = 256 << 10;
 
     fn text(&mut self, text: &str) -> &mut Self {
         self.buffer.extend_from_slice(text.as_bytes());
@@ -87,8 +94,8 @@ impl Out<'_> {
 
     /// Text for the inside of double quotes, in YAML or DOT.
     fn escaped(&mut self, text: &str) -> &mut Self {
-        let is_plain = |c: char| matches!(c, ' '..='~') && c != '"' && c != '\\';
-        if text.chars().all(is_plain) {
+        let is_plain = |byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\';
+        if text.bytes().all(is_plain) {
             return self.text(text);
         }
         for c in text.chars() {

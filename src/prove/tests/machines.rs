@@ -186,7 +186,7 @@ fn without_a_kernel_all_else_is_still_checked() {
         ("4 1,0 3 NOT $5", "reads $5, where nothing is written for it"),
         ("4 7,0 3 CONSTANT #2", "is on a tile that is not in the array"),
     ] {
-        Verdict { findings: findings(more), tested: 0 }.fails(words);
+        Verdict { findings: findings(more), tested: 0, wiring: None }.fails(words);
     }
 }
 
