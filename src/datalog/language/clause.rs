@@ -39,10 +39,21 @@ pub fn rule(
         if layer > 0 {
             mentions.extend(lint::mentions(&body, &builder.mentions));
         }
-        clauses.push(Clause { head, body, mends: mends.clone(), layer });
+        clauses.push(Clause { head, body, mends: mends.clone(), is_repeat: false, layer });
     }
     let warnings = if layer > 0 { lint::rule(rules, &clauses, mentions) } else { Vec::new() };
+    clauses.extend(Vec::from_iter(clauses.iter().filter_map(|clause| repeat(rules, clause))));
     Ok((clauses, warnings))
+}
+
+fn repeat(rules: &RuleSet, clause: &Clause) -> Option<Clause> {
+    let follows = |relation: &Declaration| relation.unmended == Some(clause.head.relation);
+    let relation = rules.relations.iter().position(follows).filter(|_| clause.mends.is_none())?;
+    Some(Clause {
+        head: Atom { relation, ..clause.head.clone() },
+        is_repeat: true,
+        ..clause.clone()
+    })
 }
 
 fn mended_code(source: &Arc<Source>, marker: Token, is_second: bool) -> Result<String, Diagnostic> {

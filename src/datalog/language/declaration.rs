@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::syntax::{self, Rule, Token, children, span_of};
-use super::{Declaration, Field, RuleSet, Type};
+use super::{Declaration, Field, RelationId, RuleSet, Type};
 use crate::base::bounds;
 use crate::base::declared::Declared;
 use crate::base::diagnostic::Diagnostic;
@@ -12,6 +12,7 @@ use crate::base::source::Source;
 use crate::base::wording::{closest, joined, shortened};
 
 pub fn relation(
+    rules: &RuleSet,
     source: &Arc<Source>,
     item: Token,
     doc: String,
@@ -25,6 +26,7 @@ pub fn relation(
         is_redeclarable: false,
         is_stated: false,
         is_loaded: false,
+        unmended: None,
         layer,
         source: Arc::clone(source),
         span: span_of(&item),
@@ -44,6 +46,11 @@ pub fn relation(
             (_, "#[loaded]") => declaration.is_loaded = true,
             // Earlier releases took this marker.
             (_, "#[for_queries]") => {}
+            _ if layer == 0
+                && let Some(relation) = unmended(rules, &part) =>
+            {
+                declaration.unmended = Some(relation)
+            }
             _ => {
                 let error = Diagnostic::error("unknown marker").at(source, span_of(&part));
                 return Err(error.help("remove it"));
@@ -57,6 +64,11 @@ pub fn relation(
             .help("split it in two"));
     }
     Ok(declaration)
+}
+
+/// The relation that `#[unmended("name")]` names.
+fn unmended(rules: &RuleSet, marker: &Token) -> Option<RelationId> {
+    rules.find(marker.as_str().strip_prefix("#[unmended(\"")?.strip_suffix("\")]")?)
 }
 
 fn column(source: &Arc<Source>, pair: Token, index: usize) -> Result<Field, Diagnostic> {

@@ -60,7 +60,8 @@ impl<'a> Loader<'a> {
                 match item.as_rule() {
                     Rule::declaration => {
                         let doc = syntax::doc_comment(source, gap);
-                        self.declare(declaration::relation(source, item, doc, self.layer)?)?;
+                        let new = declaration::relation(&self.rules, source, item, doc, self.layer);
+                        self.declare(new?)?;
                     }
                     Rule::port | Rule::place => {
                         let places = declaration::places(&self.rules, source, item)?;

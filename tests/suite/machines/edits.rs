@@ -91,19 +91,31 @@ fn a_constraint_that_is_not_met_is_an_error() {
                   %b = not %m at 0,0 1\n%n = data_mov %b via $0\n%c = not %n at 0,0 2
                   %d = constant at 1,0 0 {value = 7}";
     let workspace = Workspace::sketch(3, sketch);
-    for (rules, words) in [
+    let cases = [
         ("barred(%a, (0,0));", "is barred from (0,0)"),
         ("least_ii(4);", "II is 3, and `least_ii` asks for 4"),
         ("other_slot(%a, %d);", "against `other_slot`"),
         ("other_register(%a, $0, %b, $0);", "against `other_register`"),
         ("bank_size(8); other_bank(%a, $0, %b, $0);", "against `other_bank`"),
         ("bank_size(8); avoids_bank(%a, $0, 0);", "against `avoids_bank`"),
-    ] {
-        workspace.write("r.dl", rules);
-        let check =
-            |flags| workspace.run(&format!("check k.mlir --rules r.dl --no-repair {flags}"));
-        check("").exits(1).says("UNMET").says(words);
-        check("--allow UNMET").succeeds();
+    ];
+    // A rule that mends is excused only where the target has a limit of its own to answer for it.
+    let mending = |rules: &str| {
+        let (facts, constraint) = rules.rsplit_once("; ").unwrap_or(("elastic()", rules));
+        format!("{facts}; #[mends(\"T1\")] {constraint}")
+    };
+    for (rules, words) in cases {
+        let check = |rules: &str, flags| {
+            workspace.write("r.dl", rules);
+            workspace.run(&format!("check k.mlir --rules r.dl --no-repair {flags}"))
+        };
+        check(rules, "").exits(1).says("UNMET").says(words);
+        check(rules, "--allow UNMET").succeeds();
+        check(&mending(rules), "").exits(1).says("UNMET").says(words);
+        for target in ["--target zeonica", "--target vectorcgra"] {
+            check(rules, target).exits(1).says("UNMET").says(words);
+            check(&mending(rules), target).succeeds();
+        }
     }
     check(&workspace, "barred(%a, (0,0));").exits(1).says("UNMET");
     check(&workspace, "barred(%a, (1,0)); least_ii(3); other_slot(%a, %b);").succeeds();
