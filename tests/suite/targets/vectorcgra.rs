@@ -153,6 +153,21 @@ fn a_literal_that_cannot_stay_comes_from_a_constant() {
 }
 
 #[test]
+fn v9_a_late_comparison_keeps_the_literal_that_its_unit_needs() {
+    for (order, opcode) in [("sgt", "ICMP_SGT"), ("sge", "ICMP_SGE")] {
+        let sketch = format!(
+            "%a = constant at 0,0 0 {{value = 1}}
+             %m = data_mov %a via EAST NORTH WEST $0 SOUTH
+             %b = icmp %m at 0,0 5 {{cmpType = \"{order}\", rhs_value = 2}}"
+        );
+        assert_contains(
+            &mends("V9", &Workspace::sketch(2, &sketch)),
+            &format!("{opcode} NORTH, #2"),
+        );
+    }
+}
+
+#[test]
 fn a_transfer_gets_a_slot_and_the_right_opcode() {
     let sketch = "%a = grant_once at 0,0 0 {constant_value = 0}
                   %r = reserve
