@@ -1,3 +1,5 @@
+use pretty_assertions::assert_eq;
+
 use super::*;
 use crate::mutation::Instruction;
 
@@ -379,4 +381,27 @@ fn v26_a_first_word_is_not_made_valid() {
     let start =
         sketch("%r = reserve\n%p = phi_start %n %r at 0,0 2\nctrl_mov %p %r via $1 $1 $1 $1");
     assert_contains(&mends("V26", &Workspace::sketch(4, &start)), "PHI $8, $1");
+}
+
+#[test]
+fn v28_a_load_waits_for_its_own_tile_s_store() {
+    // (0,0) stores to `arg0` and loads from it, and each rival has an array of its own.
+    let warns = |ii, stores: &[u32], load: u32, rivals: &[&str]| {
+        let store = |tile: &str, cycle, array| {
+            format!("store at {tile} {cycle} {{lhs_value = 1, rhs_value = \"%arg{array}\"}}\n")
+        };
+        let mut sketch: String = stores.iter().map(|&cycle| store("0,0", cycle, 0)).collect();
+        sketch.extend((1..).zip(rivals).map(|(array, tile)| store(tile, 0, array)));
+        sketch += &format!("%a = load at 0,0 {load} {{lhs_value = \"%arg0\"}}");
+        let arrays: String = (0..=rivals.len()).map(|array| format!("arg{array}: [0]\n")).collect();
+        let workspace = Workspace::sketch(ii, &sketch).with("bindings.yaml", &arrays);
+        limits(&check(&workspace, "V", ""), "warning").contains("V28")
+    };
+    let (one, two) = (&["1,0"], &["1,0", "0,1"]);
+    assert!(!warns(8, &[0], 1, &[]));
+    assert_eq!([1, 2].map(|load| warns(8, &[0], load, one)), [true, false]);
+    assert_eq!([2, 3].map(|load| warns(8, &[0], load, two)), [true, false]);
+    assert_eq!([7, 6].map(|store| warns(8, &[store], 0, one)), [true, false], "the next iteration");
+    assert_eq!([4, 5].map(|load| warns(8, &[0, 1], load, one)), [true, false], "a full queue");
+    assert!(!warns(8, &[0, 2], 4, one), "the first store has left the queue");
 }
