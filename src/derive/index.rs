@@ -94,8 +94,9 @@ impl<R> Index<R> {
     #[inline(never)]
     fn catch_up(&mut self, rows: &[R]) {
         if rows.len() > self.heads.len() {
-            self.heads = vec![END; (2 * rows.len()).next_power_of_two().max(64)];
-            self.next = Vec::with_capacity(self.heads.len());
+            // Most indices are built on a finished relation. One that grows does so in large steps.
+            let size = rows.len().max(4 * self.heads.len()).next_power_of_two().max(64);
+            (self.heads, self.next) = (vec![END; size], Vec::with_capacity(size));
         }
         for row in &rows[self.next.len()..] {
             let bucket = (self.hash)(row) as usize & (self.heads.len() - 1);
