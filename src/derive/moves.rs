@@ -84,7 +84,8 @@ fn sorted_rows(
         errors
             .push(stray_row(format!("emitted_move({mov}, {tile}, {time}, {from}, {to})"), reason));
     }
-    rows.sort_unstable_by_key(|row| (row.rank, row.time, row.from, row.to, row.tile.row_major()));
+    // The rows come in a few long runs, which the stable sort only has to merge.
+    rows.sort_by_key(|row| (row.rank, row.time, row.from, row.to, row.tile.row_major()));
     rows
 }
 
