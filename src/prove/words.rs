@@ -1,8 +1,10 @@
 //! Each word crosses a link that exists and is read, and each port that is read has a word,
 //! from cycle 0 on. No operand need depend on these, yet a real array stalls on them.
 
+use std::cell::OnceCell;
+
+use super::Proof;
 use super::trace::{Origin, Read, Tracer};
-use super::{Proof, Subject};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place};
 use crate::model::program::Colour;
@@ -56,12 +58,12 @@ pub fn unread_words(proof: &Proof) -> Vec<Write> {
 
 pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     let takers = takers(proof.tracer);
-    let ends = LooseEnds { proof, is_needed: needed(proof.tracer, proof.subject) };
+    let ends = LooseEnds { proof, needed: OnceCell::new() };
     for (group, &taker) in proof.tracer.wiring.groups().zip(&takers) {
         findings.extend(ends.sending_fault(group, taker));
     }
     for (index, _) in proof.instructions() {
-        if !ends.is_needed[index] && proof.tracer.carried(index).is_none() {
+        if proof.tracer.carried(index).is_none() && !ends.is_needed(index) {
             let finding = proof.finding(index, "is neither an operation of the kernel nor a move");
             findings.push(finding.note("no operation depends on it").help("remove it"));
             continue;
@@ -77,13 +79,19 @@ pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     }
 }
 
-/// For each instruction, whether it is an operation or leads to one. The other moves are spare.
-fn needed(tracer: &Tracer, subject: Option<&Subject>) -> Vec<bool> {
-    let is_operation = |index: usize| match subject {
+/// Without a kernel, each instruction that is no move counts as one.
+fn is_operation(proof: &Proof, index: usize) -> bool {
+    match proof.subject {
         Some(subject) => subject.operations[index].is_some(),
-        None => tracer.carried(index).is_none(),
-    };
-    let mut is_needed: Vec<_> = (0..tracer.program.instructions.len()).map(is_operation).collect();
+        None => proof.tracer.carried(index).is_none(),
+    }
+}
+
+/// For each instruction, whether it is an operation or leads to one. The other moves are spare.
+fn needed(proof: &Proof) -> Vec<bool> {
+    let tracer = proof.tracer;
+    let mut is_needed: Vec<_> =
+        proof.instructions().map(|(index, _)| is_operation(proof, index)).collect();
     let mut pending: Vec<_> = (0..is_needed.len()).filter(|&index| is_needed[index]).collect();
     let mut is_reached = vec![false; tracer.wiring.groups().len()];
     while let Some(reader) = pending.pop() {
@@ -103,18 +111,23 @@ fn needed(tracer: &Tracer, subject: Option<&Subject>) -> Vec<bool> {
 
 struct LooseEnds<'a> {
     proof: &'a Proof<'a>,
-    is_needed: Vec<bool>,
+    /// Only a helper or a fault asks for these.
+    needed: OnceCell<Vec<bool>>,
 }
 
 impl LooseEnds<'_> {
+    fn is_needed(&self, index: usize) -> bool {
+        is_operation(self.proof, index) || self.needed.get_or_init(|| needed(self.proof))[index]
+    }
+
     /// By how many cycles a needed move starts before the first value passes it.
     fn head_start(&self, index: usize) -> Cycle {
-        match self.proof.tracer.carried(index) {
-            Some(Origin::Result { instruction, fired, .. }) if self.is_needed[index] => {
-                (self.proof.instruction(instruction).time - fired).max(0)
-            }
-            _ => 0,
-        }
+        let Some(Origin::Result { instruction, fired, .. }) = self.proof.tracer.carried(index)
+        else {
+            return 0;
+        };
+        let cycles = self.proof.instruction(instruction).time - fired;
+        if cycles > 0 && self.is_needed(index) { cycles } else { 0 }
     }
 
     /// When a move begins to count. Lock step forgives its head start, and a queue does not.
@@ -174,7 +187,7 @@ impl LooseEnds<'_> {
             let predicate = format!("reads {place}, where nothing is written for it");
             let finding = proof.finding(index, &predicate);
             // An empty port makes its reader wait. An empty register only passes on nothing.
-            return Some(match self.is_needed[index] {
+            return Some(match self.is_needed(index) {
                 true => finding.help("restore the instruction that writes it"),
                 false if place.is_storage() => finding.help("remove the move").into_warning(),
                 false => finding.help("remove the move"),
