@@ -15,7 +15,7 @@ use super::language::{Body, Clause, Premise, RelationId, RuleSet, Term, TermKind
 use super::table::Table;
 use super::task::Task;
 use super::term::{Terms, Tree};
-use super::{Cell, Column, Tally, value};
+use super::{Cell, Cells, Column, Tally, value};
 use crate::base::diagnostic::Diagnostic;
 
 pub struct Database {
@@ -32,7 +32,7 @@ pub struct Database {
     runs: Vec<usize>,
     /// Where to count the solutions of each clause, whether or not their rows are new.
     pub tally: Option<Arc<Tally>>,
-    /// Plans outlive the rows, so that evaluating again after a `clear` plans nothing.
+    /// Plans outlive the rows, so that evaluating again after a `reload` plans nothing.
     tasks: FxHashMap<TaskId, Box<Task>>,
 }
 
@@ -76,8 +76,10 @@ impl Database {
 
     /// Whatever was derived without this row must be required again.
     pub fn load(&mut self, relation: RelationId, row: &[Cell]) {
-        self.reset(relation);
-        self.tables[relation].insert(row, 0);
+        if !self.is_done[relation] || self.tables[relation].loaded_number(row).is_none() {
+            self.reset(relation);
+            self.tables[relation].insert(row, 0);
+        }
     }
 
     /// The loaded rows of `relation` are all its rows: its rules never run.
@@ -86,10 +88,14 @@ impl Database {
         self.is_assumed[relation] = true;
     }
 
-    /// Drops the rows of `relation`, and all that were derived from it.
-    pub fn clear(&mut self, relation: RelationId) {
-        self.reset(relation);
-        self.tables[relation].truncate(0);
+    /// Loads `rows` in place of the earlier ones. If they are the same, what was derived stays.
+    pub fn reload(&mut self, relation: RelationId, rows: &[Cells]) {
+        let rows = rows.iter().map(Cells::as_slice);
+        if !self.tables[relation].has_loaded_just(rows.clone()) {
+            self.reset(relation);
+            self.tables[relation].truncate(0);
+            rows.for_each(|row| self.tables[relation].insert(row, 0));
+        }
     }
 
     fn reset(&mut self, relation: RelationId) {
@@ -109,6 +115,10 @@ impl Database {
     /// Complete only once the relation has been required.
     pub fn rows(&self, relation: RelationId) -> impl Iterator<Item = &[Cell]> {
         self.tables[relation].rows()
+    }
+
+    pub fn loaded_rows(&self, relation: RelationId) -> impl Iterator<Item = &[Cell]> {
+        self.rows(relation).take(self.tables[relation].loaded_len())
     }
 
     /// The clause that first derived a row, or none if it was loaded.

@@ -6,14 +6,13 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::expression::{Failure, Scope};
 use super::goal::Fold;
 use super::language::{Function, Type, VariableId};
 use super::plan::{Computation, Lookup, Remainder, Step};
 use super::table::Table;
-use super::{Cell, value};
+use super::{Cell, Cells, value};
 
 /// An aggregate over fewer rows than this is computed again sooner than it is looked up.
 const WORTH_REMEMBERING: usize = 8;
@@ -29,9 +28,8 @@ pub enum Halt {
     Unplanned(usize),
 }
 
-type Key = SmallVec<[Cell; 6]>;
 /// The aggregates' values, by computation and group. They last while the rows that they read do.
-pub type Folded = FxHashMap<(usize, Key), Result<Option<Cell>, Failure>>;
+pub type Folded = FxHashMap<(usize, Cells), Result<Option<Cell>, Failure>>;
 
 pub struct Join<'a> {
     pub tables: &'a [Table],
@@ -155,7 +153,7 @@ impl<'a> Join<'a> {
         if let Some(known) = entry.as_ref().and_then(|entry| self.folded.get(entry)) {
             return known.map_err(Halt::Failed);
         }
-        let (table, mut cells) = (&self.tables[lookup.relation], Key::new());
+        let (table, mut cells) = (&self.tables[lookup.relation], Cells::new());
         for number in candidates.iter().map(|&number| number as usize) {
             if self.examine(lookup, number)? {
                 cells.push(fold.column.map_or(0, |(column, _)| table.row(number)[column]));
@@ -167,7 +165,7 @@ impl<'a> Join<'a> {
     }
 
     /// `min` and `max` of no rows have no value.
-    fn fold(&mut self, fold: &Fold, cells: &mut Key) -> Result<Option<Cell>, Failure> {
+    fn fold(&mut self, fold: &Fold, cells: &mut Cells) -> Result<Option<Cell>, Failure> {
         Ok(match fold.function {
             Function::Count => Some(cells.len() as Cell),
             Function::Min => cells.iter().copied().min(),

@@ -72,6 +72,24 @@ impl Table {
         self.stamps[number]
     }
 
+    /// How many of the first rows were loaded, and not derived.
+    pub fn loaded_len(&self) -> usize {
+        self.stamps.partition_point(|&stamp| stamp == 0)
+    }
+
+    pub fn loaded_number(&self, row: &[Cell]) -> Option<usize> {
+        let is_same = |&number: &u32| self.row(number as usize).iter().eq(row);
+        let number = *self.distinct.find(hash(row.iter().copied()), is_same)? as usize;
+        (self.stamp(number) == 0).then_some(number)
+    }
+
+    /// Whether just these rows were loaded, in any order and however often.
+    pub fn has_loaded_just<'r>(&self, mut rows: impl Iterator<Item = &'r [Cell]>) -> bool {
+        let mut is_met = vec![false; self.loaded_len()];
+        rows.all(|row| self.loaded_number(row).inspect(|&number| is_met[number] = true).is_some())
+            && !is_met.contains(&false)
+    }
+
     /// Does nothing if the row is there already.
     pub fn insert(&mut self, row: &[Cell], stamp: u64) {
         let Self { arity, cells, stamps, distinct, .. } = self;
@@ -103,7 +121,7 @@ impl Table {
     }
 
     pub fn drop_derived(&mut self) {
-        self.truncate(self.stamps.partition_point(|&stamp| stamp == 0));
+        self.truncate(self.loaded_len());
     }
 
     /// How many rows share the key of a typical row.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use pretty_assertions::assert_eq;
 
-use super::Database;
 use super::language::RuleSet;
 use super::term::Tree;
+use super::{Cells, Database};
 use crate::base::source::Source;
 use crate::base::wording::joined;
 
@@ -36,6 +36,11 @@ fn rows(database: &Database, name: &str) -> Vec<i64> {
     database.rows(id(database, name)).map(|row| row[0]).collect()
 }
 
+fn reload(database: &mut Database, relation: usize, numbers: impl IntoIterator<Item = i64>) {
+    let rows = Vec::from_iter(numbers.into_iter().map(|number| Cells::from_slice(&[number])));
+    database.reload(relation, &rows);
+}
+
 fn ask(database: &mut Database, query: &str) -> String {
     let body = database.rules.query(&Source::new("query", query)).unwrap();
     let answer = database.query(&body).unwrap();
@@ -58,13 +63,13 @@ fn only_what_is_required_is_evaluated() {
 }
 
 #[test]
-fn clearing_resets_what_was_derived_and_keeps_the_rest() {
+fn reloading_resets_what_was_derived_and_keeps_the_rest() {
     let mut database = open(CHAIN, &[]);
     let [a, b] = ["a", "b"].map(|name| id(&database, name));
     database.load(a, &[1]);
     database.load(b, &[50]);
     database.evaluate().unwrap();
-    database.clear(a);
+    reload(&mut database, a, []);
     assert_eq!(["b", "c", "other"].map(|name| rows(&database, name)), [vec![50], vec![], vec![7]]);
     database.load(a, &[2]);
     assert_eq!(ask(&mut database, "c"), "6 100");
@@ -74,13 +79,39 @@ fn clearing_resets_what_was_derived_and_keeps_the_rest() {
 }
 
 #[test]
-fn an_aggregate_is_computed_afresh_after_a_clear() {
+fn rules_run_again_only_if_the_loaded_rows_differ() {
+    let mut database = open(CHAIN, &[]);
+    let a = id(&database, "a");
+    let mut after = |numbers: &[i64]| {
+        reload(&mut database, a, numbers.iter().copied());
+        database.load(a, &numbers[..1]);
+        (ask(&mut database, "b"), firings(&database)[0])
+    };
+    assert_eq!(after(&[1, 2]), ("2 3".into(), 2));
+    assert_eq!(after(&[2, 1, 2]), ("2 3".into(), 2));
+    assert_eq!(after(&[1, 1]), ("2".into(), 3));
+    assert_eq!(after(&[1, 5]), ("2 6".into(), 5));
+    assert_eq!(after(&[1, 6]), ("2 7".into(), 7));
+}
+
+#[test]
+fn a_loaded_row_outlives_the_rule_that_derived_it_first() {
+    let mut database = open(CHAIN, &[]);
+    let [a, b] = ["a", "b"].map(|name| id(&database, name));
+    database.load(a, &[1]);
+    database.evaluate().unwrap();
+    database.load(b, &[2]);
+    reload(&mut database, a, []);
+    assert_eq!(ask(&mut database, "b"), "2");
+}
+
+#[test]
+fn an_aggregate_is_computed_afresh_after_a_reload() {
     let rules = "relation a(Int); relation n(Int); n(x) <-- agg x = count() in a(_);";
     let mut database = open(rules, &[]);
     let a = id(&database, "a");
     for count in [20, 30] {
-        database.clear(a);
-        (0..count).for_each(|number| database.load(a, &[number]));
+        reload(&mut database, a, 0..count);
         assert_eq!(ask(&mut database, "n"), count.to_string());
     }
 }
@@ -93,7 +124,7 @@ fn the_rules_of_an_assumed_relation_never_run() {
     database.load(b, &[10]);
     database.assume(b);
     database.evaluate().unwrap();
-    database.clear(a);
+    reload(&mut database, a, []);
     assert_eq!(rows(&database, "c"), [20]);
 }
 

@@ -12,6 +12,8 @@ use crate::model::kernel::{LinkId, OpId};
 
 /// A value whose type is known from its column. Cells order as their values do, except text and terms.
 pub type Cell = i64;
+/// A row or a key, outside any table.
+pub type Cells = smallvec::SmallVec<[Cell; 6]>;
 /// Interned text.
 pub type Text = Spur;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::facts::instructions::{self, Role, Scene};
-use super::facts::{self, Loader, Setting, Sink, put};
+use super::facts::{self, Loader, Setting, put};
 use super::row::Row;
 use super::rules::Rules;
 use super::{Derived, Relations, origin};
@@ -21,7 +21,7 @@ pub struct Session<'a> {
     pub database: Database,
     /// Set where `why` will ask about edits, whose premises are gone by then.
     pub explains: Option<Depth>,
-    /// By relation, whether its loader has run.
+    /// By relation, whether its rows are those of the present kernel and program.
     is_loaded: Vec<bool>,
 }
 
@@ -80,9 +80,7 @@ impl<'a> Session<'a> {
     pub fn replace_kernel(&mut self, kernel: &'a Kernel) {
         self.setting.kernel = kernel;
         for (name, _) in facts::operations::LOADERS {
-            let relation = self.rules.set.built_in_id(name);
-            self.database.clear(relation);
-            self.is_loaded[relation] = false;
+            self.is_loaded[self.rules.set.built_in_id(name)] = false;
         }
     }
 
@@ -90,7 +88,6 @@ impl<'a> Session<'a> {
     pub fn look_at<'v>(&'v mut self, scene: Scene<'v>) -> View<'v, 'a> {
         let applies = self.rules.set.built_in_id("applies");
         for relation in self.rules.program_facts().into_iter().chain([applies]) {
-            self.database.clear(relation);
             self.is_loaded[relation] = false;
         }
         View { session: self, scene, has_lasting_facts: false }
@@ -125,7 +122,9 @@ impl<'a> Session<'a> {
         for (name, loader) in loaders {
             let relation = self.rules.set.built_in_id(name);
             if needed[relation] && !std::mem::replace(&mut self.is_loaded[relation], true) {
-                loader(&self.setting, from, &mut Sink { database: &mut self.database, relation });
+                let rows =
+                    facts::collect(&mut self.database, |sink| loader(&self.setting, from, sink));
+                self.database.reload(relation, &rows);
             }
         }
     }
@@ -147,7 +146,7 @@ pub struct View<'v, 'a> {
 }
 
 impl View<'_, '_> {
-    /// Loads the facts that `wanted` depend on.
+    /// Loads the facts that `wanted` depend on. Any other relation may still tell of an earlier program.
     pub fn prepare(&mut self, wanted: &[RelationId]) {
         let session = &mut *self.session;
         let set = Arc::clone(&session.rules.set);
@@ -162,17 +161,15 @@ impl View<'_, '_> {
         for (name, loader) in instructions::lasting_loaders() {
             let relation = set.built_in_id(name);
             if needed[relation] && !std::mem::replace(&mut self.has_lasting_facts, true) {
-                loader(
-                    &session.setting,
-                    &self.scene,
-                    &mut Sink { database: &mut session.database, relation },
-                );
+                let Session { database, setting, .. } = session;
+                let rows = facts::collect(database, |sink| loader(setting, &self.scene, sink));
+                rows.iter().for_each(|row| database.load(relation, row));
             }
         }
         if needed[applies] && !std::mem::replace(&mut session.is_loaded[applies], true) {
             let terms: Vec<_> = session
                 .database
-                .rows(computes)
+                .loaded_rows(computes)
                 .map(|row| (row[0], session.database.tree(row[1])))
                 .collect();
             self.compute(terms.iter().map(|(id, term)| (*id, term)));
@@ -208,22 +205,22 @@ impl View<'_, '_> {
     }
 
     /// Replaces the rows of `computes` and `applies`.
-    pub fn compute<'t>(&mut self, terms: impl Iterator<Item = (i64, &'t Tree)>) {
-        let session = &mut *self.session;
-        let [computes, applies] =
-            ["computes", "applies"].map(|name| session.rules.set.built_in_id(name));
-        for relation in [computes, applies] {
-            session.database.clear(relation);
-            session.is_loaded[relation] = true;
-        }
-        let mut sink = Sink { database: &mut session.database, relation: computes };
-        for (id, term) in terms {
-            sink.relation = computes;
-            put!(sink, id, term);
-            if let Tree::Apply(meaning, arguments) = term {
-                sink.relation = applies;
-                put!(sink, id, &**meaning, arguments.len());
+    pub fn compute<'t>(&mut self, terms: impl Iterator<Item = (i64, &'t Tree)> + Clone) {
+        let Session { database, rules, is_loaded, .. } = self.session;
+        let computes = facts::collect(database, |sink| {
+            terms.clone().for_each(|(id, term)| put!(sink, id, term))
+        });
+        let applies = facts::collect(database, |sink| {
+            for (id, term) in terms {
+                if let Tree::Apply(meaning, arguments) = term {
+                    put!(sink, id, &**meaning, arguments.len());
+                }
             }
+        });
+        for (name, rows) in [("computes", computes), ("applies", applies)] {
+            let relation = rules.set.built_in_id(name);
+            database.reload(relation, &rows);
+            is_loaded[relation] = true;
         }
     }
 

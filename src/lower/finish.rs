@@ -21,7 +21,7 @@ pub struct Finishing<'a> {
 }
 
 /// Where each id is among the instructions.
-fn indices(program: &Program) -> FxHashMap<i64, usize> {
+pub fn indices(program: &Program) -> FxHashMap<i64, usize> {
     program.instructions.iter().map(|instruction| instruction.id).zip(0..).collect()
 }
 

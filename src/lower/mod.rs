@@ -23,7 +23,7 @@ mod unfuse;
 pub use repair::Repair;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::derive::Session;
+use crate::derive::{Row, Session};
 use crate::model::flow::Flow;
 use crate::model::program::Program;
 use draft::Draft;
@@ -59,12 +59,11 @@ pub fn lower(
 
     let [renamed] = session.look_at_own(&program, None).rows(["renamed"])?;
     Finishing::new(&mut program, &mut log).rename(&renamed)?;
-    let [barred] = session.look_at_own(&program, None).rows(["barred"])?;
+    let [barred] = listed_edits(session, &program, ["barred"])?;
     orient::orient(&mut program, session.setting.array, &barred, &mut log);
 
     let edits = ["respelt", "coloured", "listed_before", "merged"];
-    let [respelt, coloured, listed_before, merged] =
-        session.look_at_own(&program, None).rows(edits)?;
+    let [respelt, coloured, listed_before, merged] = listed_edits(session, &program, edits)?;
     let flow = if coloured.is_empty() { Flow::default() } else { Flow::of(&program) };
     let mut finishing = Finishing::new(&mut program, &mut log);
     finishing.colour(&coloured, &flow)?;
@@ -72,4 +71,17 @@ pub fn lower(
     finishing.reorder(&listed_before)?;
     finishing.merge(&merged)?;
     Ok((program, log.0))
+}
+
+/// Edits of a sorted program, in the order of their instructions. The rules may have derived them
+/// before it was sorted.
+fn listed_edits<const N: usize>(
+    session: &mut Session,
+    program: &Program,
+    names: [&str; N],
+) -> Result<[Vec<Row>; N], Diagnostic> {
+    let mut edits = session.look_at_own(program, None).rows(names)?;
+    let indices = finish::indices(program);
+    edits.iter_mut().for_each(|rows| rows.sort_by_key(|row| indices.get(&row.get(0))));
+    Ok(edits)
 }

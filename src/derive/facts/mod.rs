@@ -10,9 +10,8 @@ pub mod operations;
 pub mod routes;
 
 use crate::base::grid::{Place, Tile};
-use crate::datalog::language::RelationId;
 use crate::datalog::term::Tree;
-use crate::datalog::{Cell, Column, Database};
+use crate::datalog::{Cell, Cells, Column, Database};
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{Kernel, OpId};
@@ -30,17 +29,24 @@ pub struct Setting<'a> {
 /// A relation's name, and what fills it from a `T`.
 pub type Loader<T> = (&'static str, fn(&Setting, &T, &mut Sink));
 
-/// The relation that is being filled.
+/// Collects the rows of one relation.
 pub struct Sink<'a> {
+    /// Holds their texts and terms.
     pub database: &'a mut Database,
-    pub relation: RelationId,
+    pub rows: Vec<Cells>,
+}
+
+pub fn collect(database: &mut Database, fill: impl FnOnce(&mut Sink)) -> Vec<Cells> {
+    let mut sink = Sink { database, rows: Vec::new() };
+    fill(&mut sink);
+    sink.rows
 }
 
 /// Adds one row.
 macro_rules! put {
     ($sink:expr $(, $value:expr)*) => {{
         let row = [$($crate::derive::facts::Datum::into_cell($value, $sink.database)),*];
-        $sink.database.load($sink.relation, &row)
+        $sink.rows.push($crate::datalog::Cells::from_slice(&row))
     }};
 }
 pub(super) use put;
