@@ -90,7 +90,7 @@ impl Pattern {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn matches(&self, cell: Cell, values: &mut [Cell], terms: &Terms) -> bool {
         match self {
             Self::Any => true,
@@ -104,6 +104,7 @@ impl Pattern {
         }
     }
 
+    #[inline(never)]
     fn matches_term(&self, node: &Node, values: &mut [Cell], terms: &Terms) -> bool {
         match (self, node) {
             (Self::Leaf(value), Node::Literal(own)) => value.matches(*own, values, terms),
@@ -126,7 +127,7 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&mut self, expression: &Expression) -> Result<Cell, Failure> {
         match expression {
             Expression::Cell(cell) => Ok(*cell),
@@ -135,6 +136,7 @@ impl Scope<'_> {
         }
     }
 
+    #[inline(never)]
     fn compute(&mut self, expression: &Expression) -> Result<Cell, Failure> {
         let node = match expression {
             Expression::Cell(_) | Expression::Variable(_) => return self.evaluate(expression),
@@ -181,13 +183,13 @@ impl Scope<'_> {
         Ok(self.texts.get_or_intern(text).cell())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn matches(&mut self, pattern: &Pattern, cell: Cell) -> bool {
         pattern.matches(cell, &mut self.values, self.terms)
     }
 
     /// The value that a known pattern matches, unless that is a term which nothing has built.
-    #[inline]
+    #[inline(always)]
     pub fn only_match(&self, pattern: &Pattern) -> Option<Cell> {
         match pattern {
             Pattern::Cell(cell) => Some(*cell),
@@ -196,6 +198,7 @@ impl Scope<'_> {
         }
     }
 
+    #[inline(never)]
     fn only_term(&self, pattern: &Pattern) -> Option<Cell> {
         match pattern {
             Pattern::Leaf(value) => self.terms.find(&Node::Literal(self.only_match(value)?)),

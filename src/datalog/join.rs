@@ -85,6 +85,7 @@ impl<'a> Join<'a> {
         if holds { self.run(rest, found) } else { Ok(()) }
     }
 
+    #[inline(never)]
     fn judge_without(&mut self, remainder: usize, failure: Failure) -> Result<(), Halt> {
         let Some(remainders) = self.remainders else { return Ok(()) };
         let steps = remainders[remainder].steps.as_ref().ok_or(Halt::Unplanned(remainder))?;
@@ -115,14 +116,14 @@ impl<'a> Join<'a> {
     }
 
     /// The rows that may have the lookup's key, ascending.
-    #[inline]
+    #[inline(always)]
     fn candidates(&self, lookup: &Lookup) -> &'a [u32] {
         let key = lookup.key.iter().map(|(_, pattern)| self.scope.only_match(pattern));
         self.tables[lookup.relation].candidates(lookup.index, key)
     }
 
     /// Whether a candidate matches. If so, it has bound the lookup's variables.
-    #[inline]
+    #[inline(always)]
     fn examine(&mut self, lookup: &Lookup, number: usize) -> Result<bool, Halt> {
         *self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
         let (row, scope) = (self.tables[lookup.relation].row(number), &mut self.scope);
@@ -139,6 +140,7 @@ impl<'a> Join<'a> {
         Ok(false)
     }
 
+    #[inline(never)]
     fn remembered_fold(
         &mut self,
         lookup: &Lookup,

@@ -150,7 +150,7 @@ impl Table {
     }
 
     /// The rows whose indexed columns may be `key`, ascending. None has a part that is `None`.
-    #[inline]
+    #[inline(always)]
     pub fn candidates(&self, index: usize, key: impl Iterator<Item = Option<Cell>>) -> &[u32] {
         let mut hasher = FxHasher::default();
         for part in key {
