@@ -11,7 +11,7 @@ use lasso::Rodeo;
 use rustc_hash::FxHashMap;
 
 use super::join::Halt;
-use super::language::{Body, Clause, Premise, RelationId, RuleSet, Term, TermKind, Type};
+use super::language::{Body, Clause, Constant, Premise, RelationId, RuleSet, Term, TermKind, Type};
 use super::table::Table;
 use super::task::Task;
 use super::term::{Terms, Tree};
@@ -230,8 +230,11 @@ impl Database {
         if let Some(task) = task.as_mut().filter(|_| new_rows.start == 0) {
             self.renew(task);
         }
-        let is_barren = |premise: &Premise| matches!(premise, Premise::Holds(atom) if self.tables[atom.relation].len() == 0);
-        if body.premises.iter().any(is_barren) {
+        let scans = || body.premises.iter().filter_map(Premise::scanned);
+        if scans().any(|atom| self.tables[atom.relation].len() == 0)
+            || task.is_none()
+                && scans().flat_map(|atom| &atom.terms).any(|term| self.is_unknown(term))
+        {
             self.tasks.extend(task.map(|task| (id, task)));
             return Ok(());
         }
@@ -258,6 +261,15 @@ impl Database {
             self.runs.push(clause);
         }
         if len > self.max_rows { Err(self.halted(body, &Halt::TooManyRows)) } else { Ok(()) }
+    }
+
+    /// No row can match it, so its rule need not be planned. Most rules are about absent opcodes.
+    fn is_unknown(&self, pattern: &Term) -> bool {
+        match &pattern.kind {
+            TermKind::Constant(Constant::Text(text)) => !self.texts.contains(text),
+            TermKind::Apply(name, _) => !self.terms.has_symbol(name),
+            _ => false,
+        }
     }
 
     pub fn query(&mut self, body: &Body) -> Result<Answer, Diagnostic> {

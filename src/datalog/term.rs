@@ -79,6 +79,10 @@ impl Terms {
         })
     }
 
+    pub fn has_symbol(&self, name: &str) -> bool {
+        self.symbols.contains_key(name)
+    }
+
     pub fn node(&self, cell: Cell) -> &Node {
         &self.entries[number(cell)].node
     }

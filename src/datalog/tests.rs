@@ -207,3 +207,18 @@ fn what_only_the_evaluator_runs_is_not_compiled() {
         assert_eq!(error.unwrap_err().message(), format!("a compiled rule cannot use {what}"));
     }
 }
+
+#[test]
+fn a_rule_about_an_absent_opcode_runs_once_that_is_there() {
+    let rules = "relation a(Text); relation t(Term); relation b(Int);
+        b(1) <-- a(\"ADD\");  b(2) <-- t(SUB(_));";
+    let mut database = open(rules, &[]);
+    let mut load = |name: &str| {
+        let term = Tree::Apply(name.into(), vec![Tree::Source(0)]);
+        let (text, term) = (database.text_cell(name), database.term_cell(&term));
+        database.load(id(&database, "a"), &[text]);
+        database.load(id(&database, "t"), &[term]);
+        ask(&mut database, "b")
+    };
+    assert_eq!(["MUL", "ADD", "SUB"].map(&mut load), ["", "1", "1 2"]);
+}

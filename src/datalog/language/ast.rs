@@ -190,6 +190,14 @@ impl Premise {
         }
     }
 
+    /// The atom for which it needs a row.
+    pub fn scanned(&self) -> Option<&Atom> {
+        match self {
+            Self::Holds(atom) => Some(atom),
+            _ => None,
+        }
+    }
+
     /// The terms that it matches against values, and so may give their variables a value.
     pub fn patterns(&self) -> &[Term] {
         match self {
