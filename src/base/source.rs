@@ -1,5 +1,6 @@
 //! A named text, and positions in it.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -50,7 +51,7 @@ const STRIDE: usize = 256;
 
 pub struct Source {
     pub name: String,
-    pub text: String,
+    pub text: Cow<'static, str>,
     /// Filled by the reader when it first needs one.
     pub aliases: OnceLock<Aliases>,
     /// Built on first use: a run without diagnostics never needs it.
@@ -61,9 +62,18 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Self::of(name.into(), Cow::Owned(text.into()))
+    }
+
+    /// A file that is part of the binary, and is left there.
+    pub fn embedded(name: &str, text: &'static str) -> Arc<Self> {
+        Self::of(name.into(), Cow::Borrowed(text))
+    }
+
+    fn of(name: String, text: Cow<'static, str>) -> Arc<Self> {
         Arc::new(Self {
-            name: name.into(),
-            text: text.into(),
+            name,
+            text,
             aliases: OnceLock::new(),
             line_starts: OnceLock::new(),
             characters: OnceLock::new(),

@@ -129,7 +129,7 @@ fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failu
 fn columns(body: &Body) -> Vec<String> {
     let mut columns = ORIGIN.map(String::from).to_vec();
     for variable in body.variables.iter().filter(|variable| variable.ty.is_some()) {
-        let mut name = variable.name.clone();
+        let mut name = variable.name.to_string();
         while columns.contains(&name) {
             name.push('_');
         }

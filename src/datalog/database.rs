@@ -276,7 +276,7 @@ impl Database {
         self.require(&Vec::from_iter(body.relations()))?;
         let named = body.variables.iter().enumerate().filter_map(|(variable_id, variable)| {
             let term = Term { kind: TermKind::Variable(variable_id), span: body.span };
-            Some((term, (variable.name.clone(), variable.ty?)))
+            Some((term, (variable.name.to_string(), variable.ty?)))
         });
         let (output, columns): (Vec<_>, Vec<_>) = named.unzip();
         let mut task = self.task(body, &output, None)?;
@@ -289,7 +289,7 @@ impl Database {
     /// All the rows of a relation that has been required.
     pub fn whole(&self, relation: RelationId) -> Answer {
         let columns = self.rules.relations[relation].columns.iter();
-        let columns: Vec<_> = columns.map(|column| (column.name.clone(), column.ty)).collect();
+        let columns: Vec<_> = columns.map(|column| (column.name.to_string(), column.ty)).collect();
         Answer { rows: self.sorted(&columns, self.rows(relation)), columns, warnings: Vec::new() }
     }
 

@@ -133,7 +133,7 @@ impl<'a> Reading<'a> {
     fn variable(&self, variable_id: VariableId) -> String {
         let Variable { name, ty } = &self.body.variables[variable_id];
         let known = ty.zip(self.bindings[variable_id]);
-        known.map_or_else(|| name.clone(), |(ty, cell)| self.database.spell(ty, cell))
+        known.map_or_else(|| name.to_string(), |(ty, cell)| self.database.spell(ty, cell))
     }
 }
 

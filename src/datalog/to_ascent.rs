@@ -266,7 +266,7 @@ impl Writer<'_> {
             TermKind::Constant(Constant::Text(text)) => {
                 let index =
                     self.texts.iter().position(|known| known == text).unwrap_or_else(|| {
-                        self.texts.push(text.clone());
+                        self.texts.push(text.to_string());
                         self.texts.len() - 1
                     });
                 format!("{index}_i64")

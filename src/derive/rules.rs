@@ -61,8 +61,8 @@ pub struct Rules {
     pub(super) tally: Option<Arc<Tally>>,
 }
 
-fn sources(files: &[(&str, &str)]) -> Vec<Arc<Source>> {
-    files.iter().map(|&(name, text)| Source::new(name, text)).collect()
+fn sources(files: &[(&str, &'static str)]) -> Vec<Arc<Source>> {
+    files.iter().map(|&(name, text)| Source::embedded(name, text)).collect()
 }
 
 /// The files of a built-in target.
@@ -73,7 +73,7 @@ pub fn built_in_target(name: &str) -> Option<Vec<Arc<Source>>> {
 
 /// The snapshot of the built-in target that has just these files.
 fn snapshot_of(target: &[Arc<Source>]) -> Option<&'static [u8]> {
-    let given = target.iter().map(|file| (file.name.as_str(), file.text.as_str()));
+    let given = target.iter().map(|file| (file.name.as_str(), &*file.text));
     let mut targets = embedded::TARGETS.iter();
     let found = targets.position(|(_, files)| given.clone().eq(files.iter().copied()));
     found.map(|number| embedded::WITH_TARGET[number])

@@ -1,5 +1,6 @@
 //! Declarations and clauses, with names resolved to numbers.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -63,11 +64,11 @@ impl Type {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Declaration {
     pub name: String,
     pub columns: Vec<Field>,
-    pub doc: String,
+    #[serde(borrow)]
+    pub doc: Cow<'static, str>,
     /// Its name and columns are kept in every release.
     pub is_public: bool,
     /// Declared again with the same types, it is still this relation.
@@ -87,7 +88,8 @@ pub struct Declaration {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
-    pub name: String,
+    #[serde(borrow)]
+    pub name: Cow<'static, str>,
     pub ty: Type,
     pub type_name: &'static str,
 }
@@ -111,6 +113,7 @@ impl fmt::Display for Declaration {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Clause {
     pub head: Atom,
     pub body: Body,
@@ -123,6 +126,7 @@ pub struct Clause {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Body {
     pub premises: Vec<Premise>,
     /// In order of first appearance.
@@ -164,12 +168,14 @@ impl Body {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
-    pub name: String,
+    #[serde(borrow)]
+    pub name: Cow<'static, str>,
     /// `None` for a name that only an aggregate uses, and that therefore has no value outside it.
     pub ty: Option<Type>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub enum Premise {
     Holds(Atom),
     Absent(Atom),
@@ -241,6 +247,7 @@ impl Premise {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Aggregate {
     pub result: VariableId,
     pub function: Function,
@@ -275,6 +282,7 @@ impl Function {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Atom {
     pub relation: RelationId,
     pub terms: Vec<Term>,
@@ -282,12 +290,14 @@ pub struct Atom {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Term {
     pub kind: TermKind,
     pub span: Span,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub enum TermKind {
     Wildcard,
     Variable(VariableId),
@@ -360,7 +370,7 @@ impl Term {
 pub enum Constant {
     /// Also an operation or a link, where a column wants one.
     Number(i64),
-    Text(String),
+    Text(#[serde(borrow)] Cow<'static, str>),
     Tile(Tile),
     Place(Place),
     /// An operation's SSA name, which only a kernel can resolve.

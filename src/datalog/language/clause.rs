@@ -247,7 +247,7 @@ impl<'a> Builder<'a> {
             |&at: &usize| relation.columns.get(at).is_some_and(|field| field.name == name);
         // Its own position comes first, since two columns may have one name.
         std::iter::once(position).chain(0..relation.columns.len()).find(is_named).ok_or_else(|| {
-            let guess = closest(name, relation.columns.iter().map(|field| field.name.as_str()));
+            let guess = closest(name, relation.columns.iter().map(|field| &*field.name));
             let message = format!("`{}` has no column `{}`", relation.name, shortened(name));
             self.error(span_of(label), message).note(relation.reminder()).help(
                 guess.map_or("leave the name out".into(), |name| format!("did you mean `{name}`?")),
@@ -258,7 +258,7 @@ impl<'a> Builder<'a> {
     pub(super) fn variable_id(&mut self, name: &str, span: Span) -> VariableId {
         let known = self.variables.iter().position(|variable| variable.name == name);
         let variable_id = known.unwrap_or_else(|| {
-            self.variables.push(Variable { name: name.into(), ty: None });
+            self.variables.push(Variable { name: name.to_owned().into(), ty: None });
             self.variables.len() - 1
         });
         self.mentions.push((variable_id, span));

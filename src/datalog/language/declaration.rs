@@ -21,7 +21,7 @@ pub fn relation(
     let mut declaration = Declaration {
         name: String::new(),
         columns: Vec::new(),
-        doc,
+        doc: doc.into(),
         is_public: false,
         is_redeclarable: false,
         is_stated: false,
@@ -84,7 +84,7 @@ fn column(source: &Arc<Source>, pair: Token, index: usize) -> Result<Field, Diag
     })?;
     // ascent's own declarations have no column names.
     let name = if names.len() > 1 { names[0].as_str().into() } else { format!("column{index}") };
-    Ok(Field { name, ty, type_name })
+    Ok(Field { name: name.into(), ty, type_name })
 }
 
 /// The places that a `port` or a `place` adds. Saying the same again adds none.

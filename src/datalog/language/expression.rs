@@ -79,7 +79,7 @@ impl Builder<'_> {
                 self.names_an_operation = true;
                 text.split('#').next().map(|name| Constant::Name(name.into()))
             }
-            _ => Some(Constant::Text(unquote(text))),
+            _ => Some(Constant::Text(unquote(text).into())),
         }
     }
 
@@ -143,8 +143,10 @@ impl Builder<'_> {
                 "write `{name}` for a variable, `{}` for the next argument, and `{{` or `}}` for a brace",
             )
         };
-        let words =
-            |text: &str| Term { kind: TermKind::Constant(Constant::Text(text.into())), span };
+        let words = |text: &str| Term {
+            kind: TermKind::Constant(Constant::Text(text.to_owned().into())),
+            span,
+        };
         let text = unquote(quoted);
         let (mut pieces, mut rest, mut searched) = (Vec::new(), text.as_str(), 0);
         while let Some(at) = rest.find(['{', '}']) {

@@ -19,7 +19,7 @@ pub fn mentions(body: &Body, written: &[(VariableId, Span)]) -> Vec<Mention> {
     let mention = |&(variable_id, span): &(VariableId, Span)| {
         let variable = &body.variables[variable_id];
         let ty = variable.ty.filter(|_| !variable.name.starts_with('_'))?;
-        Some(Mention { name: variable.name.clone(), ty, span })
+        Some(Mention { name: variable.name.to_string(), ty, span })
     };
     written.iter().filter_map(mention).collect()
 }

@@ -37,7 +37,7 @@ impl RuleSet {
         let (mut rules, names, files): Snapshot<Self> =
             postcard::from_bytes(bytes).expect("this build wrote the snapshot");
         let sources =
-            Vec::from_iter(names.into_iter().map(|name| Source::new(name, text_of(name))));
+            Vec::from_iter(names.into_iter().map(|name| Source::embedded(name, text_of(name))));
         let declared = rules.relations.iter_mut().map(|relation| &mut relation.source);
         let homes = declared.chain(rules.clauses.iter_mut().map(|clause| &mut clause.body.source));
         homes.zip(files).for_each(|(home, file)| *home = Arc::clone(&sources[file]));

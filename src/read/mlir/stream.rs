@@ -17,7 +17,7 @@ pub fn for_each_statement(
     tolerated_errors: usize,
     mut take: impl FnMut(Statement),
 ) -> Vec<Diagnostic> {
-    let text = source.text.as_str();
+    let text = &*source.text;
     let (mut position, mut errors) = (start_of_mlir(text), Vec::new());
     while errors.len() <= tolerated_errors && !text[position..].trim_ascii_start().is_empty() {
         let window = Span::new(position, text.floor_char_boundary(position + WINDOW_BYTES));
