@@ -17,11 +17,17 @@ pub fn pieces(text: &str) -> impl Iterator<Item = &str> {
             if depth == 0 {
                 break;
             }
+            end += start[end..].bytes().take_while(|&byte| !may_affect_depth(byte)).count();
         }
         rest = &start[end..];
         (end > 0).then(|| &start[..end])
     })
     .filter(|piece| !piece.starts_with("//"))
+}
+
+/// It starts a bracket, or a string, a comment or an arrow, which may hide one.
+fn may_affect_depth(byte: u8) -> bool {
+    matches!(byte, b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'"' | b'/' | b'-')
 }
 
 fn token_length(text: &str) -> usize {
@@ -78,4 +84,20 @@ pub fn integers(value: &[&str]) -> Option<Vec<i64>> {
         _ => return None,
     };
     items(list).iter().map(|item| item[0].parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    use super::*;
+
+    #[test]
+    fn a_string_a_comment_or_an_arrow_closes_no_group() {
+        let group = "<é (a)->b, \"\\\">\" // >\n -1 / 2>";
+        assert_eq!(
+            Vec::from_iter(pieces(&format!("x {group} y [open é"))),
+            ["x", group, "y", "[open é"]
+        );
+    }
 }
