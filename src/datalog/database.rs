@@ -162,7 +162,8 @@ impl Database {
             |relation: RelationId| self.is_done[relation] || self.is_assumed[relation];
         let is_needed = rules.dependencies_until(relations, is_complete);
         let (mut open, mut clauses) = (Vec::new(), Vec::new());
-        for stratum in &rules.strata {
+        for stratum in rules.strata.iter().filter(|stratum| stratum.iter().any(|&id| is_needed[id]))
+        {
             open.clear();
             open.extend(stratum.iter().filter(|&&id| is_needed[id] && !self.is_done[id]));
             let derived = open.iter().filter(|&&relation: &&RelationId| !self.is_assumed[relation]);
