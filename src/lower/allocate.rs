@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::draft::{Draft, Input, UNASSIGNED};
 use crate::base::grid::{Cycle, Place, Tile};
@@ -140,7 +141,7 @@ impl File<'_> {
     }
 
     /// The banks that `value` may have, its present one first.
-    fn choices(&self, value: &Value, banks: &[Option<u32>]) -> Vec<u32> {
+    fn choices(&self, value: &Value, banks: &[Option<u32>]) -> SmallVec<[u32; 4]> {
         let own = self.may_keep(value).then_some(value.current / self.bank_size);
         let count = self.count.div_ceil(self.bank_size).min(value.constraints.len() as u32 + 4);
         let is_free = |&bank: &u32| {
@@ -164,7 +165,7 @@ impl File<'_> {
         let mut open: Vec<_> =
             (0..self.values.len()).filter(|&at| is_constrained(&self.values[at])).collect();
         let mut banks = vec![None; self.values.len()];
-        let mut chosen: Vec<(usize, std::vec::IntoIter<u32>)> = Vec::new();
+        let mut chosen: Vec<(usize, smallvec::IntoIter<[u32; 4]>)> = Vec::new();
         let mut stuck = None;
         for _ in 0..=TRIES_PER_VALUE * open.len() {
             // One that can stay goes before one that must move, and one with few choices before either.

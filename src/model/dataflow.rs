@@ -1,7 +1,7 @@
 //! A kernel as a graph of plain operations: moves are gone, and fused bodies are spelt out.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::configured::Configured;
 use super::kernel::{Input, Kernel, Operation, Role, Value};
@@ -18,9 +18,11 @@ pub struct Dataflow<'a> {
     pub values: FxHashMap<Value, usize>,
 }
 
+type Nodes = SmallVec<[usize; 3]>;
+
 pub struct Node<'a> {
     pub kind: Kind<'a>,
-    pub sources: SmallVec<[usize; 3]>,
+    pub sources: Nodes,
     pub op: &'a Operation,
     /// Which part of the operation's body it is.
     pub part: Option<usize>,
@@ -151,9 +153,9 @@ impl<'a> Dataflow<'a> {
     }
 
     /// Returns the nodes of its results.
-    fn add_operation(&mut self, op: &'a Operation, signature: Option<&'a Signature>) -> Vec<usize> {
+    fn add_operation(&mut self, op: &'a Operation, signature: Option<&'a Signature>) -> Nodes {
         if matches!(op.role, Role::Yield) {
-            return Vec::new();
+            return Nodes::new();
         }
         let add_source = |(position, input): (usize, Input<'a>)| match input {
             Input::Literal(folded) => {
@@ -165,16 +167,16 @@ impl<'a> Dataflow<'a> {
                 defined.unwrap_or_else(|| self.add(op, operand.span, Kind::Unknown, &[]))
             }
         };
-        let sources: Vec<usize> = op.inputs().enumerate().map(add_source).collect();
+        let sources: Nodes = op.inputs().enumerate().map(add_source).collect();
         match (&op.role, signature, &*sources) {
             (Role::DataMove(_), _, [_]) => sources,
             (Role::ControlMove(_), _, &[value, reserve])
                 if matches!(self.nodes[reserve].kind, Kind::Carried) =>
             {
                 self.nodes[reserve].sources.push(value);
-                Vec::new()
+                Nodes::new()
             }
-            (Role::Reserve, ..) => vec![self.add(op, op.span, Kind::Carried, &[])],
+            (Role::Reserve, ..) => smallvec![self.add(op, op.span, Kind::Carried, &[])],
             (_, Some(Signature { body: Some(body), .. }), _) => self.add_body(op, body, &sources),
             (_, Some(signature), _) => {
                 let handed_on = op.handed_on(Operation::HANDED_ON).and(sources.first().copied());
@@ -184,12 +186,12 @@ impl<'a> Dataflow<'a> {
             _ => {
                 /// A use of a later result is unknown all the same.
                 const MOST_RESULTS: usize = 8;
-                vec![self.add(op, op.span, Kind::Unknown, &sources); MOST_RESULTS]
+                smallvec![self.add(op, op.span, Kind::Unknown, &sources); MOST_RESULTS]
             }
         }
     }
 
-    fn add_body(&mut self, op: &'a Operation, body: &'a Body, sources: &[usize]) -> Vec<usize> {
+    fn add_body(&mut self, op: &'a Operation, body: &'a Body, sources: &[usize]) -> Nodes {
         let first_literal = self.nodes.len();
         for inner in &body.literals {
             self.add(op, inner.span, Kind::Literal(&inner.literal, Some(inner.scalar)), &[]);
