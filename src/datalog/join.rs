@@ -11,7 +11,7 @@ use super::expression::{Failure, Scope};
 use super::goal::Fold;
 use super::language::{Function, Type, VariableId};
 use super::plan::{Computation, Lookup, Remainder, Step};
-use super::table::Table;
+use super::table::{Chain, Table};
 use super::{Cell, Cells, value};
 
 /// An aggregate over fewer rows than this is computed again sooner than it is looked up.
@@ -53,25 +53,11 @@ impl<'a> Join<'a> {
     pub fn run(&mut self, steps: &[Step], found: &mut Found) -> Result<(), Halt> {
         let Some((step, rest)) = steps.split_first() else { return found(&mut self.scope) };
         let holds = match step {
-            Step::Scan { lookup, only_new, is_filter } => {
-                let table = &self.tables[lookup.relation];
-                let mut candidates = self.candidates(lookup);
-                if *only_new {
-                    let below = |end| candidates.partition_point(|&number| (number as usize) < end);
-                    candidates = &candidates[below(self.new_rows.start)..below(self.new_rows.end)];
-                }
-                for number in candidates.iter().map(|&number| number as usize) {
-                    if table.stamp(number) >= self.before {
-                        break;
-                    }
-                    if self.examine(lookup, number)? {
-                        self.run(rest, found)?;
-                        if *is_filter {
-                            break;
-                        }
-                    }
-                }
-                return Ok(());
+            Step::Scan { lookup, only_new: true, is_filter } => {
+                return self.scan(lookup, self.new_rows.clone(), *is_filter, rest, found);
+            }
+            Step::Scan { lookup, is_filter, .. } => {
+                return self.scan(lookup, self.candidates(lookup), *is_filter, rest, found);
             }
             Step::Absent(lookup) => !self.exists(lookup)?,
             Step::Match(pattern, subject) => {
@@ -83,6 +69,28 @@ impl<'a> Join<'a> {
             },
         };
         if holds { self.run(rest, found) } else { Ok(()) }
+    }
+
+    /// Runs `rest` for each of the candidates that matches, or for the first if `is_filter`.
+    #[inline(always)]
+    fn scan(
+        &mut self,
+        lookup: &Lookup,
+        candidates: impl Iterator<Item = usize>,
+        is_filter: bool,
+        rest: &[Step],
+        found: &mut Found,
+    ) -> Result<(), Halt> {
+        let (table, before) = (&self.tables[lookup.relation], self.before);
+        for number in candidates.take_while(|&number| table.stamp(number) < before) {
+            if self.examine(lookup, number)? {
+                self.run(rest, found)?;
+                if is_filter {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -115,9 +123,9 @@ impl<'a> Join<'a> {
         }
     }
 
-    /// The rows that may have the lookup's key, ascending.
+    /// The rows that may have the lookup's key.
     #[inline(always)]
-    fn candidates(&self, lookup: &Lookup) -> &'a [u32] {
+    fn candidates(&self, lookup: &Lookup) -> Chain<'a> {
         let key = lookup.key.iter().map(|(_, pattern)| self.scope.only_match(pattern));
         self.tables[lookup.relation].candidates(lookup.index, key)
     }
@@ -132,8 +140,8 @@ impl<'a> Join<'a> {
     }
 
     fn exists(&mut self, lookup: &Lookup) -> Result<bool, Halt> {
-        for &number in self.candidates(lookup) {
-            if self.examine(lookup, number as usize)? {
+        for number in self.candidates(lookup) {
+            if self.examine(lookup, number)? {
                 return Ok(true);
             }
         }
@@ -149,14 +157,14 @@ impl<'a> Join<'a> {
         computation: usize,
     ) -> Result<Option<Cell>, Halt> {
         let candidates = self.candidates(lookup);
-        let entry = (candidates.len() >= WORTH_REMEMBERING).then(|| {
+        let entry = candidates.clone().nth(WORTH_REMEMBERING - 1).map(|_| {
             (computation, group.iter().map(|&variable_id| self.scope.values[variable_id]).collect())
         });
         if let Some(known) = entry.as_ref().and_then(|entry| self.folded.get(entry)) {
             return known.map_err(Halt::Failed);
         }
         let (table, mut cells) = (&self.tables[lookup.relation], Cells::new());
-        for number in candidates.iter().map(|&number| number as usize) {
+        for number in candidates {
             if self.examine(lookup, number)? {
                 cells.push(fold.column.map_or(0, |(column, _)| table.row(number)[column]));
             }

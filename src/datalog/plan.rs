@@ -110,7 +110,7 @@ impl Plan {
     pub fn catch_up(&self, tables: &mut [Table]) {
         let later = self.remainders.iter().flat_map(|remainder| remainder.steps.iter().flatten());
         for step in self.steps.iter().chain(later) {
-            if let Step::Scan { lookup, .. }
+            if let Step::Scan { lookup, only_new: false, .. }
             | Step::Absent(lookup)
             | Step::Compute(Computation::Fold { lookup, .. }, _) = step
             {

@@ -5,7 +5,6 @@ use std::hash::Hasher;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::{FxHashMap, FxHasher};
-use smallvec::SmallVec;
 
 use super::{Cell, term};
 
@@ -37,12 +36,34 @@ pub struct Table {
     indices: Vec<Index>,
 }
 
-#[derive(Clone)]
+/// Chains the rows that share a key, so that no key needs a list of its own.
+#[derive(Clone, Default)]
 struct Index {
     columns: Vec<KeyPart>,
-    /// By the hash of the columns, so a reader must still compare them.
-    rows: FxHashMap<u64, SmallVec<[u32; 4]>>,
-    rows_seen: usize,
+    /// The first and the last row, by the hash of the columns. So a reader must still compare them.
+    ends: FxHashMap<u64, [u32; 2]>,
+    /// For each row that it has seen, the next of its chain.
+    next: Vec<u32>,
+}
+
+/// Follows the last row of a chain.
+const END: u32 = u32::MAX;
+
+/// The numbers of some rows, ascending.
+#[derive(Clone)]
+pub struct Chain<'a> {
+    next: &'a [u32],
+    number: u32,
+}
+
+impl Iterator for Chain<'_> {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        let number = self.number as usize;
+        self.number = *self.next.get(number)?;
+        Some(number)
+    }
 }
 
 pub fn hash(cells: impl IntoIterator<Item = Cell>) -> u64 {
@@ -115,8 +136,8 @@ impl Table {
             _ => self.distinct.retain(|number| (*number as usize) < len),
         }
         for index in &mut self.indices {
-            index.rows.clear();
-            index.rows_seen = 0;
+            index.ends.clear();
+            index.next.clear();
         }
     }
 
@@ -127,36 +148,41 @@ impl Table {
     /// How many rows share the key of a typical row.
     pub fn rows_per_key(&mut self, index: usize) -> usize {
         self.catch_up(index);
-        let pairs: usize = self.indices[index].rows.values().map(|rows| rows.len().pow(2)).sum();
+        let Index { ends, next, .. } = &self.indices[index];
+        let chains = ends.values().map(|&[number, _]| Chain { next, number });
+        let pairs: usize = chains.map(|chain| chain.count().pow(2)).sum();
         pairs / self.len().max(1)
     }
 
     /// The number of the index on `columns`. Call [`Self::catch_up`] before reading it.
     pub fn index_on(&mut self, columns: Vec<KeyPart>) -> usize {
         self.indices.iter().position(|index| index.columns == columns).unwrap_or_else(|| {
-            self.indices.push(Index { columns, rows: FxHashMap::default(), rows_seen: 0 });
+            self.indices.push(Index { columns, ..Index::default() });
             self.indices.len() - 1
         })
     }
 
     pub fn catch_up(&mut self, index: usize) {
-        let index = &mut self.indices[index];
-        for number in index.rows_seen..self.stamps.len() {
+        let Index { columns, ends, next } = &mut self.indices[index];
+        let unseen = next.len()..self.stamps.len();
+        next.resize(unseen.end, END);
+        for number in unseen {
             let row = &self.cells[number * self.arity..][..self.arity];
-            let key = index.columns.iter().map(|part| part.of(row));
-            index.rows.entry(hash(key)).or_default().push(number as u32);
+            let number = number as u32;
+            ends.entry(hash(columns.iter().map(|part| part.of(row))))
+                .and_modify(|[_, last]| next[std::mem::replace(last, number) as usize] = number)
+                .or_insert([number; 2]);
         }
-        index.rows_seen = self.stamps.len();
     }
 
-    /// The rows whose indexed columns may be `key`, ascending. None has a part that is `None`.
+    /// The rows whose indexed columns may be `key`. None has a part that is `None`.
     #[inline(always)]
-    pub fn candidates(&self, index: usize, key: impl Iterator<Item = Option<Cell>>) -> &[u32] {
-        let mut hasher = FxHasher::default();
+    pub fn candidates(&self, index: usize, key: impl Iterator<Item = Option<Cell>>) -> Chain<'_> {
+        let (Index { ends, next, .. }, mut hasher) = (&self.indices[index], FxHasher::default());
         for part in key {
-            let Some(cell) = part else { return &[] };
+            let Some(cell) = part else { return Chain { next, number: END } };
             hasher.write_i64(cell);
         }
-        self.indices[index].rows.get(&hasher.finish()).map_or(&[], |rows| rows)
+        Chain { next, number: ends.get(&hasher.finish()).map_or(END, |&[first, _]| first) }
     }
 }

@@ -8,7 +8,7 @@ use super::join::{Folded, Found, Halt, Join};
 use super::language::{Body, RelationId, Term, VariableId};
 use super::plan::{Plan, Ranking};
 use super::table::{KeyPart, Table};
-use super::{Cell, Database};
+use super::{Cell, Cells, Database};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 
@@ -60,7 +60,7 @@ impl Database {
         stamp: u64,
     ) -> Result<u64, Diagnostic> {
         let Task { plan, output, folded, budget } = task;
-        let (mut row, max_rows) = (Vec::new(), self.max_rows);
+        let (mut row, max_rows) = (Cells::new(), self.max_rows);
         loop {
             let mut count = 0;
             let found: &mut Found = &mut |scope| {
@@ -153,10 +153,7 @@ impl Database {
                 .zip(table.row(number))
                 .all(|(pattern, &cell)| scope.matches(pattern, cell))
         };
-        let numbers = table
-            .candidates(index, key.into_iter().map(Some))
-            .iter()
-            .map(|&number| number as usize);
+        let numbers = table.candidates(index, key.into_iter().map(Some));
         numbers.filter(matches).take(most).collect()
     }
 
