@@ -7,7 +7,6 @@ use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 use std::sync::Arc;
 
-use lasso::Rodeo;
 use rustc_hash::FxHashMap;
 
 use super::join::Halt;
@@ -15,12 +14,12 @@ use super::language::{Body, Clause, Constant, Premise, RelationId, RuleSet, Term
 use super::table::Table;
 use super::task::Task;
 use super::term::{Terms, Tree};
-use super::{Cell, Cells, Column, Tally, value};
+use super::{Cell, Cells, Column, Tally, Texts, value};
 use crate::base::diagnostic::Diagnostic;
 
 pub struct Database {
     pub rules: Arc<RuleSet>,
-    pub texts: Rodeo,
+    pub texts: Texts,
     pub(super) terms: Terms,
     /// The operation that each SSA name stands for.
     pub(super) names: FxHashMap<String, Cell>,
@@ -50,7 +49,7 @@ pub struct Answer {
 impl Database {
     pub fn new(
         rules: Arc<RuleSet>,
-        texts: Rodeo,
+        texts: Texts,
         names: FxHashMap<String, Cell>,
         max_rows: usize,
     ) -> Self {

@@ -2,11 +2,9 @@
 //!
 //! The cases that recurse have functions of their own, so that a join inlines the plain ones.
 
-use lasso::Rodeo;
-
 use super::language::{Operator, Type, VariableId};
 use super::term::{Node, Symbol, Terms};
-use super::{Cell, Column, value};
+use super::{Cell, Column, Texts, value};
 use crate::base::bounds;
 
 #[derive(Clone)]
@@ -122,7 +120,7 @@ impl Pattern {
 /// The values of a body's variables, and the texts and terms that cells refer to.
 pub struct Scope<'a> {
     pub values: Vec<Cell>,
-    pub texts: &'a mut Rodeo,
+    pub texts: &'a mut Texts,
     pub terms: &'a mut Terms,
 }
 

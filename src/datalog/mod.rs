@@ -24,4 +24,4 @@ pub use database::{Answer, Database};
 pub use provenance::{Depth, Explainer};
 pub use table::hash;
 pub use tally::Tally;
-pub use value::{Cell, Cells, Column, Text};
+pub use value::{Cell, Cells, Column, Text, Texts};

@@ -6,7 +6,7 @@ use pretty_assertions::assert_eq;
 
 use super::language::RuleSet;
 use super::term::Tree;
-use super::{Cells, Database};
+use super::{Cells, Database, Texts};
 use crate::base::source::Source;
 use crate::base::wording::joined;
 
@@ -17,7 +17,12 @@ fn file(text: &str) -> [Arc<Source>; 1] {
 fn open(built_in: &str, layers: &[&str]) -> Database {
     let rules = RuleSet::built_in(&file(built_in)).unwrap();
     let rules = layers.iter().fold(rules, |rules, layer| rules.with(&file(layer)).unwrap());
-    let mut database = Database::new(Arc::new(rules), Default::default(), Default::default(), 1000);
+    let mut database = Database::new(
+        Arc::new(rules),
+        Texts::with_hasher(Default::default()),
+        Default::default(),
+        1000,
+    );
     database.tally = Some(Arc::default());
     database
 }

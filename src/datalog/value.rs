@@ -16,6 +16,7 @@ pub type Cell = i64;
 pub type Cells = smallvec::SmallVec<[Cell; 6]>;
 /// Interned text.
 pub type Text = Spur;
+pub type Texts = Rodeo<Text, rustc_hash::FxBuildHasher>;
 
 pub trait Column: Copy {
     fn cell(self) -> Cell;
@@ -90,7 +91,7 @@ impl Column for Text {
 }
 
 /// The value as a person reads it. Text is not quoted.
-pub(super) fn show(ty: Type, cell: Cell, texts: &Rodeo, terms: &Terms) -> String {
+pub(super) fn show(ty: Type, cell: Cell, texts: &Texts, terms: &Terms) -> String {
     match ty {
         Type::Tile => Tile::from_cell(cell).to_string(),
         Type::Place => Place::from_cell(cell).to_string(),
@@ -105,7 +106,7 @@ pub(super) fn compare(
     ty: Type,
     first: Cell,
     second: Cell,
-    texts: &Rodeo,
+    texts: &Texts,
     terms: &Terms,
 ) -> Ordering {
     let text = |cell| texts.resolve(&Text::from_cell(cell));

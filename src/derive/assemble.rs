@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use lasso::Rodeo;
 use rustc_hash::FxHashMap;
 
 use super::{added, moves};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
+use crate::datalog::Texts;
 use crate::derive::Relations;
 use crate::model::array::Array;
 use crate::model::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
@@ -18,7 +18,7 @@ pub fn assemble(
     kernel: &Kernel,
     array: &Array,
     rows: &Relations,
-    texts: &Rodeo,
+    texts: &Texts,
 ) -> (Program, Vec<Diagnostic>) {
     let size = rows.tile.len() + rows.emitted_move.len();
     let (mut instructions, mut errors) = (Vec::with_capacity(size), Vec::new());
@@ -83,7 +83,7 @@ pub fn stray_row(row: String, reason: &str) -> Diagnostic {
 fn add_placed(
     kernel: &Kernel,
     rows: &Relations,
-    texts: &Rodeo,
+    texts: &Texts,
     instructions: &mut Vec<Instruction>,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<added::Move> {

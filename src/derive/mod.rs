@@ -24,9 +24,8 @@ mod terms;
 mod tests;
 mod validity;
 
-use lasso::Rodeo;
-
 use crate::base::diagnostic::Diagnostic;
+use crate::datalog::Texts;
 
 pub use assemble::assemble;
 pub use compiled::Relations;
@@ -42,7 +41,7 @@ pub use supplies::intended_flow;
 /// The rows of the routing relations, and the text that they refer to.
 pub struct Derived {
     pub relations: Relations,
-    pub texts: Rodeo,
+    pub texts: Texts,
 }
 
 /// Routes with the compiled engine, which knows the built-in rules alone.

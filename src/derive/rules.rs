@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use lasso::Rodeo;
-
 use super::facts::{analysis, instructions};
 use super::machine::{self, Facts};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::language::{Premise, RelationId, RuleSet};
-use crate::datalog::{Database, Tally};
+use crate::datalog::{Database, Tally, Texts};
 use crate::model::machine::Machine;
 
 /// The rule files that are part of the binary: each one's name and text, and snapshots of them.
@@ -135,8 +133,12 @@ impl Rules {
     ) -> Result<Self, Error> {
         let set = Arc::new(set);
         refuse_routing_from_the_program(&set, route_relations)?;
-        let mut database =
-            Database::new(Arc::clone(&set), Rodeo::new(), Default::default(), usize::MAX);
+        let mut database = Database::new(
+            Arc::clone(&set),
+            Texts::with_hasher(Default::default()),
+            Default::default(),
+            usize::MAX,
+        );
         let machine = machine::stated(&mut database, is_target)?;
         let mut limits = Vec::new();
         for row in Facts(&mut database).rows("limit")? {

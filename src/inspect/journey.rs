@@ -1,9 +1,9 @@
 //! Gathers the derived rows by move.
 
-use lasso::Rodeo;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::grid::{Cycle, Place, Tile};
+use crate::datalog::Texts;
 use crate::derive::Relations;
 use crate::model::kernel::OpId;
 
@@ -40,7 +40,7 @@ pub struct Journey {
     pub is_broken: bool,
 }
 
-pub fn journeys(rows: &Relations, texts: &Rodeo) -> FxHashMap<OpId, Journey> {
+pub fn journeys(rows: &Relations, texts: &Texts) -> FxHashMap<OpId, Journey> {
     let mut journeys: FxHashMap<OpId, Journey> = FxHashMap::default();
     for &(mov, op, result) in &rows.carries {
         journeys.entry(mov).or_default().source = Some((op, result));

@@ -1,15 +1,15 @@
 //! Copies a kernel and its array into the relations of `rules/route/facts.dl`. It decides no routing.
 
-use lasso::Rodeo;
-
 use crate::base::grid::Place;
+use crate::datalog::Texts;
 use crate::derive::{Derived, Relations, compiled};
 use crate::model::array::{Array, Link};
 use crate::model::kernel::{Kernel, Operation, Resource, Step, Value};
 use crate::model::machine::Machine;
 
 pub fn load(kernel: &Kernel, array: &Array, machine: &Machine) -> Derived {
-    let mut facts = Derived { relations: Relations::default(), texts: Rodeo::new() };
+    let mut facts =
+        Derived { relations: Relations::default(), texts: Texts::with_hasher(Default::default()) };
     for text in compiled::TEXTS {
         facts.texts.get_or_intern_static(text);
     }

@@ -4,12 +4,12 @@ mod configured;
 
 use std::fmt::Write;
 
-use lasso::Rodeo;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::journey::{Delivery, Journey, MoveRow, journeys};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::wording::joined;
+use crate::datalog::Texts;
 use crate::derive::Relations;
 use crate::model::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
 use crate::model::program::{Instruction, Program};
@@ -30,7 +30,7 @@ pub struct Narrator<'a> {
 }
 
 impl<'a> Narrator<'a> {
-    pub fn new(kernel: &'a Kernel, rows: &Relations, texts: &Rodeo, program: &'a Program) -> Self {
+    pub fn new(kernel: &'a Kernel, rows: &Relations, texts: &Texts, program: &'a Program) -> Self {
         let journeys = journeys(rows, texts);
         let mut moves_at: FxHashMap<OpId, Vec<OpId>> = FxHashMap::default();
         let ends = rows.carries.iter().chain(&rows.delivers).map(|&(mov, op, _)| (mov, op));
