@@ -135,7 +135,9 @@ impl Trial<'_> {
             Term::Literal(bits) => Word::valid(bits),
             Term::Step(number) => self.words[self.expression.variables.len() + number],
         };
-        terms.iter().map(word).collect()
+        let mut words = Words::from_elem(Word::ABSENT, terms.len());
+        words.iter_mut().zip(terms).for_each(|(slot, term)| *slot = word(term));
+        words
     }
 
     fn run(&mut self, is_first: bool) -> Result<Outcome, (usize, Undefined)> {
