@@ -135,8 +135,18 @@ impl<'a> Join<'a> {
     fn examine(&mut self, lookup: &Lookup, number: usize) -> Result<bool, Halt> {
         *self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
         let (row, scope) = (self.tables[lookup.relation].row(number), &mut self.scope);
-        Ok(lookup.key.iter().all(|(part, pattern)| scope.matches(pattern, part.of(row)))
-            && lookup.rest.iter().all(|(column, pattern)| scope.matches(pattern, row[*column])))
+        // Loops, since `all` is not inlined here.
+        for (part, pattern) in &lookup.key {
+            if !scope.matches(pattern, part.of(row)) {
+                return Ok(false);
+            }
+        }
+        for (column, pattern) in &lookup.rest {
+            if !scope.matches(pattern, row[*column]) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn exists(&mut self, lookup: &Lookup) -> Result<bool, Halt> {

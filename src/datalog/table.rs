@@ -46,6 +46,9 @@ struct Index {
     next: Vec<u32>,
 }
 
+/// A hash table starts with room for as many keys as a real kernel has instructions.
+const PRESIZED: usize = 100;
+
 /// Follows the last row of a chain.
 const END: u32 = u32::MAX;
 
@@ -117,6 +120,9 @@ impl Table {
         let known = |&number: &u32| &cells[number as usize * *arity..][..*arity];
         let is_same = |number: &u32| known(number).iter().eq(row);
         let hash_of = |number: &u32| hash(known(number).iter().copied());
+        if distinct.capacity() == 0 {
+            distinct.reserve(PRESIZED, hash_of);
+        }
         if let Entry::Vacant(free) = distinct.entry(hash(row.iter().copied()), is_same, hash_of) {
             free.insert(stamps.len() as u32);
             cells.extend_from_slice(row);
@@ -166,6 +172,7 @@ impl Table {
         let Index { columns, ends, next } = &mut self.indices[index];
         let unseen = next.len()..self.stamps.len();
         next.resize(unseen.end, END);
+        ends.reserve(if columns.is_empty() { 0 } else { unseen.len().min(PRESIZED) });
         for number in unseen {
             let row = &self.cells[number * self.arity..][..self.arity];
             let number = number as u32;
