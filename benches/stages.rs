@@ -65,7 +65,7 @@ fn read_program(bencher: Bencher, operations: usize) {
 }
 
 /// Whole runs of the binary, on the kernel that `KERNEL` names or else on the smallest size.
-#[divan::bench(args = ["query deposit", "why 175"])]
+#[divan::bench(args = ["query deposit", "why 0"])]
 fn answer(bencher: Bencher, question: &str) {
     let folder = tempfile::tempdir().unwrap();
     let own = folder.path().join("random.mlir");
