@@ -29,22 +29,17 @@ pub fn assemble(
     if !rows.self_timed.is_empty() {
         instructions.iter_mut().for_each(|instruction| instruction.invalid_iterations = 0);
     }
+    let mut program = Program {
+        columns: array.columns.into(),
+        rows: array.rows.into(),
+        ii: kernel.ii,
+        instructions,
+        quirks: Vec::new(),
+        machine: Arc::default(),
+    };
     // The sort is stable, so creation order breaks ties.
-    instructions.sort_by_cached_key(|Instruction { tile, slot, time, .. }| {
-        (tile.row_major(), *slot, *time)
-    });
-    let (columns, rows) = (array.columns.into(), array.rows.into());
-    (
-        Program {
-            columns,
-            rows,
-            ii: kernel.ii,
-            instructions,
-            quirks: Vec::new(),
-            machine: Arc::default(),
-        },
-        errors,
-    )
+    program.sort();
+    (program, errors)
 }
 
 /// A move's place in creation order: `data_mov`s in file order, then `ctrl_mov`s.
