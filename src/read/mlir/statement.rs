@@ -43,28 +43,36 @@ impl Statement {
     pub fn parse(source: &Arc<Source>, offset: usize) -> Result<Self, Diagnostic> {
         let pairs = Grammar::parse(Rule::statement, &source.text[offset..])
             .map_err(|error| syntax_error::diagnose(source, offset, &error))?;
-        Ok(pairs.map(|whole| Self::of(source, offset, whole)).next().unwrap_or_default())
+        Ok(pairs.filter_map(|whole| Self::of(source, offset, whole)).next().unwrap_or_default())
     }
 
     /// The operations at the start of `window` that are spelt as the printer spells them.
     pub fn parse_printed(source: &Arc<Source>, window: Span) -> impl Iterator<Item = Self> {
         let run = Grammar::parse(Rule::printed_run, source.slice(window)).into_iter().flatten();
-        run.flat_map(Pair::into_inner).map(move |whole| Self::of(source, window.start(), whole))
+        run.flat_map(Pair::into_inner)
+            .map_while(move |whole| Self::of(source, window.start(), whole))
     }
 
-    fn of(source: &Arc<Source>, offset: usize, whole: Pair<'_, Rule>) -> Self {
+    /// `None` if a shortcut has taken for a route what is none.
+    fn of(source: &Arc<Source>, offset: usize, whole: Pair<'_, Rule>) -> Option<Self> {
         let end = span_of(&whole, offset).end();
         let mut statement = Self { extent: Span::at(end), ..Self::default() };
-        whole.into_inner().for_each(|pair| statement.absorb(source, offset, pair));
+        for pair in whole.into_inner() {
+            match pair.as_rule() {
+                Rule::printed_route => {
+                    statement.absorb_printed_route(source, span_of(&pair, offset))?
+                }
+                _ => statement.absorb(source, offset, pair),
+            }
+        }
         statement.extent = Span::new(statement.extent.start(), end);
-        statement
+        Some(statement)
     }
 
     fn absorb(&mut self, source: &Arc<Source>, offset: usize, pair: Pair<'_, Rule>) {
         let span = span_of(&pair, offset);
         match pair.as_rule() {
-            Rule::printed_step => self.add_step(step::printed(source, span, pair)),
-            Rule::any_step => self.add_step(step::read(source, span)),
+            Rule::step => self.add_step(step::read(source, span)),
             Rule::result => {
                 self.begin(Kind::Operation, span);
                 self.results.push(span);
@@ -84,13 +92,6 @@ impl Statement {
                     self.steps = Some(Err(error));
                 }
             }
-            Rule::printed_route => {
-                let key = Span::new(span.start(), span.start() + "mapping_locs".len());
-                let steps = pair.into_inner();
-                self.attributes.push(Attribute::without_value(key));
-                self.steps = Some(Ok(Vec::with_capacity(steps.len())));
-                steps.for_each(|step| self.absorb(source, offset, step));
-            }
             Rule::region_start => self.opens_region = true,
             Rule::closing_brace => self.begin(Kind::RegionEnd, span),
             Rule::block_label => {
@@ -103,15 +104,30 @@ impl Statement {
         }
     }
 
+    fn absorb_printed_route(&mut self, source: &Arc<Source>, attribute: Span) -> Option<()> {
+        let key = Span::new(attribute.start(), attribute.start() + "mapping_locs".len());
+        self.attributes.push(Attribute::without_value(key));
+        self.absorb_route(source, Span::new(key.end() + " = ".len(), attribute.end()))
+    }
+
     fn absorb_aliased_route(&mut self, source: &Arc<Source>, name: Span) -> Result<(), Diagnostic> {
-        let route = alias::resolve(source, name)?;
-        let steps = Grammar::parse(Rule::whole_route, source.slice(route)).map_err(|_| {
+        self.absorb_route(source, alias::resolve(source, name)?).ok_or_else(|| {
             Diagnostic::error("`mapping_locs` must be a list of dictionaries")
                 .at(source, name)
                 .help("correct the alias, or map the kernel again")
-        })?;
-        steps.for_each(|step| self.absorb(source, route.start(), step));
-        Ok(())
+        })
+    }
+
+    /// `None` if `list` is no list of steps.
+    fn absorb_route(&mut self, source: &Arc<Source>, list: Span) -> Option<()> {
+        if let Some(steps) = step::printed_route(source, list) {
+            self.steps = Some(Ok(steps));
+        } else {
+            self.steps = Some(Ok(Vec::new()));
+            let steps = Grammar::parse(Rule::whole_route, source.slice(list)).ok()?;
+            steps.for_each(|step| self.absorb(source, list.start(), step));
+        }
+        Some(())
     }
 
     /// The first token decides what the statement is and where it starts.
@@ -194,6 +210,26 @@ mod tests {
         let kernel = include_str!("../../../tests/fixtures/runs/gemm.edge_4x4/mapped.mlir");
         let operations = kernel.lines().filter(|line| line.contains("dfg_id"));
         check(&Vec::from_iter(operations).join("\n"));
+    }
+
+    #[test]
+    fn the_shortcut_reads_a_route_in_any_spelling() {
+        let link = "{id = 7 : i32, index_per_ii = 0 : i32, invalid_iterations = 0 : i32, \
+                    resource = \"link\", time_step = 0 : i32}";
+        let short = "{resource = \"reg\", per_tile_register_id = 1, time_step = 1}";
+        for route in ["", " ", link, &format!("{link}, {short}"), &format!("{link},{link}"), "{}"] {
+            check(&format!("\"neura.data_mov\"(%0) {{mapping_locs = [{route}]}} : () -> ()"));
+        }
+    }
+
+    #[test]
+    fn the_shortcut_leaves_a_broken_route_to_the_general_rules() {
+        for route in ["1, 2", "{id = 1", "{name = \"", "{}}"] {
+            let line =
+                format!("\n\"neura.data_mov\"(%0) {{mapping_locs = [{route}]}} : () -> ()\n}}");
+            let source = Source::new("k.mlir", &line);
+            assert_eq!(Statement::parse_printed(&source, Span::new(0, line.len())).count(), 0);
+        }
     }
 
     #[test]

@@ -1,10 +1,7 @@
-//! Reads one entry of `mapping_locs`.
+//! Reads the entries of `mapping_locs`.
 
 use std::sync::Arc;
 
-use pest::iterators::Pair;
-
-use super::Rule;
 use super::attribute::{Attributes, dictionary};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
@@ -12,29 +9,64 @@ use crate::base::grid::Tile;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::{LinkId, Resource, Step};
 
-/// An entry in the printer's exact spelling. The grammar picks out all but its first and last number.
-pub fn printed(source: &Arc<Source>, span: Span, pair: Pair<'_, Rule>) -> Result<Step, Diagnostic> {
-    let usual = || {
-        let fields = pair.as_str().strip_prefix("{id = ")?.strip_suffix(" : i32}")?;
-        let number = |digits: &str| digits.parse::<u32>().ok();
-        let is_digit = |c: char| c.is_ascii_digit();
-        let id = number(&fields[..fields.len() - fields.trim_start_matches(is_digit).len()])?;
-        let last = number(&fields[fields.trim_end_matches(is_digit).len()..])?;
-        let mut others = pair.into_inner().map(|digits| number(digits.as_str()));
-        Some(match (others.next(), others.next()) {
-            (None, _) => (last, Resource::Link(LinkId(id))),
-            (Some(register), None) => (last, Resource::Register(register?)),
-            (Some(time), Some(x)) => (time?, Resource::Tile(Tile::new(x?.into(), last.into())?)),
-        })
-    };
-    match usual() {
-        Some((time, resource)) => Ok(Step { time: time.into(), resource, span }),
-        None => read(source, span),
+/// The entries of a list, brackets included, if all are in the printer's exact spelling.
+pub fn printed_route(source: &Source, list: Span) -> Option<Vec<Step>> {
+    let mut fields = Printed { rest: source.slice(list).as_bytes(), end: list.end() };
+    let (mut steps, mut opening) = (Vec::new(), "[");
+    while fields.rest != b"]" {
+        fields.rest = fields.rest.strip_prefix(opening.as_bytes())?;
+        steps.push(fields.step()?);
+        opening = ", ";
+    }
+    Some(steps)
+}
+
+/// What is left of a text that ends at `end` in its source.
+struct Printed<'a> {
+    rest: &'a [u8],
+    end: usize,
+}
+
+impl Printed<'_> {
+    fn step(&mut self) -> Option<Step> {
+        let start = self.end - self.rest.len();
+        let id = self.field("{id = ")?;
+        self.field(", index_per_ii = ")?;
+        self.field(", invalid_iterations = ")?;
+        let (time, resource) = if let Some(number) = self.field(", per_tile_register_id = ") {
+            (self.field(", resource = \"register\", time_step = ")?, Resource::Register(number))
+        } else if let Some(time) = self.field(", resource = \"link\", time_step = ") {
+            (time, Resource::Link(LinkId(id)))
+        } else {
+            let time = self.field(", resource = \"tile\", time_step = ")?;
+            let (x, y) = (self.field(", x = ")?, self.field(", y = ")?);
+            (time, Resource::Tile(Tile::new(x.into(), y.into())?))
+        };
+        self.rest = self.rest.strip_prefix(b"}")?;
+        let span = Span::new(start, self.end - self.rest.len());
+        Some(Step { time: time.into(), resource, span })
+    }
+
+    /// Takes `label` and the `i32` after it, or nothing.
+    #[inline(always)]
+    fn field(&mut self, label: &str) -> Option<u32> {
+        let value = self.rest.strip_prefix(label.as_bytes())?;
+        let (digits, after) = value.split_at(value.iter().position(|byte| !byte.is_ascii_digit())?);
+        let append =
+            |number: u32, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
+        let number = digits.iter().try_fold(0, append).filter(|_| !digits.is_empty())?;
+        self.rest = after.strip_prefix(b" : i32")?;
+        Some(number)
     }
 }
 
 /// An entry in any spelling.
 pub fn read(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic> {
+    let mut fields = Printed { rest: source.slice(span).as_bytes(), end: span.end() };
+    fields.step().map_or_else(|| from_dictionary(source, span), Ok)
+}
+
+fn from_dictionary(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic> {
     let fields = Attributes { source, entries: &dictionary(source, span)? };
     let number = |name, largest| fields.require(name, span)?.integer(source, 0..=largest);
     let kind = fields.require("resource", span)?.quoted(source)?;
@@ -56,4 +88,49 @@ pub fn read(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic> {
 pub fn field_span(source: &Arc<Source>, step: Span, name: &str) -> Span {
     let entries = dictionary(source, step).unwrap_or_default();
     Attributes { source, entries: &entries }.get(name).map_or(step, |field| field.span())
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    use super::*;
+
+    #[test]
+    fn a_printed_entry_is_read_as_any_dictionary_is() {
+        let entry = |id: &str, fields: &str| {
+            format!(
+                "{{id = {id} : i32, index_per_ii = 1 : i32, invalid_iterations = 0 : i32, {fields} : i32}}"
+            )
+        };
+        let mut accepted = 0;
+        for n in ["0", "007", "65535", "65536", "4294967295", "4294967296", "", "-1", "0x10", "1.5"]
+        {
+            for text in [
+                entry(n, "resource = \"link\", time_step = 2"),
+                entry("3", &format!("resource = \"link\", time_step = {n}")),
+                entry(
+                    "3",
+                    &format!(
+                        "per_tile_register_id = {n} : i32, resource = \"register\", time_step = 2"
+                    ),
+                ),
+                entry(
+                    "3",
+                    &format!("resource = \"tile\", time_step = 2 : i32, x = {n} : i32, y = 4"),
+                ),
+                entry(
+                    "3",
+                    &format!("resource = \"tile\", time_step = 2 : i32, x = 4 : i32, y = {n}"),
+                ),
+            ] {
+                let (source, end) = (Source::new("k.mlir", format!("[{text}]")), text.len() + 2);
+                let Some(steps) = printed_route(&source, Span::new(0, end)) else { continue };
+                let general = from_dictionary(&source, Span::new(1, end - 1)).unwrap();
+                assert_eq!(format!("{steps:?}"), format!("{:?}", [general]));
+                accepted += 1;
+            }
+        }
+        assert_eq!(accepted, 21);
+    }
 }
