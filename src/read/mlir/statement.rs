@@ -213,6 +213,17 @@ mod tests {
     }
 
     #[test]
+    fn the_shortcut_reads_a_location_that_is_no_alias() {
+        let data = "!neura.data<i32, i1>";
+        for location in [r#""source.mlir":12:10"#, r#""%a @b \") {.c":1:2"#, "unknown"] {
+            check(&format!(
+                "%0 = neura.reserve {{dfg_id = 1 : i32}} : {data} loc({location})
+                 %1 = \"neura.not\"(%0) {{dfg_id = 2 : i32}} : ({data}) -> {data} loc({location})"
+            ));
+        }
+    }
+
+    #[test]
     fn the_shortcut_reads_a_route_in_any_spelling() {
         let link = "{id = 7 : i32, index_per_ii = 0 : i32, invalid_iterations = 0 : i32, \
                     resource = \"link\", time_step = 0 : i32}";
