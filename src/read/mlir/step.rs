@@ -11,10 +11,10 @@ use crate::model::kernel::{LinkId, Resource, Step};
 
 /// The entries of a list, brackets included, if all are in the printer's exact spelling.
 pub fn printed_route(source: &Source, list: Span) -> Option<Vec<Step>> {
-    let mut fields = Printed { rest: source.slice(list).as_bytes(), end: list.end() };
+    let mut fields = Printed::new(source, list);
     let (mut steps, mut opening) = (Vec::new(), "[");
-    while fields.rest != b"]" {
-        fields.rest = fields.rest.strip_prefix(opening.as_bytes())?;
+    while fields.rest != "]" {
+        fields.rest = fields.rest.strip_prefix(opening)?;
         steps.push(fields.step()?);
         opening = ", ";
     }
@@ -23,11 +23,15 @@ pub fn printed_route(source: &Source, list: Span) -> Option<Vec<Step>> {
 
 /// What is left of a text that ends at `end` in its source.
 struct Printed<'a> {
-    rest: &'a [u8],
+    rest: &'a str,
     end: usize,
 }
 
-impl Printed<'_> {
+impl<'a> Printed<'a> {
+    fn new(source: &'a Source, span: Span) -> Self {
+        Self { rest: source.slice(span), end: span.end() }
+    }
+
     fn step(&mut self) -> Option<Step> {
         let start = self.end - self.rest.len();
         let id = self.field("{id = ")?;
@@ -42,7 +46,7 @@ impl Printed<'_> {
             let (x, y) = (self.field(", x = ")?, self.field(", y = ")?);
             (time, Resource::Tile(Tile::new(x.into(), y.into())?))
         };
-        self.rest = self.rest.strip_prefix(b"}")?;
+        self.rest = self.rest.strip_prefix('}')?;
         let span = Span::new(start, self.end - self.rest.len());
         Some(Step { time: time.into(), resource, span })
     }
@@ -50,20 +54,17 @@ impl Printed<'_> {
     /// Takes `label` and the `i32` after it, or nothing.
     #[inline(always)]
     fn field(&mut self, label: &str) -> Option<u32> {
-        let value = self.rest.strip_prefix(label.as_bytes())?;
-        let (digits, after) = value.split_at(value.iter().position(|byte| !byte.is_ascii_digit())?);
-        let append =
-            |number: u32, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
-        let number = digits.iter().try_fold(0, append).filter(|_| !digits.is_empty())?;
-        self.rest = after.strip_prefix(b" : i32")?;
+        let value = self.rest.strip_prefix(label)?;
+        let (digits, after) = value.split_at(value.bytes().take_while(u8::is_ascii_digit).count());
+        let number = digits.parse().ok()?;
+        self.rest = after.strip_prefix(" : i32")?;
         Some(number)
     }
 }
 
 /// An entry in any spelling.
 pub fn read(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic> {
-    let mut fields = Printed { rest: source.slice(span).as_bytes(), end: span.end() };
-    fields.step().map_or_else(|| from_dictionary(source, span), Ok)
+    Printed::new(source, span).step().map_or_else(|| from_dictionary(source, span), Ok)
 }
 
 fn from_dictionary(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic> {
