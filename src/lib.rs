@@ -24,6 +24,7 @@
 
 #![warn(missing_docs)]
 
+mod analysis;
 mod base;
 mod cli;
 mod datalog;

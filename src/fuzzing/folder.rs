@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 
 use super::{BUILT_IN, MAX_ROWS, TARGETS, render};
+use crate::analysis::layout::Layout;
 use crate::base::diagnostic::Error;
 use crate::base::grid::Cycle;
 use crate::base::source::Source;
@@ -16,7 +17,6 @@ use crate::driver::{Driver, Unit};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::bindings::{Bindings, Expected};
-use crate::model::layout::Layout;
 use crate::read::bindings::unbound_names;
 use crate::read::mlir::{self, typing};
 use crate::run::{Firing, Job, Watcher, unexpected};

@@ -1,16 +1,12 @@
 //! The things that the stages pass on. Nothing here reads a file or knows a rule.
 
-pub mod addresses;
 pub mod affine;
 pub mod architecture;
 pub mod array;
 pub mod bindings;
 pub mod configured;
-pub mod dataflow;
 pub mod flow;
-mod induction;
 pub mod kernel;
-pub mod layout;
 pub mod literal;
 pub mod machine;
 pub mod meaning;

@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Given, Proof, Subject};
+use crate::analysis::addresses::{Access, accesses};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Cycle;
-use crate::model::addresses::{Access, accesses};
 use crate::model::kernel::OpId;
 use crate::model::meaning::Meaning;
 

@@ -12,9 +12,9 @@ use super::step::{Action, Loaded};
 use super::values::Typed;
 use super::watcher::{Firing, Watcher};
 use super::{Job, findings};
+use crate::analysis::dataflow::Dataflow;
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::base::grid::Cycle;
-use crate::model::dataflow::Dataflow;
 use crate::model::kernel::{Operation, Value};
 use crate::model::word::{Scalar, Word};
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::values::Contents;
+use crate::analysis::layout::Layout;
 use crate::base::grid::Tile;
 use crate::model::bindings::{Bindings, BoundArray};
-use crate::model::layout::Layout;
 use crate::model::meaning::Undefined;
 use crate::model::signature::Memory;
 use crate::model::word::Scalar;

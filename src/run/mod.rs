@@ -22,12 +22,12 @@ mod watcher;
 
 use std::ops::ControlFlow::Break;
 
+use crate::analysis::dataflow::Dataflow;
+use crate::analysis::layout::Layout;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Cycle;
 use crate::model::bindings::Bindings;
-use crate::model::dataflow::Dataflow;
 use crate::model::kernel::Kernel;
-use crate::model::layout::Layout;
 use crate::model::program::Program;
 use divergence::Comparison;
 use engine::{Ending, Engine};

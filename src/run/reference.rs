@@ -5,10 +5,10 @@
 use super::literals::{self, Addresses};
 use super::memory::{Actor, Ram};
 use super::values::Typed;
+use crate::analysis::dataflow::{Dataflow, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::shortened;
 use crate::model::bindings::Bindings;
-use crate::model::dataflow::{Dataflow, Kind};
 use crate::model::kernel::Kernel;
 use crate::model::literal::Literal;
 use crate::model::meaning::{Meaning, Undefined};

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use crate::analysis::layout::{Layout, Placed};
 use crate::base::grid::Tile;
 use crate::base::wording::joined;
-use crate::model::layout::{Layout, Placed};
 
 pub const FILE_NAME: &str = "tmp-generated-memory.json";
 

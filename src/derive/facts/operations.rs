@@ -1,10 +1,10 @@
 //! The facts of `rules/program/operations.dl`.
 
 use super::{Loader, Setting, Sink, put};
+use crate::analysis::addresses;
 use crate::datalog::term::Tree;
 use crate::derive::terms::Spelling;
 use crate::derive::{operands, validity};
-use crate::model::addresses;
 use crate::model::kernel::{Input, OpId, Operation};
 use crate::model::literal::Literal;
 use crate::model::signature::Signature;

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::analysis::addresses::{Access, accesses};
+use crate::analysis::dataflow::{Dataflow, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::wording::{counted, joined};
-use crate::model::addresses::{Access, accesses};
 use crate::model::bindings::{Bindings, BoundArray, Number};
-use crate::model::dataflow::{Dataflow, Kind};
 use crate::model::kernel::Kernel;
 use crate::model::literal::{Float, Literal, Precision};
 use crate::model::word::Scalar;

@@ -1,10 +1,10 @@
 //! Finds the numbers that a target's 32-bit words do not hold.
 
 use super::fitting::readings;
+use crate::analysis::dataflow::{Dataflow, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::counted;
 use crate::model::bindings::{Bindings, Number};
-use crate::model::dataflow::{Dataflow, Kind};
 use crate::model::kernel::Kernel;
 use crate::model::word::Scalar;
 

@@ -3,7 +3,7 @@
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use crate::model::dataflow::{Dataflow, Kind, Node};
+use crate::analysis::dataflow::{Dataflow, Kind, Node};
 use crate::model::meaning::Meaning;
 use crate::model::word::Scalar;
 

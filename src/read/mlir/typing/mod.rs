@@ -15,10 +15,10 @@ mod types;
 
 use std::sync::Arc;
 
+use crate::analysis::dataflow::{Dataflow, Node};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::base::wording::counted;
-use crate::model::dataflow::{Dataflow, Node};
 use crate::model::kernel::Kernel;
 use crate::model::meaning::Meaning;
 use crate::model::signature::{Formula, Signature, Signatures};

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::configured::Configured;
-use super::kernel::{Input, Kernel, Operation, Role, Value};
-use super::literal::Literal;
-use super::meaning::Meaning;
-use super::signature::{Body, Feed, Signature, Signatures};
-use super::word::Scalar;
 use crate::base::source::Span;
+use crate::model::configured::Configured;
+use crate::model::kernel::{Input, Kernel, Operation, Role, Value};
+use crate::model::literal::Literal;
+use crate::model::meaning::Meaning;
+use crate::model::signature::{Body, Feed, Signature, Signatures};
+use crate::model::word::Scalar;
 
 /// In textual order. Only a [`Kind::Carried`] has sources that come after it.
 pub struct Dataflow<'a> {

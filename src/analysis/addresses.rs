@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::bindings::Bindings;
 use super::dataflow::{Dataflow, Kind, Node};
 use super::induction::{Sum, Sums};
-use super::kernel::{Kernel, OpId};
-use super::literal::Literal;
-use super::meaning::Meaning;
-use super::word::Scalar;
 use crate::base::source::Span;
+use crate::model::bindings::Bindings;
+use crate::model::kernel::{Kernel, OpId};
+use crate::model::literal::Literal;
+use crate::model::meaning::Meaning;
+use crate::model::word::Scalar;
 
 /// A load, a store, or the reading of a stationary value. A fused operation may hold several.
 #[derive(Debug)]

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Access, accesses};
-use super::bindings::{Bindings, BoundArray};
-use super::kernel::Kernel;
-use super::program::Program;
 use crate::base::grid::Tile;
+use crate::model::bindings::{Bindings, BoundArray};
+use crate::model::kernel::Kernel;
+use crate::model::program::Program;
 
 pub struct Layout<'a> {
     /// Some load may have to see a store of another tile.

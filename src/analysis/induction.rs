@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::dataflow::{Dataflow, Kind, Node};
-use super::meaning::Meaning;
-use super::signature::Formula;
+use crate::model::meaning::Meaning;
+use crate::model::signature::Formula;
 
 /// A longer sum counts as a term of its own, which keeps the work linear.
 const MOST_TERMS: usize = 6;
