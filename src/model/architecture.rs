@@ -17,6 +17,8 @@ pub struct Architecture {
     pub(crate) stated_size: (Option<i64>, Option<i64>),
     pub(crate) control_memory: i64,
     pub(crate) registers: i64,
+    /// The words of each tile's own memory, where the file states them.
+    pub(crate) local_memory: Option<i64>,
     pub(crate) units: Option<Units>,
     pub(crate) link_latency: Cycle,
     pub(crate) tile_overrides: Vec<TileOverride>,
@@ -60,6 +62,7 @@ impl Default for Architecture {
             stated_size: (None, None),
             control_memory: 20,
             registers: 64,
+            local_memory: None,
             units: None,
             link_latency: 1,
             tile_overrides: Vec::new(),

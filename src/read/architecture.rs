@@ -51,6 +51,7 @@ impl Architecture {
             stated_size: (whole("columns", defaults.columns), whole("rows", defaults.rows)),
             control_memory: defaults.ctrl_mem_items.map_or(plain.control_memory, |items| items.0),
             registers: tile.strict.num_registers.map_or(plain.registers, |count| count.0),
+            local_memory: tile.loose.integer("local_memory_words").filter(|&words| words > 0),
             units: units(&tile.loose),
             link_latency: integer("link_defaults", "latency").unwrap_or(plain.link_latency),
             tile_overrides: tiles.filter_map(|entry| reader.tile_override(entry)).collect(),
@@ -100,7 +101,7 @@ struct TileEntry {
 
 impl Section for TileEntry {
     const EXPECTING: &str = "keys such as `num_registers`";
-    const LOOSE_KEYS: &[&str] = &["fu_types"];
+    const LOOSE_KEYS: &[&str] = &["fu_types", "local_memory_words"];
 }
 
 #[derive(Deserialize)]

@@ -40,6 +40,13 @@ pub const LOADERS: &[Loader<()>] = &[
     ("register_file", |Setting { array, .. }, _, sink| {
         array.tiles().for_each(|tile| put!(sink, tile, array.registers(tile)));
     }),
+    ("tile_memory", |Setting { array, .. }, _, sink| {
+        for tile in array.tiles() {
+            if let Some(words) = array.local_memory(tile) {
+                put!(sink, tile, words);
+            }
+        }
+    }),
     ("control_memory", |setting, _, sink| put!(sink, setting.array.control_memory)),
     ("array_in_words", |setting, _, sink| put!(sink, setting.array.describe().as_str())),
     ("has_target", |setting, _, sink| {
