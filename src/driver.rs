@@ -7,6 +7,9 @@
 
 use std::sync::Arc;
 
+use crate::analysis::dataflow::Dataflow;
+use crate::analysis::layout::Layout;
+use crate::analysis::validity::Validity;
 use crate::base::bounds;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::datalog::Depth;
@@ -15,11 +18,14 @@ use crate::lower::{self, Repair};
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{Kernel, OpId};
+use crate::model::llvm::Function;
 use crate::model::program::{OperandKind, Program};
 use crate::model::wiring::Wiring;
 use crate::prove::{self, Subject};
+use crate::read::mlir::llvm_function;
 use crate::read::mlir::typing::{self, SourceFile};
 use crate::read::{self, bindings};
+use crate::run::{Job, QUIET_CYCLES, Unwatched, Verdict};
 
 /// What a run's flags ask for.
 #[derive(Clone, Default)]
@@ -34,6 +40,11 @@ pub struct Driver {
     pub is_inspecting: bool,
     /// Records the derivation of each edit.
     pub explains: Option<Depth>,
+    /// Runs the program on the bound arrays, if there are any.
+    pub runs_data: bool,
+    pub tolerance: Option<f64>,
+    /// For the rules that are loaded only when a fault needs them.
+    pub max_rows: Option<usize>,
 }
 
 /// One unit, with the files that go with it.
@@ -56,6 +67,8 @@ pub struct Outcome<'a> {
     pub repairs: Vec<Repair>,
     /// How many operations were rewritten, and so tested on values in place of a proof.
     pub tested: usize,
+    /// Whether the run on the bound data was right, if that decided anything.
+    pub is_right_on_data: Option<bool>,
     /// The program's, if the proof has made it.
     pub wiring: Option<Wiring>,
     /// As the kernel reads them.
@@ -67,6 +80,14 @@ pub struct Outcome<'a> {
 }
 
 impl Outcome<'_> {
+    /// Whether a test bench must share the memory that each tile would otherwise have to itself.
+    pub fn needs_shared_memory(&self) -> bool {
+        self.program.as_ref().is_some_and(|program| {
+            program.machine.local_memory.is_some()
+                && Layout::of(self.kernel, &self.bindings, program).needs_shared_memory
+        })
+    }
+
     pub fn has_failed(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
@@ -82,6 +103,7 @@ impl Driver {
             diagnostics,
             repairs,
             tested,
+            is_right_on_data: None,
             wiring,
             bindings,
             session,
@@ -92,12 +114,92 @@ impl Driver {
             run.outcome.diagnostics.extend(errors);
             run.outcome.session = None;
         }
+        if self.runs_data && !self.skips_check && !run.outcome.has_failed() {
+            self.check_on_data(unit, &mut run.outcome);
+        }
         run.outcome
+    }
+
+    /// The run of a finished `program` on the bound data.
+    pub fn job<'j>(
+        &self,
+        unit: Unit<'j>,
+        made: &'j Outcome,
+        program: &'j Program,
+        source: Option<&'j Function>,
+    ) -> Job<'j> {
+        Job {
+            kernel: made.kernel,
+            source,
+            array: unit.array,
+            bindings: &made.bindings,
+            program,
+            max_cycles: QUIET_CYCLES,
+            tolerance: self.tolerance,
+            machine_differs: lifts_a_limit(&made.diagnostics, &self.allowed),
+        }
+    }
+
+    fn check_on_data(&self, unit: Unit, made: &mut Outcome) {
+        let Some(program) = made.program.as_ref().filter(|_| !made.bindings.arrays.is_empty())
+        else {
+            return;
+        };
+        let (source, note) = source_function(unit);
+        let job = self.job(unit, made, program, source.as_ref());
+        let verdict = match bindings::unbound_names(&made.bindings, made.kernel) {
+            Some(unbound) => Verdict::Undecided(unbound),
+            None => job.run(&mut Unwatched).map_or_else(
+                |Error(mut errors)| Verdict::Undecided(errors.remove(0)),
+                |run| run.verdict,
+            ),
+        };
+        let (is_right, findings) = match verdict {
+            Verdict::Right => (Some(true), Vec::from_iter(note)),
+            Verdict::Wrong(errors) => {
+                let seen_by = |error: Diagnostic| {
+                    error.note("this is on the bound data; `tilerules run` shows it")
+                };
+                (Some(false), errors.into_iter().map(seen_by).collect())
+            }
+            Verdict::Undecided(mut reason) => {
+                reason.message.insert_str(0, "the data was not used: ");
+                // Where a limit was lifted, this is part of what the user has accepted.
+                (
+                    None,
+                    vec![if job.machine_differs {
+                        reason.into_note()
+                    } else {
+                        reason.into_warning()
+                    }],
+                )
+            }
+        };
+        made.is_right_on_data = is_right;
+        made.diagnostics.extend(findings);
     }
 
     pub fn has_target(&self) -> bool {
         self.rules.as_ref().is_some_and(|rules| rules.machine.is_target)
     }
+}
+
+/// The function that Neura read, or else a note that says why it cannot run.
+pub fn source_function(unit: Unit) -> (Option<Function>, Option<Diagnostic>) {
+    match unit.source.map(|source| llvm_function::read(&source.text, &unit.kernel.name)).transpose()
+    {
+        Ok(function) => (function, None),
+        Err(cause) => {
+            (None, Some(cause.into_note().note("only the kernel and the program are compared")))
+        }
+    }
+}
+
+/// Whether an instruction breaks one of the `allowed` limits.
+pub fn lifts_a_limit(findings: &[Diagnostic], allowed: &[String]) -> bool {
+    findings
+        .iter()
+        .any(|finding| finding.details.instruction.is_some() && finding.is_under(allowed))
 }
 
 /// A finished program as the rules see it, with its operations matched as the proof matches them.
@@ -116,6 +218,14 @@ pub fn scene<'a>(subject: &Subject<'a>) -> Scene<'a> {
     let mut scene = Scene::new(program, subject.instructions().map(role).collect(), None);
     scene.hasty_reads = prove::hasty_reads(program, Some(subject).filter(|_| !kernel.is_absent()));
     scene
+}
+
+fn is_miscompiled(kernel: &Kernel, source: Option<&SourceFile>) -> bool {
+    // Only a kernel that returns is judged, so no other needs its types read.
+    kernel.operations.iter().any(|op| op.opcode.starts_with("RETURN")) && {
+        typing::describe_operations(kernel, source);
+        Validity::of(&Dataflow::of(kernel)).miscompile.is_some()
+    }
 }
 
 /// The unfused kernel, if a given program has instructions for its parts.
@@ -184,7 +294,14 @@ impl<'a> Run<'_, 'a> {
             .as_ref()
             .map_or_else(Arc::default, |rules| Arc::clone(&rules.machine));
         let is_repairing = !self.driver.skips_repairs && given.is_none();
-        Setting { kernel, array, machine, bindings: self.outcome.bindings.clone(), is_repairing }
+        Setting {
+            kernel,
+            array,
+            machine,
+            bindings: self.outcome.bindings.clone(),
+            is_repairing,
+            skips_repairs: self.driver.skips_repairs,
+        }
     }
 
     /// Opens the evaluator if it is not open yet.
@@ -192,7 +309,8 @@ impl<'a> Run<'_, 'a> {
         let session = match self.outcome.session.take() {
             Some(open) => open,
             None => {
-                let built_in = || Rules::load(None, &[], bounds::DEFAULT_MAX_ROWS);
+                let max_rows = self.driver.max_rows.unwrap_or(bounds::DEFAULT_MAX_ROWS);
+                let built_in = || Rules::load(None, &[], max_rows);
                 Session::new(
                     self.setting(),
                     &self.driver.rules.clone().map_or_else(built_in, Ok)?,
@@ -220,10 +338,7 @@ impl<'a> Run<'_, 'a> {
         }
         let (fitted, misfits) = bindings::fit(self.unit.bindings, kernel);
         found.extend(misfits);
-        if has_target {
-            found.extend(typing::assumed_strides(kernel, source));
-            found.extend(bindings::losses_on_target(&fitted, kernel));
-        } else {
+        if !has_target {
             found.extend(typing::unwritten_strides(kernel));
         }
         self.outcome.bindings = fitted;
@@ -314,8 +429,27 @@ impl<'a> Run<'_, 'a> {
     fn judge(&mut self, subject: &Subject) -> Result<(), Error> {
         let Subject { kernel, array, program, .. } = *subject;
         let source = self.unit.source;
+        let driver = self.driver;
+        if self.outcome.session.is_none() && !driver.skips_check && is_miscompiled(kernel, source) {
+            self.session(None)?;
+        }
         let Outcome { diagnostics, bindings, tested, wiring, .. } = &mut self.outcome;
-        diagnostics.extend(read::ignored_latency(kernel, array, &program.machine));
+        let under_target = |finding: Diagnostic, code| {
+            let error = finding.clone().breaking(code);
+            match error.is_under(&driver.allowed) {
+                _ if !driver.has_target() || driver.skips_check => finding,
+                true => error.into_warning(),
+                false => error,
+            }
+        };
+        if driver.has_target() {
+            diagnostics
+                .extend(typing::assumptions(kernel, source).map(|it| under_target(it, "STRIDE")));
+        }
+        diagnostics.extend(
+            read::ignored_latency(kernel, array, &program.machine)
+                .map(|it| under_target(it, "LINK-LATENCY")),
+        );
         if kernel.is_absent() {
             diagnostics.extend(prove::without_kernel(array, program));
         } else if self.driver.skips_check {

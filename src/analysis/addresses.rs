@@ -27,7 +27,7 @@ pub struct Access<'a> {
     pub may_be_anywhere: bool,
     pub address: Sum<'a>,
     /// Its place in the textual order.
-    node: usize,
+    pub node: usize,
 }
 
 impl Access<'_> {

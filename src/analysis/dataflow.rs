@@ -85,6 +85,10 @@ impl<'a> Node<'a> {
         Some(self.sources[self.signature()?.address.as_ref()?.base])
     }
 
+    pub fn is_phi(&self) -> bool {
+        matches!(self.meaning(), Some(Meaning::Phi | Meaning::PhiStart))
+    }
+
     pub fn is_access(&self) -> bool {
         self.meaning().is_some_and(|meaning| meaning.is_load() || meaning.is_store())
     }

@@ -1,6 +1,11 @@
 //! Static analyses of a kernel. They know no route, no rule and no target.
 
 pub mod addresses;
+mod counters;
 pub mod dataflow;
 mod induction;
+mod interval;
 pub mod layout;
+mod ranges;
+pub mod validity;
+pub mod width;

@@ -20,6 +20,8 @@ const LONGEST_UNDERLINE: usize = 56;
 pub(crate) enum Severity {
     Error,
     Warning,
+    /// Nothing is wrong, so `--deny-warnings` lets it pass.
+    Note,
 }
 
 /// One error or warning. `Display` prints it with the input line it is about.
@@ -96,6 +98,22 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..self }
     }
 
+    pub(crate) fn into_note(self) -> Self {
+        Self { severity: Severity::Note, ..self }
+    }
+
+    /// Makes this an error under the limit `code`, which `--allow` lifts.
+    pub(crate) fn breaking(mut self, code: &str) -> Self {
+        (self.details.limit, self.details.code) = (Some(code.into()), Some(code.into()));
+        Self { severity: Severity::Error, ..self }
+    }
+
+    /// Whether it is under one of the limits `codes`.
+    pub(crate) fn is_under(&self, codes: &[String]) -> bool {
+        let limit = self.details.limit.as_deref();
+        limit.is_some_and(|limit| codes.iter().any(|code| code.eq_ignore_ascii_case(limit)))
+    }
+
     pub(crate) fn at(mut self, source: &Arc<Source>, span: Span) -> Self {
         self.details.location = Some(Location { source: Arc::clone(source), span });
         self
@@ -146,7 +164,11 @@ impl Diagnostic {
 
     pub(crate) fn render(&self, renderer: Renderer) -> String {
         let Details { limit, location, label, notes, help, .. } = &*self.details;
-        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
         let mut title = level.primary_title(printable(&self.message, &[]));
         if let Some(limit) = limit {
             title = title.id(printable(limit, &[]));

@@ -125,7 +125,6 @@ pub struct Check {
 }
 
 #[derive(Args)]
-#[command(mut_arg("path", |path| path.required(true).help("Mapped MLIR, or - for standard input")))]
 pub struct Run {
     #[command(flatten)]
     pub input: Input,
@@ -307,6 +306,9 @@ pub struct Loading {
     /// The LLVM-dialect file that Neura read [default: the one beside the input that its locations name]
     #[arg(long, value_name = "FILE")]
     pub source: Option<PathBuf>,
+    /// How far two floats may differ, relative to the larger [default: 0, or 1e-4 where a target narrows doubles]
+    #[arg(long, value_name = "FRACTION", value_parser = fraction)]
+    pub tolerance: Option<f64>,
     /// Stop a rule or query that makes more rows than this
     #[arg(long, value_name = "N", default_value_t = bounds::DEFAULT_MAX_ROWS)]
     pub max_rows: usize,
@@ -314,7 +316,7 @@ pub struct Loading {
 
 #[derive(Args)]
 pub struct Writing {
-    /// Write the program without the proof and the target's limits
+    /// Write the program without the proof, the target's limits and the run on its data
     #[arg(long)]
     pub no_check: bool,
     /// Print only errors and warnings
@@ -345,4 +347,9 @@ pub enum RowFormat {
 
 fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(text.trim().into())
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let fraction = text.trim().parse().ok().filter(|fraction| (0.0..1.0).contains(fraction));
+    fraction.ok_or("give a number from 0 to below 1, such as 1e-6")
 }

@@ -12,8 +12,7 @@ use crate::inspect::Workbench;
 use crate::read::mlir;
 
 pub fn run(Facts { input, out_dir, program, quiet }: &Facts) -> Result<(), Failure> {
-    let mut setup = Setup::for_inspection(&input.loading)?;
-    setup.driver.skips_check = true;
+    let setup = Setup::for_inspection(&input.loading)?;
     let mut files: Vec<(PathBuf, String)> = Vec::new();
     let mut summary = String::new();
     setup.with_units(input, program.as_deref(), mlir::salvage, |units| {

@@ -52,9 +52,9 @@ pub fn generate<'u>(
 ) -> Result<Vec<Generated<'u>>, Failure> {
     let each = units.iter().map(|unit| {
         let mut outcome = setup.run(unit);
-        let with_arrays = outcome.program.as_ref().filter(|_| !outcome.bindings.arrays.is_empty());
+        let has_memory_file = !outcome.bindings.arrays.is_empty() || outcome.needs_shared_memory();
         Generated {
-            memory: with_arrays.and_then(|program| {
+            memory: outcome.program.as_ref().filter(|_| has_memory_file).map(|program| {
                 memory::render(&Layout::of(outcome.kernel, &outcome.bindings, program))
             }),
             verdict: Verdict::of(unit, &mut outcome),

@@ -56,7 +56,7 @@ pub fn with_workbench(
     work: impl for<'a> FnOnce(Workbench<'a>, &Setup, Unit<'a>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let mut setup = Setup::for_inspection(&input.loading)?;
-    (setup.driver.skips_check, setup.driver.explains) = (true, explains);
+    setup.driver.explains = explains;
     setup.with_units(input, program, mlir::salvage, |units| {
         let unit = units.only()?;
         let bench = Workbench::open(&setup.driver, unit)?;

@@ -93,8 +93,7 @@ impl Part {
 
 fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failure> {
     let Query { loading, shape, jobs, .. } = arguments;
-    let mut setup = Setup::for_inspection(loading)?;
-    setup.driver.skips_check = true;
+    let setup = Setup::for_inspection(loading)?;
     let rules = setup.driver.rules.as_ref().expect("inspection has rules");
     let body = Arc::clone(&rules.set).query(&Source::new("query", text))?;
     setup.strictness.warn(&body.warnings)?;

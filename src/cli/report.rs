@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::base::diagnostic::{Culprit, Details, Diagnostic};
+use crate::base::diagnostic::{Culprit, Details, Diagnostic, Severity};
 
 pub fn instruction(Culprit { id, opcode, tile, cycle }: &Culprit) -> Value {
     json!({ "id": id, "opcode": &**opcode, "tile": tile.to_string(), "cycle": cycle })
@@ -14,7 +14,11 @@ pub fn finding(unit: Option<&str>, finding: &Diagnostic) -> Value {
     let column = location.as_ref().map(|location| location.source.column(location.span.start()));
     json!({
         "unit": unit,
-        "severity": if finding.is_error() { "error" } else { "warning" },
+        "severity": match finding.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        },
         "limit": limit,
         "code": code,
         "message": finding.message,

@@ -1,7 +1,6 @@
 //! `tilerules run`.
 
 use std::ops::ControlFlow::{self, Continue};
-use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -12,16 +11,16 @@ use super::{Failure, console, input, report};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Cycle;
 use crate::driver;
-use crate::model::bindings::{Bindings, Expected};
-use crate::model::program::Program;
+use crate::model::bindings::Expected;
+
 use crate::read::bindings::unbound_names;
 use crate::read::mlir::{self, typing};
-use crate::run::{Firing, Job, Outcome, Watcher, unexpected};
+use crate::run::{Firing, Job, Outcome, Watcher};
 
 pub fn run(arguments: &Run) -> Result<(), Failure> {
     let Run { input, program, format, .. } = arguments;
     let done = Setup::new(&input.loading).and_then(|mut setup| {
-        setup.wants_source = true;
+        (setup.wants_source, setup.driver.runs_data) = (true, false);
         setup.with_units(input, program.as_deref(), mlir::read, |units| {
             run_unit(arguments, &setup, units)
         })
@@ -50,15 +49,14 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
         return Err(error.into());
     }
     let made = driver.run(unit);
-    let is_within_limits = !made.has_failed();
-    let driver::Outcome { kernel, program, diagnostics, bindings, .. } = made;
-    let Some(mut program) = program else { return Err(Error(diagnostics).into()) };
-    if is_within_limits {
-        make_room(&mut program, &bindings);
-    }
-    let assumed = typing::assumed_strides(kernel, unit.source).filter(|_| !driver.has_target());
+    let Some(program) = &made.program else { return Err(Error(made.diagnostics).into()) };
+    let kernel = made.kernel;
+    let assumed = typing::assumptions(kernel, unit.source).filter(|_| !driver.has_target());
+    let (source, note) = driver::source_function(unit);
     let mut findings = units.remarks.clone();
-    findings.extend(assumed.into_iter().chain(diagnostics).map(Diagnostic::into_warning));
+    findings
+        .extend(assumed.into_iter().chain(made.diagnostics.clone()).map(Diagnostic::into_warning));
+    findings.extend(note);
     strictness.apply(&mut findings);
     let mut findings = Error::unless_clean(findings)?;
 
@@ -66,14 +64,16 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
     if !is_json {
         console::report(&findings.split_off(0));
     }
-    let job =
-        Job { kernel, bindings: &bindings, program: &program, max_cycles: arguments.max_cycles };
+    let job = Job {
+        max_cycles: arguments.max_cycles,
+        ..driver.job(unit, &made, program, source.as_ref())
+    };
     let mut terminal = Terminal::new(arguments);
     let outcome = job.run(&mut terminal);
     terminal.finish()?;
     let outcome = outcome.map_err(|Error(errors)| Error([findings.clone(), errors].concat()))?;
-    findings.extend(outcome.findings.iter().cloned());
-    findings.extend(expected.iter().flat_map(|expected| unexpected(&outcome, expected)));
+    findings.extend(outcome.verdict.findings().iter().cloned());
+    findings.extend(expected.iter().flat_map(|expected| job.unexpected(&outcome, expected)));
     strictness.apply(&mut findings);
     if is_json {
         console::print(&as_json(Some(kernel.name()), Some(&outcome), &findings))?;
@@ -82,15 +82,6 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
         console::print(&outcome.text())?;
     }
     Ok(!findings.iter().any(Diagnostic::is_error))
-}
-
-/// Where arrays pass the end of a tile's memory and that is no error, the user has allowed it:
-/// their machine's memory is larger.
-fn make_room(program: &mut Program, bindings: &Bindings) {
-    let end = bindings.arrays.iter().map(|array| bindings.extent(array).end).max();
-    if program.machine.local_memory.is_some() && program.machine.local_memory < end {
-        Arc::make_mut(&mut program.machine).local_memory = end;
-    }
 }
 
 fn as_json(unit: Option<&str>, outcome: Option<&Outcome>, findings: &[Diagnostic]) -> String {

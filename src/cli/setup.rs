@@ -96,6 +96,9 @@ impl<'a> Setup<'a> {
                 rules,
                 allowed: loading.allow.clone(),
                 skips_repairs: loading.no_repair,
+                runs_data: true,
+                tolerance: loading.tolerance,
+                max_rows: Some(*max_rows),
                 ..Driver::default()
             },
             wants_source: target.is_some(),
@@ -112,7 +115,7 @@ impl<'a> Setup<'a> {
     pub fn for_inspection(loading: &'a Loading) -> Result<Self, Failure> {
         let mut setup = Self::read(loading)?;
         setup.driver.rules = Some(setup.take_rules()?.with_analysis()?);
-        setup.driver.is_inspecting = true;
+        (setup.driver.is_inspecting, setup.driver.runs_data) = (true, false);
         if coverage::log().is_some() {
             setup.count_firings()?;
         }

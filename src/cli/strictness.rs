@@ -19,11 +19,9 @@ impl Strictness<'_> {
     }
 
     fn denies(&self, finding: &Diagnostic) -> bool {
-        let is_allowed =
-            |limit: &String| self.allowed.iter().any(|code| code.eq_ignore_ascii_case(limit));
         self.denies_warnings
-            && !finding.is_error()
-            && !finding.details.limit.as_ref().is_some_and(is_allowed)
+            && finding.severity == Severity::Warning
+            && !finding.is_under(self.allowed)
     }
 
     /// For a command that goes on whatever is wrong: shows the findings as warnings, or fails.

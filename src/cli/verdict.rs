@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::args::ReportFormat;
 use super::{Failure, console, report};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::wording::counted;
 use crate::driver::{Outcome, Unit};
 use crate::lower::Repair;
@@ -22,6 +22,8 @@ pub struct Verdict {
     pub mapped_ii: Option<i64>,
     pub repairs: Vec<Repair>,
     pub tested: usize,
+    pub is_right_on_data: Option<bool>,
+    pub needs_shared_memory: bool,
 }
 
 impl Verdict {
@@ -30,7 +32,8 @@ impl Verdict {
     }
 
     pub fn of(Unit { kernel, array, .. }: Unit, outcome: &mut Outcome) -> Self {
-        let repaired = repaired(&outcome.repairs);
+        let (repaired, needs_shared_memory) =
+            (repaired(&outcome.repairs), outcome.needs_shared_memory());
         let sizes = outcome.program.as_ref().map_or("no program".into(), |program| {
             let was = if program.ii == kernel.ii {
                 String::new()
@@ -43,7 +46,10 @@ impl Verdict {
                 counted(program.tile_count(), "tile"),
                 counted(program.instruction_count(), "instruction"),
             ];
-            format!("II {}{was}, {tiles}, {instructions}{repaired}", program.ii)
+            let memory = if needs_shared_memory { ", needs shared memory" } else { "" };
+            let data =
+                if outcome.is_right_on_data == Some(true) { ", checked on its data" } else { "" };
+            format!("II {}{was}, {tiles}, {instructions}{repaired}{memory}{data}", program.ii)
         });
         Self {
             unit: Some(kernel.name.clone()),
@@ -53,6 +59,8 @@ impl Verdict {
             mapped_ii: (!kernel.is_absent()).then_some(kernel.ii),
             repairs: std::mem::take(&mut outcome.repairs),
             tested: outcome.tested,
+            is_right_on_data: outcome.is_right_on_data,
+            needs_shared_memory,
         }
     }
 
@@ -73,7 +81,8 @@ impl Verdict {
         }
         let tested = (self.tested > 0)
             .then(|| format!("{} tested", counted(self.tested, "rewritten operation")));
-        let warnings = (!self.findings.is_empty()).then(|| counted(self.findings.len(), "warning"));
+        let warnings = self.findings.iter().filter(|it| it.severity == Severity::Warning).count();
+        let warnings = (warnings > 0).then(|| counted(warnings, "warning"));
         match Vec::from_iter(tested.into_iter().chain(warnings)).join(" and ") {
             nothing if nothing.is_empty() => "holds".into(),
             remarks => format!("holds, with {remarks}"),
@@ -129,6 +138,8 @@ pub fn as_json(holds: bool, verdicts: &[Verdict]) -> Value {
             "ii": verdict.ii,
             "mapped_ii": verdict.mapped_ii,
             "tested": verdict.tested,
+            "data": verdict.is_right_on_data.map(|is_right| if is_right { "right" } else { "wrong" }),
+            "needs_shared_memory": verdict.needs_shared_memory,
             "repairs": verdict.repairs_as_json(),
         }))
     });

@@ -111,10 +111,8 @@ pub fn findings(
 /// `index` is that of the instruction whose id is the finding's subject.
 fn locate(view: &View, finding: &Finding, index: Option<usize>) -> Diagnostic {
     let kernel = view.session.setting.kernel;
-    let at = |span: Option<Span>, message: String| match kernel.is_absent() {
-        true => Diagnostic::error(message),
-        false => kernel.error_at(span.unwrap_or(kernel.span), message),
-    };
+    let at =
+        |span: Option<Span>, message: String| kernel.error_at(span.unwrap_or(kernel.span), message);
     let op = kernel.operation(OpId(finding.subject));
     let message = finding.message.to_owned();
     match (op, index) {

@@ -41,6 +41,7 @@ fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
         let array = Array::new(&architecture, &kernel);
         let (kernel, array) = (&kernel, &array);
         let setting = Setting {
+            skips_repairs: false,
             kernel,
             array,
             machine: Default::default(),

@@ -19,7 +19,7 @@ use crate::model::array::Array;
 use crate::model::bindings::{Bindings, Expected};
 use crate::read::bindings::unbound_names;
 use crate::read::mlir::{self, typing};
-use crate::run::{Firing, Job, Watcher, unexpected};
+use crate::run::{Firing, Job, Watcher};
 use crate::write::{Format, memory};
 
 pub const HEADER: &str = "==> ";
@@ -82,9 +82,11 @@ fn run(driver: &Driver, unit: Unit, expected: Option<&Expected>) -> Result<(), E
     if let Some(error) = unbound_names(unit.bindings, unit.kernel) {
         return Err(error.into());
     }
-    let outcome = Job { kernel, bindings, program, max_cycles: MAX_CYCLES }.run(&mut Tracer)?;
-    render(&outcome.findings);
-    expected.iter().for_each(|expected| render(&unexpected(&outcome, expected)));
+    let (source, _) = crate::driver::source_function(unit);
+    let job = Job { max_cycles: MAX_CYCLES, ..driver.job(unit, &made, program, source.as_ref()) };
+    let outcome = job.run(&mut Tracer)?;
+    render(outcome.verdict.findings());
+    expected.iter().for_each(|expected| render(&job.unexpected(&outcome, expected)));
     _ = (outcome.text(), outcome.returned_as_json(), outcome.arrays_as_json());
     Ok(())
 }

@@ -27,7 +27,8 @@ impl Gauge {
     pub fn measure(&self, unit: Unit, program: &Program) -> Result<Figures, Diagnostic> {
         let Unit { kernel, array, .. } = unit;
         let (machine, bindings) = (Arc::clone(&program.machine), Default::default());
-        let setting = Setting { kernel, array, machine, bindings, is_repairing: false };
+        let setting =
+            Setting { kernel, array, machine, bindings, is_repairing: false, skips_repairs: false };
         let mut session = Session::new(setting, &self.0, None);
         let [pressures, links] =
             session.look_at_own(program, None).rows(["pressure", "link_use"])?;

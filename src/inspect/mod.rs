@@ -27,7 +27,7 @@ use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::prove::Subject;
 use crate::read::bindings::unbound_names;
-use crate::run::Samples;
+use crate::run::{Job, QUIET_CYCLES, Samples};
 
 /// A unit with its rows derived, and as much of a program as they give.
 pub struct Workbench<'a> {
@@ -44,6 +44,7 @@ pub struct Workbench<'a> {
     pub bindings: Bindings,
     pub repairs: Vec<Repair>,
     pub diagnostics: Vec<Diagnostic>,
+    allowed: Vec<String>,
 }
 
 impl<'a> Workbench<'a> {
@@ -70,21 +71,31 @@ impl<'a> Workbench<'a> {
             bindings,
             repairs,
             diagnostics,
+            allowed: driver.allowed.clone(),
         })
     }
 
     /// With arrays bound, the program's first firings. What keeps it from running is a warning.
     pub fn sample(&mut self) -> Option<Samples> {
-        let Self { kernel, ref bindings, ref program, .. } = *self;
+        let Self { kernel, array, ref bindings, ref program, .. } = *self;
         if bindings.arrays.is_empty() || kernel.is_excerpt || kernel.is_absent() {
             return None;
         }
         let unbound = unbound_names(bindings, kernel).map_or(Ok(()), |error| Err(error.into()));
-        let (samples, faults) =
-            match unbound.and_then(|()| Samples::take(kernel, bindings, program)) {
-                Ok((samples, faults)) => (Some(samples), faults),
-                Err(Error(obstacles)) => (None, obstacles),
-            };
+        let job = Job {
+            kernel,
+            source: None,
+            array,
+            bindings,
+            program,
+            max_cycles: QUIET_CYCLES,
+            tolerance: None,
+            machine_differs: driver::lifts_a_limit(&self.diagnostics, &self.allowed),
+        };
+        let (samples, faults) = match unbound.and_then(|()| Samples::take(&job)) {
+            Ok((samples, faults)) => (Some(samples), faults),
+            Err(Error(obstacles)) => (None, obstacles),
+        };
         let note = if samples.is_some() {
             "this is on the bound data"
         } else {

@@ -158,8 +158,14 @@ fn every_rewrite_is_exact() {
     let kernel = &mlir::empty_unit(&Source::new("none.mlir", ""));
     let (array, machine) =
         (&Array::new(&Architecture::default(), kernel), Arc::clone(&rules.machine));
-    let setting =
-        Setting { kernel, array, machine, bindings: Default::default(), is_repairing: true };
+    let setting = Setting {
+        kernel,
+        array,
+        machine,
+        bindings: Default::default(),
+        is_repairing: true,
+        skips_repairs: false,
+    };
     let mut session = Session::new(setting, &rules, None);
     let tally = Arc::clone(session.database.tally.get_or_insert_default());
     let program =

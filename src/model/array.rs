@@ -26,7 +26,8 @@ pub struct Array {
     topology: Topology,
     default_registers: i64,
     registers: FxHashMap<Tile, i64>,
-    local_memory: Option<i64>,
+    /// The file's `local_memory_words`. No override changes it.
+    pub local_memory: Option<i64>,
     default_units: Option<Units>,
     units: FxHashMap<Tile, Units>,
     default_latency: Cycle,
@@ -102,11 +103,6 @@ impl Array {
 
     pub fn registers(&self, tile: Tile) -> i64 {
         self.registers.get(&tile).copied().unwrap_or(self.default_registers)
-    }
-
-    /// The file's `local_memory_words`. It is the same for every tile: no override changes it.
-    pub fn local_memory(&self, tile: Tile) -> Option<i64> {
-        if self.has_tile(tile) { self.local_memory } else { None }
     }
 
     /// The tile's `fu_types`, if the file gives any.

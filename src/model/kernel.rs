@@ -124,7 +124,8 @@ impl Kernel {
     }
 
     pub(crate) fn error_at(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(message).at(&self.source, span)
+        let error = Diagnostic::error(message);
+        if self.is_absent() { error } else { error.at(&self.source, span) }
     }
 }
 

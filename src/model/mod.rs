@@ -8,6 +8,7 @@ pub mod configured;
 pub mod flow;
 pub mod kernel;
 pub mod literal;
+pub mod llvm;
 pub mod machine;
 pub mod meaning;
 pub mod opcode;

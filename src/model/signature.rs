@@ -24,6 +24,8 @@ pub struct Signature {
     pub address: Option<Formula>,
     /// For a fused operation.
     pub body: Option<Body>,
+    /// A division that no source has shown to be signed. Neura spells `udiv` as `div` too.
+    pub is_sign_assumed: bool,
 }
 
 /// An address in words: the base, plus the offset, plus what each index contributes.
@@ -182,7 +184,7 @@ impl Signature {
     }
 
     #[inline]
-    fn address_of(&self, formula: &Formula, sources: &[Word]) -> i64 {
+    pub fn address_of(&self, formula: &Formula, sources: &[Word]) -> i64 {
         let value = |position: usize| self.sources[position].signed(sources[position].bits);
         let words = formula.indices.iter().map(|index| index.words(value(index.source)));
         let sum = words.fold(value(formula.base).wrapping_add(formula.offset), i64::wrapping_add);

@@ -16,7 +16,8 @@ pub fn input_faults(kernel: &Kernel, array: &Array) -> Vec<Diagnostic> {
 
 /// A warning if a route takes a link that the file makes slower than `machine` does.
 pub fn ignored_latency(kernel: &Kernel, array: &Array, machine: &Machine) -> Option<Diagnostic> {
-    if !array.has_slow_links() {
+    // On an elastic machine a tile waits for its words, however long they take.
+    if machine.is_elastic || !array.has_slow_links() {
         return None;
     }
     let mut slow = FxHashMap::default();

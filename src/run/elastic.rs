@@ -56,7 +56,9 @@ pub fn run(
             .map(|link| Queue::new(machine.link_depth, link.latency))
             .collect(),
         writes: Vec::new(),
-        memory_latency: machine.shared_memory_latency.filter(|_| !engine.ram.is_split()),
+        memory_latency: machine
+            .shared_memory_latency
+            .filter(|_| engine.ram.private_size().is_none()),
         memory_free_from: 0,
         engine,
         loaded,

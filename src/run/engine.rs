@@ -110,6 +110,16 @@ impl<'a> Engine<'a> {
         (is_over || is_out_of_cycles && last_cycle.is_none()).then_some(Ending::Returned)
     }
 
+    pub fn has_return(&self) -> bool {
+        self.returns.contains(&true)
+    }
+
+    /// Whether every return has fired in the first `iterations`, valid or not.
+    pub fn has_passed(&self, iterations: u64) -> bool {
+        let mut returns = self.fired.iter().zip(&self.returns).filter(|(_, is_return)| **is_return);
+        self.has_return() && returns.all(|(&fired, _)| fired >= iterations)
+    }
+
     /// Whether no store of the first `iterations` is still to come.
     fn has_stored(&self, iterations: u64) -> bool {
         self.stores.iter().all(|&store| self.fired[store] >= iterations || self.has_stopped(store))
@@ -174,7 +184,7 @@ impl<'a> Engine<'a> {
             Action::Executes(behaviour) => self
                 .execute(behaviour, is_first)
                 .map(|word| self.results.push(Typed { word, scalar: step.scalar })),
-            Action::Move => Err(Undefined::MissingSource),
+            Action::Move | Action::Unknown => Err(Undefined::MissingSource),
             Action::Fails(predicate) => {
                 return Break(Ending::Crashed(actor, predicate.clone(), None));
             }
@@ -188,9 +198,9 @@ impl<'a> Engine<'a> {
     #[cold]
     fn crash(&self, actor: Actor, cause: Undefined) -> Ending {
         match cause {
-            Undefined::OutsideMemory(address) if self.ram.is_split() => {
+            Undefined::OutsideMemory(address) if let Some(size) = self.ram.private_size() => {
                 let predicate = format!(
-                    "touches word {address}, outside its tile's memory, which crashes the target"
+                    "touches word {address}, outside its tile's {size} words, which crashes the target"
                 );
                 Ending::Crashed(actor, predicate, Some(address))
             }

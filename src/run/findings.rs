@@ -1,14 +1,14 @@
 //! Words what went wrong in a run.
 
+use super::Job;
 use super::engine::{Ending, Engine, Wait};
 use super::memory::Actor;
 use super::step::{Loaded, Step};
 use super::values::{Contents, Typed};
 use super::watcher::Firing;
-use super::{Job, Outcome};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};
-use crate::model::bindings::{BoundArray, Expected, Number};
+
 use crate::model::kernel::Kernel;
 use crate::model::program::{Colour, Operand};
 
@@ -75,6 +75,11 @@ pub fn of_ending(job: &Job, engine: &Engine, ending: &Ending) -> Vec<Diagnostic>
     stray.into_iter().chain(last).collect()
 }
 
+pub fn unknown_opcode(kernel: &Kernel, step: &Step) -> Diagnostic {
+    about(kernel, step, format!("{} has an opcode whose meaning is not known", name(step)))
+        .help("state what it computes with `offers(OPCODE, MEANING);` in a rule file")
+}
+
 pub fn out_of_cycles(job: &Job, what: &str) -> Diagnostic {
     let message =
         format!("the {what} does not return within the limit of {} cycles", job.max_cycles);
@@ -126,100 +131,56 @@ fn deadlock(kernel: &Kernel, engine: &Engine, waits: &[Wait]) -> Diagnostic {
         .help(SEE_CHECK)
 }
 
-fn show(returned: Option<Typed>) -> String {
+pub fn show(returned: Option<Typed>) -> String {
     returned.map_or("nothing".into(), |value| value.to_string())
 }
 
-/// How the program's results differ from the kernel's, and the first word that does, with its address.
-pub fn differences(
-    job: &Job,
-    ours: &Outcome,
-    returned: Option<Typed>,
-    theirs: &Contents,
-) -> (Vec<String>, Option<(usize, i64)>) {
-    let mut notes = Vec::new();
-    let agrees = match (ours.returned, returned) {
-        (Some(ours), Some(theirs)) => ours.agrees_with(theirs),
+/// What a run of the source, the kernel or the program leaves.
+#[derive(Clone, Copy)]
+pub struct Results<'a> {
+    pub of: &'static str,
+    pub returned: Option<Typed>,
+    pub contents: &'a Contents<'a>,
+}
+
+#[derive(Default)]
+pub struct Differences {
+    /// Empty if the results agree.
+    pub notes: Vec<String>,
+    /// The first word that differs: its position among the contents, and its address.
+    pub first_word: Option<(usize, i64)>,
+}
+
+pub fn differences(ours: Results, theirs: Results, tolerance: f64) -> Differences {
+    let (mut found, other) = (Differences::default(), theirs.of);
+    let agrees = match (ours.returned, theirs.returned) {
+        (Some(ours), Some(theirs)) => ours.is_close_to(theirs, tolerance),
         (ours, theirs) => ours.is_none() && theirs.is_none(),
     };
     if !agrees {
-        notes.push(format!(
-            "the program returns {}, and the kernel {}",
-            show(ours.returned),
-            show(returned)
-        ));
+        let [own, wanted] = [ours.returned, theirs.returned].map(show);
+        found.notes.push(format!("the {} returns {own}, and the {other} {wanted}", ours.of));
     }
-    let mut first_word = None;
-    for (((array, ours), (_, wanted)), (_, start)) in
-        ours.contents.arrays().zip(theirs.arrays()).zip(theirs.starts())
-    {
-        let mut wrong =
-            ours.zip(wanted).enumerate().filter(|(_, (ours, theirs))| !ours.agrees_with(*theirs));
-        let Some((element, (ours, theirs))) = wrong.next() else { continue };
-        first_word
-            .get_or_insert((start + element, job.bindings.extent(array).start + element as i64));
-        notes.push(format!(
-            "{}[{element}] ends as {ours}, and in the kernel as {theirs}{}",
+    let arrays = ours.contents.arrays().zip(theirs.contents.arrays()).zip(theirs.contents.starts());
+    for (((array, own), (_, wanted)), (_, start)) in arrays {
+        let pairs = own.zip(wanted).enumerate();
+        let mut wrong = pairs.filter(|(_, (own, wanted))| !own.is_close_to(*wanted, tolerance));
+        let Some((element, (own, wanted))) = wrong.next() else { continue };
+        let address = ours.contents.bindings.extent(array).start + element as i64;
+        found.first_word.get_or_insert((start + element, address));
+        found.notes.push(format!(
+            "{}[{element}] ends as {own}, and in the {other} as {wanted}{}",
             array.name,
             more(wrong.count())
         ));
     }
-    (notes, first_word)
+    found
 }
 
-fn more(elements: usize) -> String {
+pub fn more(elements: usize) -> String {
     if elements == 0 {
         String::new()
     } else {
         format!("; so with {}", counted(elements, "more element"))
     }
-}
-
-/// How a run's results differ from those in a file. One that was cut short has none.
-pub fn unexpected(outcome: &Outcome, expected: &Expected) -> Vec<Diagnostic> {
-    if !outcome.has_returned {
-        return Vec::new();
-    }
-    let error = |span, message| Diagnostic::error(message).at(&expected.file, span);
-    let returned = expected.returned.and_then(|(wanted, span)| {
-        let agrees = match (outcome.returned, wanted) {
-            (Some(actual), Some(wanted)) => actual.is(wanted),
-            (actual, wanted) => actual.is_none() && wanted.is_none(),
-        };
-        let wanted = wanted.as_ref().map_or("nothing".into(), Number::to_string);
-        (!agrees).then(|| {
-            error(
-                span,
-                format!("the program returns {}, but {wanted} is expected", show(outcome.returned)),
-            )
-        })
-    });
-    let arrays = expected.arrays.iter().filter_map(|wanted| {
-        let BoundArray { name, span, length, .. } = wanted;
-        let Some((array, elements)) =
-            outcome.contents.arrays().find(|(array, _)| array.name == *name)
-        else {
-            return Some(error(
-                *span,
-                format!("`{name}` is expected, but no array is bound to it"),
-            ));
-        };
-        if array.length != *length {
-            let own = counted(array.length, "element");
-            return Some(error(
-                *span,
-                format!("`{name}` has {own}, but the expected number is {length}"),
-            ));
-        }
-        let mut wrong =
-            elements.enumerate().filter(|&(element, actual)| !actual.is(wanted.number(element)));
-        let (element, actual) = wrong.next()?;
-        let message = format!(
-            "{name}[{element}] ends as {actual}, but {} is expected{}",
-            wanted.number(element),
-            more(wrong.count())
-        );
-        Some(error(wanted.numbers.get(element).map_or(*span, |&(_, span)| span), message))
-    });
-    returned.into_iter().chain(arrays).collect()
 }

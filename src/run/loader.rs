@@ -108,12 +108,12 @@ impl<'a> Loader<'a> {
 
     fn action(&self, instruction: &Instruction, op: Option<&Operation>) -> Action<'a> {
         let (machine, opcode) = (&self.program.machine, &*instruction.opcode);
-        let unknown = || Action::Fails("has an opcode whose meaning is not known".into());
+
         if machine.is_move(opcode) {
             Action::Move
         } else if machine.is_target {
             match machine.opcodes.get(opcode) {
-                Some(offered) => offered.behaviour().map_or_else(unknown, Action::Executes),
+                Some(offered) => offered.behaviour().map_or(Action::Unknown, Action::Executes),
                 None => {
                     Action::Fails("has an opcode that the target lacks, which crashes it".into())
                 }
@@ -128,7 +128,7 @@ impl<'a> Loader<'a> {
             let owner =
                 op.map(|op| op.id).or(instruction.origin).and_then(|id| self.kernel.signature(id));
             let count = instruction.sources.len();
-            meaning.map_or_else(unknown, |meaning| {
+            meaning.map_or(Action::Unknown, |meaning| {
                 Action::Means(Cow::Owned(improvised(meaning, count, owner, op.is_some())))
             })
         }
@@ -205,7 +205,7 @@ impl<'a> Loader<'a> {
         let machine = &self.program.machine;
         let bound = self.bindings.value_of(written);
         let bits = match bound.unwrap_or(written) {
-            Literal::Configured(_) if machine.is_target => None,
+            Literal::Configured(_) => literals::bits(written, scalar, self.bindings),
             Literal::Float(_) if machine.reads_float_bits && bound.is_none() => None,
             Literal::Float(float) if machine.is_target => Some(float.binary32_bits().into()),
             integer @ Literal::Integer(_) if machine.reads_float_bits && scalar.is_float() => {
@@ -233,7 +233,7 @@ fn literal_type(step: &Step, position: usize) -> Scalar {
             }
             _ => Scalar::I32,
         },
-        Action::Move | Action::Fails(_) => step.scalar,
+        Action::Move | Action::Unknown | Action::Fails(_) => step.scalar,
     }
 }
 
@@ -266,5 +266,6 @@ fn improvised(
         results: [result].into(),
         address: (meaning.is_load() || meaning.is_store()).then_some(formula),
         body: None,
+        is_sign_assumed: false,
     }
 }

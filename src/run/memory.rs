@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::values::Contents;
-use crate::analysis::layout::Layout;
+
+use crate::analysis::addresses::Access;
 use crate::base::grid::Tile;
 use crate::model::bindings::{Bindings, BoundArray};
 use crate::model::meaning::Undefined;
@@ -48,6 +50,8 @@ enum Holding {
 /// Per-tile memories. A store also goes to the common contents, which are the run's result.
 struct Private {
     size: i64,
+    /// Some load did not get what another tile had stored.
+    has_missed_store: bool,
     /// By accessing instruction: its tile's position in `holdings`.
     owners: Vec<usize>,
     holdings: Vec<Vec<Holding>>,
@@ -60,6 +64,8 @@ pub struct Ram<'a> {
     /// By address.
     regions: Vec<Region>,
     private: Option<Private>,
+    /// By actor, the arrays that its address may stem from. Any, if there are none.
+    provenance: Vec<SmallVec<[usize; 2]>>,
     /// Who makes the next access.
     pub actor: Actor,
     /// The first access that was outside every array, and yet within a tile's memory.
@@ -83,16 +89,35 @@ impl<'a> Ram<'a> {
         regions.sort_by_key(|region| region.addresses.start);
         let writers = is_watched.then(|| vec![None; contents.words.len()]);
         let actor = Actor::default();
-        Self { contents, regions, private: None, actor, stray: None, touches: Vec::new(), writers }
+        let (provenance, touches) = Default::default();
+        Self { contents, regions, private: None, provenance, actor, stray: None, touches, writers }
     }
 
-    /// Gives each tile `size` words of its own, loaded as `layout` says. `tiles` has the tile of
-    /// each instruction that accesses memory.
-    pub fn split(&mut self, size: i64, layout: &Layout, tiles: impl Iterator<Item = Option<Tile>>) {
+    /// Confines each access of a kernel to the arrays that its address stems from.
+    pub fn confine(&mut self, accesses: &[Access]) {
+        let bindings = self.contents.bindings;
+        for access in accesses.iter().filter(|access| !access.may_be_anywhere) {
+            // A name that is bound to a number may point into any array, or just past one.
+            let array = |name: &&str| bindings.values.get(*name)?.array;
+            let arrays = access.names.iter().map(array).collect::<Option<_>>();
+            self.provenance.resize(access.node + 1, SmallVec::new());
+            self.provenance[access.node] = arrays.unwrap_or_default();
+        }
+    }
+
+    /// Gives each tile `size` words of its own, preloaded with the arrays that it `loads`, by their
+    /// positions. `tiles` has the tile of each instruction that accesses memory.
+    pub fn split(
+        &mut self,
+        size: i64,
+        loads: impl Fn(Tile, usize) -> bool,
+        tiles: impl Iterator<Item = Option<Tile>>,
+    ) {
         let (mut positions, mut holdings) = (FxHashMap::default(), Vec::new());
         let mut owner = |tile: Tile| {
             *positions.entry(tile).or_insert_with(|| {
-                let is_loaded = layout.arrays.iter().map(|placed| placed.loads.contains(&tile));
+                let arrays = 0..self.contents.bindings.arrays.len();
+                let is_loaded = arrays.map(|array| loads(tile, array));
                 let holding =
                     |is_loaded| if is_loaded { Holding::Preloaded } else { Holding::Nothing };
                 holdings.push(is_loaded.map(holding).collect());
@@ -100,11 +125,22 @@ impl<'a> Ram<'a> {
             })
         };
         let owners = tiles.map(|tile| tile.map_or(0, &mut owner)).collect();
-        self.private = Some(Private { size, owners, holdings, spare: FxHashMap::default() });
+        self.private = Some(Private {
+            size,
+            has_missed_store: false,
+            owners,
+            holdings,
+            spare: FxHashMap::default(),
+        });
     }
 
-    pub fn is_split(&self) -> bool {
-        self.private.is_some()
+    /// The words of a tile's own memory.
+    pub fn private_size(&self) -> Option<i64> {
+        Some(self.private.as_ref()?.size)
+    }
+
+    pub fn has_missed_store(&self) -> bool {
+        self.private.as_ref().is_some_and(|private| private.has_missed_store)
     }
 
     pub fn writer_of(&self, word: usize) -> Option<Actor> {
@@ -121,15 +157,22 @@ impl<'a> Ram<'a> {
         }
     }
 
-    /// Where a stray address lies, as an index into the nearest array.
+    /// Where a stray address lies, as an index into the nearest array that it may stem from.
     pub fn nearest(&self, address: i64) -> Option<String> {
         let distance = |region: &&Region| {
             address.abs_diff(region.addresses.start).min(address.abs_diff(region.addresses.end - 1))
         };
-        let region = self.regions.iter().min_by_key(distance)?;
+        let regions = self.regions.iter().filter(|region| self.may_reach(region));
+        let region = regions.min_by_key(distance)?;
         let BoundArray { name, length, .. } = self.array(region);
         let index = i128::from(address) - i128::from(region.addresses.start);
         Some(format!("that would be {name}[{index}], and the length of {name} is {length}"))
+    }
+
+    #[inline]
+    fn may_reach(&self, region: &Region) -> bool {
+        let arrays = self.provenance.get(self.actor.index);
+        arrays.is_none_or(|arrays| arrays.is_empty() || arrays.contains(&region.array))
     }
 
     fn array(&self, region: &Region) -> &'a BoundArray {
@@ -148,13 +191,15 @@ impl<'a> Ram<'a> {
         if self.private.as_ref().is_some_and(|private| !(0..private.size).contains(&address)) {
             return Err(Undefined::OutsideMemory(address));
         }
-        let Some(region) = self.region(address) else { return self.access_spare(address, stored) };
+        let Some(region) = self.region(address).filter(|region| self.may_reach(region)) else {
+            return self.access_spare(address, stored);
+        };
         let (array, number) = (self.array(region), region.array);
         let element = (address - region.addresses.start) as usize;
         let word = region.start + element;
         let contents = &mut self.contents;
         if let Some(bits) = stored {
-            contents.words[word] = bits;
+            contents.store(word, bits);
         }
         let bits = match &mut self.private {
             None => contents.words[word],
@@ -172,7 +217,9 @@ impl<'a> Ram<'a> {
                 if let (Holding::Written(words), Some(bits)) = (&mut *holding, stored) {
                     words[element] = bits;
                 }
-                held(holding, element)
+                let bits = held(holding, element);
+                private.has_missed_store |= bits != contents.words[word];
+                bits
             }
         };
         if let Some(writers) = &mut self.writers {

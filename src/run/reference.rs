@@ -5,6 +5,7 @@
 use super::literals::{self, Addresses};
 use super::memory::{Actor, Ram};
 use super::values::Typed;
+use crate::analysis::addresses::accesses;
 use crate::analysis::dataflow::{Dataflow, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::shortened;
@@ -30,6 +31,12 @@ pub struct KernelRun<'a> {
     pub iterations: u64,
     pub has_ended: bool,
     pub returned: Option<Typed>,
+}
+
+/// An operation without a meaning on the values that it got.
+pub struct KernelFault {
+    pub cause: Undefined,
+    pub finding: Diagnostic,
 }
 
 /// What keeps a kernel from running at all: an unknown meaning, or a value that is no number.
@@ -87,6 +94,8 @@ impl<'a> KernelRun<'a> {
             Kind::Literal(literal, _) => Some((index, Addresses::of(literal, bindings)?)),
             _ => None,
         });
+        let mut ram = Ram::new(bindings, false, is_watched);
+        ram.confine(&accesses(kernel));
         Self {
             queues: queues.collect(),
             trip_count: literals::trip_count(kernel),
@@ -98,7 +107,7 @@ impl<'a> KernelRun<'a> {
             carried: carried.map(|(index, _)| index).collect(),
             words: literals.map(|bits| bits.map_or(Word::ABSENT, Word::valid)).collect(),
             fed: Vec::new(),
-            ram: Ram::new(bindings, false, is_watched),
+            ram,
             iterations: 0,
             has_ended: false,
             returned: None,
@@ -106,7 +115,7 @@ impl<'a> KernelRun<'a> {
     }
 
     /// Runs one iteration.
-    pub fn step(&mut self) -> Result<(), Diagnostic> {
+    pub fn step(&mut self) -> Result<(), KernelFault> {
         self.carry();
         for &(index, queue) in &self.queues {
             self.words[index] = queue.word(self.iterations);
@@ -122,7 +131,7 @@ impl<'a> KernelRun<'a> {
                 signature.evaluate(&self.fed, self.iterations == 0, &mut self.ram, result)
             {
                 self.has_ended = true;
-                return Err(self.fault(index, cause));
+                return Err(KernelFault { cause, finding: self.fault(index, cause) });
             }
             let word = self.words[index];
             if signature.meaning.is_return() && word.is_valid && !self.has_ended {
@@ -155,10 +164,14 @@ impl<'a> KernelRun<'a> {
     #[cold]
     fn fault(&self, index: usize, cause: Undefined) -> Diagnostic {
         let (node, iteration) = (&self.graph.nodes[index], self.iterations);
-        let message = format!(
-            "in iteration {iteration} of the kernel, {} {cause}",
-            self.kernel.describe(node.op)
-        );
+        let predicate = match cause {
+            Undefined::OutsideMemory(address) => {
+                format!("touches word {address}, outside its array")
+            }
+            _ => cause.to_string(),
+        };
+        let name = self.kernel.describe(node.op);
+        let message = format!("in iteration {iteration} of the kernel, {name} {predicate}");
         let scalars = node.signature().map_or(&[][..], |signature| &signature.sources);
         let show = |(scalar, &word): (&Scalar, &Word)| scalar.show(word);
         let sources: Vec<String> = scalars.iter().zip(&self.fed).map(show).collect();

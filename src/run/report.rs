@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use super::findings::describe_values;
-use super::values::Typed;
+use super::values::{Typed, as_bound};
 use super::watcher::Firing;
 use crate::base::wording::{counted, joined};
 use crate::model::bindings::Number;
@@ -15,7 +15,9 @@ impl Outcome<'_> {
         let returned = self.returned.map(|value| format!("returned {value}\n"));
         let changed = self.contents.arrays().filter_map(|(array, elements)| {
             let elements: Vec<Typed> = elements.collect();
-            let has_changed = self.contents.has_changed(array, &elements);
+            let is_unchanged =
+                |(element, own): (usize, &Typed)| own.agrees_with(as_bound(array, element));
+            let has_changed = !elements.iter().enumerate().all(is_unchanged);
             has_changed.then(|| format!("{}: [{}]\n", array.name, joined(elements, ", ")))
         });
         let cycles = counted(self.cycles as usize, "cycle");

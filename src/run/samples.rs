@@ -7,16 +7,12 @@ use super::values::Typed;
 use super::watcher::{Firing, Watcher};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Cycle;
-use crate::model::bindings::Bindings;
-use crate::model::kernel::Kernel;
+
 use crate::model::meaning::Meaning;
-use crate::model::program::Program;
 
 const MOST_ITERATIONS: usize = 256;
 /// Over all instructions, which keeps the page of a large program small.
 const MOST_SAMPLES: usize = 50_000;
-/// Reached only where some instruction never fires.
-const MOST_CYCLES: Cycle = 1_000_000;
 
 pub struct Sample {
     pub cycle: Cycle,
@@ -37,13 +33,8 @@ pub struct Samples {
 
 impl Samples {
     /// With what kept the program from running that far.
-    pub fn take(
-        kernel: &Kernel,
-        bindings: &Bindings,
-        program: &Program,
-    ) -> Result<(Self, Vec<Diagnostic>), Error> {
-        let job = Job { kernel, bindings, program, max_cycles: MOST_CYCLES };
-        let instructions = program.instructions.len();
+    pub fn take(job: &Job) -> Result<(Self, Vec<Diagnostic>), Error> {
+        let instructions = job.program.instructions.len();
         let mut samples = Self {
             firings: (0..instructions).map(|_| Vec::new()).collect(),
             is_cut: false,

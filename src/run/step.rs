@@ -49,6 +49,8 @@ pub enum Action<'a> {
     Means(Cow<'a, Signature>),
     /// What a target's opcode does.
     Executes(Behaviour),
+    /// The machine has the opcode, but nothing says what it computes.
+    Unknown,
     /// Stops the run when it fires. This is the end of a sentence about it.
     Fails(String),
 }
@@ -81,7 +83,7 @@ impl Step<'_> {
         match &self.action {
             Action::Means(signature) => signature.plain_parts().last().map(|part| part.meaning),
             Action::Executes(behaviour) => Some(behaviour.meaning),
-            Action::Move | Action::Fails(_) => None,
+            Action::Move | Action::Unknown | Action::Fails(_) => None,
         }
     }
 

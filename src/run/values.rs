@@ -38,9 +38,24 @@ impl Typed {
                 || is_nan(self.word.bits) && is_nan(theirs))
     }
 
-    pub fn is(self, number: Number) -> bool {
-        (self.scalar.is_float() || number.whole().is_some())
-            && self.agrees_with(Self::valid(number.bits(self.scalar), self.scalar))
+    /// The same number at the type that it has in the source, where a target has narrowed it.
+    pub fn widened(self, scalar: Scalar) -> Self {
+        Self::valid(scalar.on_target().convert(self.word.bits, scalar), scalar)
+    }
+
+    /// Whether both are the same, or floats that differ by at most `tolerance` of the larger.
+    pub fn is_close_to(self, other: Self, tolerance: f64) -> bool {
+        let [ours, theirs] = [self, other].map(|own| own.scalar.to_f64(own.word.bits));
+        let is_near = (ours - theirs).abs() <= tolerance * ours.abs().max(theirs.abs());
+        self.agrees_with(other) && other.agrees_with(self)
+            || self.scalar.is_float() && tolerance > 0.0 && (ours - theirs).is_finite() && is_near
+    }
+
+    /// An integer may be written signed or unsigned, and a float with more digits than it has.
+    pub fn is(self, number: Number, tolerance: f64) -> bool {
+        let fits =
+            self.scalar.is_float() || number.whole().is_some_and(|whole| self.scalar.holds(whole));
+        fits && self.is_close_to(Self::valid(number.bits(self.scalar), self.scalar), tolerance)
     }
 }
 
@@ -54,19 +69,32 @@ impl fmt::Display for Typed {
 pub struct Contents<'a> {
     pub bindings: &'a Bindings,
     pub words: Vec<u64>,
-    /// They are a target's, of 32 bits.
-    is_narrow: bool,
+    /// On a target, whose words have 32 bits: which of them a store has written.
+    narrowed: Option<Vec<bool>>,
 }
 
 impl<'a> Contents<'a> {
     pub fn initial(bindings: &'a Bindings, is_narrow: bool) -> Self {
         let elements = bindings.arrays.iter().flat_map(BoundArray::elements);
-        let words = elements.map(|element| initial_bits(element, is_narrow)).collect();
-        Self { bindings, words, is_narrow }
+        let words: Vec<_> = elements.map(|element| initial_bits(element, is_narrow)).collect();
+        Self { bindings, narrowed: is_narrow.then(|| vec![false; words.len()]), words }
     }
 
-    pub fn with_words(bindings: &'a Bindings, is_narrow: bool, words: Vec<u64>) -> Self {
-        Self { bindings, words, is_narrow }
+    pub fn with_words(bindings: &'a Bindings, words: Vec<u64>) -> Self {
+        Self { bindings, words, narrowed: None }
+    }
+
+    /// The same, for a longer borrow of its bindings.
+    pub fn of(self, bindings: &Bindings) -> Contents<'_> {
+        Contents { bindings, words: self.words, narrowed: self.narrowed }
+    }
+
+    #[inline]
+    pub fn store(&mut self, word: usize, bits: u64) {
+        self.words[word] = bits;
+        if let Some(is_written) = &mut self.narrowed {
+            is_written[word] = true;
+        }
     }
 
     /// Each array, with the position of its first word.
@@ -78,26 +106,29 @@ impl<'a> Contents<'a> {
     }
 
     pub fn initial_bits(&self, array: &BoundArray, element: usize) -> u64 {
-        initial_bits((array.number(element), array.scalar(element)), self.is_narrow)
+        initial_bits((array.number(element), array.scalar(element)), self.narrowed.is_some())
     }
 
+    /// At the types that the source gives them. An element that no store wrote is as it was bound,
+    /// even if a target's word could not hold it.
     pub fn arrays(&self) -> impl Iterator<Item = (&'a BoundArray, impl Iterator<Item = Typed>)> {
         self.starts().map(move |(array, start)| {
             let typed = move |element| {
-                let scalar = array.scalar(element);
-                let scalar = if self.is_narrow { scalar.on_target() } else { scalar };
-                Typed::valid(self.words[start + element], scalar)
+                let held = Typed::valid(self.words[start + element], array.scalar(element));
+                match &self.narrowed {
+                    None => held,
+                    Some(is_written) if is_written[start + element] => held.widened(held.scalar),
+                    Some(_) => as_bound(array, element),
+                }
             };
             (array, (0..array.length).map(typed))
         })
     }
+}
 
-    pub fn has_changed(&self, array: &BoundArray, elements: &[Typed]) -> bool {
-        let is_initial = |(element, typed): (usize, &Typed)| {
-            typed.agrees_with(Typed::valid(self.initial_bits(array, element), typed.scalar))
-        };
-        !elements.iter().enumerate().all(is_initial)
-    }
+pub fn as_bound(array: &BoundArray, element: usize) -> Typed {
+    let scalar = array.scalar(element);
+    Typed::valid(array.number(element).bits(scalar), scalar)
 }
 
 fn initial_bits((number, scalar): (Number, Scalar), is_narrow: bool) -> u64 {

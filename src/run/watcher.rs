@@ -34,3 +34,7 @@ pub trait Watcher {
     /// Told now and then how many cycles have passed.
     fn progressed(&mut self, _cycles: Cycle) {}
 }
+
+pub struct Unwatched;
+
+impl Watcher for Unwatched {}

@@ -8,8 +8,8 @@ use crate::base::wording::joined;
 
 pub const FILE_NAME: &str = "tmp-generated-memory.json";
 
-/// One array a line. `None` if there are no arrays.
-pub fn render(layout: &Layout) -> Option<String> {
+/// One array a line.
+pub fn render(layout: &Layout) -> String {
     let tiles = |tiles: &[Tile]| json!(tiles.iter().map(Tile::to_string).collect::<Vec<_>>());
     let line = |placed: &Placed| {
         let words = placed.array.elements().map(|(number, scalar)| number.word(scalar));
@@ -22,11 +22,7 @@ pub fn render(layout: &Layout) -> Option<String> {
             tiles(&placed.stores),
         )
     };
-    (!layout.arrays.is_empty()).then(|| {
-        let (shared, arrays) = (layout.needs_shared_memory, layout.arrays.iter().map(line));
-        format!(
-            "{{\"needs_shared_memory\": {shared}, \"arrays\": [\n{}\n]}}\n",
-            joined(arrays, ",\n")
-        )
-    })
+    let (shared, arrays) =
+        (layout.needs_shared_memory, joined(layout.arrays.iter().map(line), ",\n"));
+    format!("{{\"needs_shared_memory\": {shared}, \"arrays\": [\n{arrays}\n]}}\n")
 }

@@ -21,6 +21,7 @@ mod deny_warnings;
 mod docs;
 mod facts;
 mod files;
+mod kernel_analyses;
 mod limits;
 mod machines;
 mod mutation;

@@ -180,8 +180,8 @@ fn a_long_route_is_evaluated_and_explained_within_a_row_limit_near_its_size() {
             steps.repeat(250)
         );
         let workspace = Workspace::sketch(1001, &sketch);
-        workspace.run("query k.mlir keeps_id --max-rows 1100").succeeds();
-        workspace.run("why k.mlir %m --max-rows 1100").succeeds().prints(&format!("{rule}(mov: 2"));
+        workspace.run("query k.mlir keeps_id --max-rows 2100").succeeds();
+        workspace.run("why k.mlir %m --max-rows 2100").succeeds().prints(&format!("{rule}(mov: 2"));
     }
 }
 

@@ -36,6 +36,7 @@ fn unsigned_division_is_spelt_in_what_the_machine_has() {
     let remainder = |divisor| {
         let operation = format!("rem(%1) {{rhs_value = {divisor} : i32}} : i32");
         computing(&[&operation], "llvm.urem %arg0, %arg1 : i32")
+            .with("bindings.yaml", format!("arg0: -100\narg1: {divisor}"))
     };
     assert_contains(&spelt(&remainder(8), "AND", "", 4), "AND $1, #7");
     assert_contains(&spelt(&remainder(10), "ADD MUL UDIV", "", 6), "UDIV $1, #10");

@@ -41,10 +41,8 @@ pub const LOADERS: &[Loader<()>] = &[
         array.tiles().for_each(|tile| put!(sink, tile, array.registers(tile)));
     }),
     ("tile_memory", |Setting { array, .. }, _, sink| {
-        for tile in array.tiles() {
-            if let Some(words) = array.local_memory(tile) {
-                put!(sink, tile, words);
-            }
+        if let Some(words) = array.local_memory {
+            array.tiles().for_each(|tile| put!(sink, tile, words));
         }
     }),
     ("control_memory", |setting, _, sink| put!(sink, setting.array.control_memory)),

@@ -24,6 +24,7 @@ pub struct Setting<'a> {
     pub machine: std::sync::Arc<Machine>,
     pub bindings: Bindings,
     pub is_repairing: bool,
+    pub skips_repairs: bool,
 }
 
 /// A relation's name, and what fills it from a `T`.

@@ -2,6 +2,9 @@
 
 use super::{Loader, Setting, Sink, put};
 use crate::analysis::addresses;
+use crate::analysis::dataflow::Dataflow;
+use crate::analysis::validity::{Miscompile, Validity};
+use crate::analysis::width::{self, Overflow};
 use crate::datalog::term::Tree;
 use crate::derive::terms::Spelling;
 use crate::derive::{operands, validity};
@@ -93,6 +96,46 @@ pub const LOADERS: &[Loader<()>] = &[
             }
         }
     }),
+    ("overflows_word", |setting, _, sink| {
+        let graph = graph(setting);
+        for Overflow { node, position, range } in width::overflows(&graph, &setting.bindings) {
+            let signature = graph.nodes[node].signature();
+            let kind = signature.map_or("", |signature| kind(signature.sources[position]));
+            let [low, high] = [range.low, range.high].map(|end| end as i64);
+            put!(sink, graph.nodes[node].op.id, position, kind, low, high);
+        }
+    }),
+    ("other_float", |setting, _, sink| {
+        for node in &graph(setting).nodes {
+            if let Some(scalar) = width::other_float(node) {
+                put!(sink, node.op.id, scalar.to_string().as_str());
+            }
+        }
+    }),
+    ("miscompiled", |setting, _, sink| {
+        let graph = graph(setting);
+        let (node, sign) = match Validity::of(&graph).miscompile {
+            None => return,
+            Some(Miscompile::TwoValidSources(phi)) => (phi, "two valid sources"),
+            Some(Miscompile::NeverReturns(unreached)) => (unreached, "never returns"),
+            Some(Miscompile::Unexplored(first)) => (first, "unexplored"),
+        };
+        put!(sink, graph.nodes[node].op.id, sign);
+    }),
+    ("may_see_two_valid", |setting, _, sink| {
+        let graph = graph(setting);
+        let validity = Validity::of(&graph);
+        for phi in graph.nodes.iter().filter(|node| node.is_phi()) {
+            if validity.may_overlap(&phi.sources) {
+                put!(sink, phi.op.id);
+            }
+        }
+    }),
+    ("skips_repairs", |setting, _, sink| {
+        if setting.skips_repairs {
+            put!(sink);
+        }
+    }),
     ("bound_array", |Setting { bindings, .. }, _, sink| {
         for array in &bindings.arrays {
             put!(sink, array.name.as_str(), bindings.extent(array).start, array.length);
@@ -143,6 +186,11 @@ pub fn signatures<'a>(
     let kernel = setting.kernel;
     describe_operations(kernel, None);
     kernel.placed().map(|(op, _)| (op, kernel.signature(op.id)))
+}
+
+fn graph<'a>(setting: &Setting<'a>) -> Dataflow<'a> {
+    describe_operations(setting.kernel, None);
+    Dataflow::of(setting.kernel)
 }
 
 fn literals<'a>(

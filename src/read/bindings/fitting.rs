@@ -7,7 +7,7 @@ use crate::analysis::dataflow::{Dataflow, Kind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::wording::{counted, joined};
-use crate::model::bindings::{Bindings, BoundArray, Number};
+use crate::model::bindings::{Bindings, Bound, BoundArray, Number};
 use crate::model::kernel::Kernel;
 use crate::model::literal::{Float, Literal, Precision};
 use crate::model::word::Scalar;
@@ -36,6 +36,7 @@ pub fn fit(bindings: &Bindings, kernel: &Kernel) -> (Bindings, Vec<Diagnostic>) 
     }
     findings.extend(fitting.short_arrays());
     findings.extend(fitting.shared_bases());
+    findings.extend(fitting.values_for_addresses());
     (fitted, findings)
 }
 
@@ -55,7 +56,7 @@ pub fn unbound_names(bindings: &Bindings, kernel: &Kernel) -> Option<Diagnostic>
 }
 
 /// The type of each name, where the kernel first reads it.
-pub fn readings(kernel: &Kernel) -> BTreeMap<&str, (Scalar, Span)> {
+fn readings(kernel: &Kernel) -> BTreeMap<&str, (Scalar, Span)> {
     let nodes = Dataflow::of(kernel).nodes.into_iter().rev();
     let typed = nodes.filter_map(|node| match node.kind {
         _ if node.configured().is_some() => Some((node.name()?, (Scalar::Pointer, node.span))),
@@ -150,7 +151,9 @@ impl Fitting<'_> {
         let is_spelt_as_float = |element| matches!(array.number(element), Number::Float(_));
         let Some(first) = touching.first() else {
             let has_floats = (0..array.numbers.len()).any(is_spelt_as_float);
-            return vec![if has_floats { Scalar::F64 } else { Scalar::I64 }];
+            let scalar = if has_floats { Scalar::F64 } else { Scalar::I64 };
+            // A program alone may read and write any array, as words.
+            return vec![if self.kernel.is_absent() { scalar.on_target() } else { scalar }];
         };
         if touching.iter().all(|access| access.scalar == first.scalar) {
             return vec![first.scalar];
@@ -206,6 +209,28 @@ impl Fitting<'_> {
         } else {
             error
         })
+    }
+
+    /// A number for a pointer is its address, though `"@gain": 3` was surely meant as its value.
+    fn values_for_addresses(&self) -> Vec<Diagnostic> {
+        let finding = |(name, bound): (&String, &Bound)| {
+            let (array, address) = (self.bindings.array_at(name)?, bound.value.as_integer()?);
+            let element = address - self.bindings.extent(array).start;
+            // An argument may point into an array, and one at its start is a shared base.
+            let is_global = name.starts_with('@');
+            if bound.array.is_some() || !self.is_base(name) || element == 0 && !is_global {
+                return None;
+            }
+            let message = format!(
+                "`{name}` is bound to the address {address}, which is that of {}[{element}]",
+                array.name
+            );
+            let finding = self.bindings.locate(Diagnostic::error(message), bound.span);
+            let finding = finding
+                .help(format!("a number is an address; to give the value, write `[{address}]`"));
+            Some(if is_global { finding } else { finding.into_warning() })
+        };
+        self.bindings.values.iter().filter_map(finding).collect()
     }
 
     fn shared_bases(&self) -> Vec<Diagnostic> {

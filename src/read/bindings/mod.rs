@@ -3,7 +3,6 @@
 mod entries;
 mod expected;
 mod fitting;
-mod losses;
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -19,7 +18,6 @@ use crate::read::yaml;
 use entries::{Entries, Text, Value};
 
 pub use fitting::{fit, unbound_names};
-pub use losses::losses_on_target;
 
 const FORMS: &str = "write one line a name: `arg0: 256`, `arg1: [3, -1, 4]` or `arg2: {zeros: 16}`";
 

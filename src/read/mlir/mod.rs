@@ -12,6 +12,7 @@ mod enclosure;
 mod excerpt;
 mod folded;
 mod inputs;
+pub mod llvm_function;
 mod log;
 mod names;
 mod operation;

@@ -229,11 +229,15 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// The function's symbol, reduced to what is safe as the name of a folder.
 fn function_name(source: &Arc<Source>, function: &Statement) -> String {
     let stated = function.attributes(source).get("sym_name").map(|name| name.value);
     let symbol = function.symbol.or(stated).map_or("kernel", |span| source.slice(span));
-    let symbol = unescape(alias::expand(source, symbol).trim_start_matches('@').trim_matches('"'));
+    folder_name(alias::expand(source, symbol))
+}
+
+/// A function's symbol, reduced to what is safe as the name of a folder.
+pub fn folder_name(symbol: &str) -> String {
+    let symbol = unescape(symbol.trim_start_matches('@').trim_matches('"'));
     let safe = |c: char| if is_symbol_char(c) { c } else { '_' };
     let name: String = symbol.chars().take(LONGEST_NAME).map(safe).collect();
     let is_path_step = name.bytes().all(|byte| byte == b'.');

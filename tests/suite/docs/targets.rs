@@ -47,11 +47,12 @@ fn limits(rules: &str) -> Vec<(&str, String)> {
     codes.sort_by_key(|code| code[1..].parse::<u32>().ok());
     let cells = |code| {
         let has = |severity| rules.contains(&format!("limit(\"{code}\", \"{severity}\""));
-        let can_warn = has("warning") || rules.contains(&format!("risks(\"{code}\""));
-        let severity = match (has("error"), can_warn) {
-            (true, true) => "either",
-            (true, false) => "error",
-            (false, _) => "warning",
+        let derives = |relation| rules.contains(&format!("{relation}(\"{code}\""));
+        let severity = match (has("error"), derives("risks"), derives("hazard")) {
+            (false, ..) => "warning",
+            (true, true, _) => "either",
+            (true, false, true) => "hazard",
+            (true, false, false) => "error",
         };
         let condition = comments_on(rules, &format!("limit(\"{code}\""));
         (code, format!("| {code} | {severity} | {condition} |"))

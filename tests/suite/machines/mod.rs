@@ -9,7 +9,8 @@ mod targets;
 use crate::corpus::{project, read};
 use crate::workspace::{Workspace, files};
 
-const BOUND: &str = "--bind arg0=0 --bind arg1=16";
+/// What a target needs for `dot`, whose case has no source.
+const BOUND: &str = "--bind arg0=0 --bind arg1=16 --allow STRIDE";
 
 /// Subtracts, and compares the difference. There is a free cycle before each operation.
 const COMPARISON: &str = "

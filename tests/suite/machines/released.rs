@@ -29,7 +29,7 @@ fn the_same_inputs_give_the_same_files_and_rows() {
 
 #[test]
 fn its_program_still_holds() {
-    for flags in ["", "--target zeonica"] {
+    for flags in ["", "--target zeonica --allow STRIDE"] {
         let check = format!("check mapped.mlir --program written/{YAML} {flags}");
         first_version().run(&check).succeeds().prints("29 instructions: the check holds");
     }

@@ -136,9 +136,10 @@ fn a_loop_that_never_ends_stops_at_the_limit() {
 
 #[test]
 fn an_access_outside_every_array_names_the_nearest() {
-    let run =
-        case("ptrwalk.edge_4x4").with("bindings.yaml", "arg0: [4, 7]").run("run k.mlir").exits(1);
-    run.says("in iteration 1 of the kernel, LOAD")
-        .says("word 2, outside every array")
-        .says("arg0[2]");
+    let workspace =
+        case("ptrwalk.edge_4x4").with("bindings.yaml", "arg0: [4, 7]").with("source.mlir", "");
+    let run = workspace.run("run k.mlir").exits(1);
+    run.says("in iteration 0 of the kernel, LOAD")
+        .says("word 4, outside its array")
+        .says("arg0[4]");
 }

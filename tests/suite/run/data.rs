@@ -137,24 +137,12 @@ fn two_names_at_one_address_get_a_warning() {
 }
 
 #[test]
-fn a_number_that_a_target_narrows_gets_a_warning() {
-    let workspace =
-        case("dsum.edge_4x4").with("bindings.yaml", "arg0: [1, 0.1, 0.2, 0, 0, 0, 0, 0]");
-    let check = |flags| workspace.run(&format!("check k.mlir {flags}")).succeeds();
-    check("--target zeonica")
-        .says("element 1 of `arg0` does not fit binary32")
-        .says("1 more element");
-    assert_eq!(check("").stderr, "");
-    let wide = straight(
-        "",
-        &[
-            "constant() {value = 5000000000 : i64} : i64",
-            "constant() {value = 1.0e300 : f64} : f64",
-        ],
-    );
-    wide.run("check k.mlir --target zeonica")
-        .says("5000000000 becomes 705032704")
-        .says("1e300 becomes inf");
+fn a_literal_that_a_target_narrows_is_refused() {
+    for literal in ["5000000000 : i64} : i64", "1.0e300 : f64} : f64"] {
+        let wide = straight("", &[&format!("constant() {{value = {literal}")]);
+        wide.run("check k.mlir --deny-warnings").succeeds();
+        wide.run("check k.mlir --target zeonica").exits(1).says("error[WIDTH]");
+    }
 }
 
 #[test]

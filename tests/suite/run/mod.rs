@@ -1,5 +1,7 @@
 //! `run`: kernels with data, and what it says when they go wrong.
 
+mod alone;
+mod before_writing;
 mod causes;
 mod data;
 mod operations;
@@ -14,6 +16,11 @@ use crate::workspace::Workspace;
 /// A case under `runs/`, with its kernel as `k.mlir` beside its data and its source.
 pub fn case(name: &str) -> Workspace {
     case_at(&corpus::fixtures().join("runs").join(name))
+}
+
+/// The same for a case under `reports/`.
+pub fn report(name: &str) -> Workspace {
+    case_at(&corpus::fixtures().join("reports").join(name))
 }
 
 pub fn case_at(folder: &Path) -> Workspace {

@@ -53,8 +53,8 @@ fn an_unrepaired_program_does_what_it_does_on_zeonica() {
 
 #[test]
 fn cycles_on_zeonica_are_the_simulators_own() {
-    // The simulator returns in cycles 42, 182 and 293, and goes on for 100 more without a value.
-    for (name, cycles) in [("dsum", 43), ("latestore", 183), ("recur", 394)] {
+    // The simulator returns in cycles 42, 182 and 293, counted from 0.
+    for (name, cycles) in [("dsum", 43), ("latestore", 183), ("recur", 294)] {
         let run = case(&format!("{name}.edge_4x4"))
             .run("run k.mlir --target zeonica --no-repair --format json");
         assert_eq!(run.succeeds().json()["cycles"], cycles, "{name}");

@@ -22,9 +22,10 @@ fn indexed(element: &str, indices: &[&str], loaded: &str) -> Workspace {
     let load = format!("load(%2) {{}} : {loaded} loc(fused[\"k.c\":1:1, \"/work/k.llvm\":3:8])");
     let source = format!(
         "llvm.func @k(%arg0: !llvm.ptr, %i: i64) {{\n  \
-         %0 = llvm.getelementptr %arg0[{}] : (!llvm.ptr) -> !llvm.ptr, {element}\n  \
-         %1 = llvm.load %0 : !llvm.ptr -> {loaded}\n}}\n",
-        indices.join(", ")
+         %0 = llvm.getelementptr %arg0[{}] : (!llvm.ptr{}) -> !llvm.ptr, {element}\n  \
+         %1 = llvm.load %0 : !llvm.ptr -> {loaded}\n  llvm.return %1 : {loaded}\n}}\n",
+        indices.join(", "),
+        ", i64".repeat(uses.matches('%').count()),
     );
     straight("%arg0: !llvm.ptr, %arg1: i64", &["constant() {value = \"%arg1\"} : i64", &gep, &load])
         .with("k.llvm", source)
@@ -64,7 +65,11 @@ fn a_source_may_be_in_generic_form_with_aliases_and_any_line_ends() {
         r#"%1 = "llvm.load"(%0) <{alignment = 4 : i64}> : (!llvm.ptr) -> i32"#,
     ];
     let workspace = indexed("i8", &["%i", "2"], "i32").with("k.llvm", source.join("\r\n"));
-    assert_eq!(workspace.run("run k.mlir").succeeds().prints("returned 5\n").stderr, "");
+    workspace
+        .run("run k.mlir --deny-warnings")
+        .succeeds()
+        .prints("returned 5\n")
+        .says("k.llvm was not run");
 }
 
 #[test]
@@ -75,6 +80,7 @@ fn an_indexed_load_has_the_strides_of_the_gep_that_it_absorbed() {
     ];
     let kernel = straight("%arg0: !llvm.ptr", &lines).read("k.mlir");
     let workspace = indexed("!llvm.array<7 x i32>", &["%i", "%i"], "i32").with("k.mlir", kernel);
+    workspace.edit("bindings.yaml", "arg1: 1", "arg1: 2");
     assert_eq!(workspace.run("run k.mlir").succeeds().prints("returned 16\n").stderr, "");
 }
 
@@ -151,10 +157,10 @@ fn a_source_may_have_any_line_ends() {
 }
 
 #[test]
-fn a_source_that_does_not_match_is_an_error_only_if_it_was_named() {
+fn a_source_that_does_not_match_gives_no_strides() {
     let other = case("mask.edge_4x4").read("source.mlir");
     let workspace = case("udiv.edge_4x4").with("source.mlir", other);
-    workspace.run("run k.mlir").succeeds().says(ASSUMED).says("source.mlir does not match");
+    workspace.run("run k.mlir").exits(1).says(ASSUMED).says("or source.mlir is stale");
     workspace
         .run("run k.mlir --source source.mlir")
         .exits(1)

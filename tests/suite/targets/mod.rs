@@ -1,6 +1,7 @@
 //! The consumers' limits: against what the real consumers did, and each on a small program.
 
 mod bindings;
+mod kernels;
 mod repairs;
 mod rewrites;
 mod vectorcgra;
@@ -19,12 +20,13 @@ fn limits(run: &Run, severity: &str) -> BTreeSet<String> {
     findings.iter().filter_map(|it| Some(it["limit"].as_str()?.to_owned())).collect()
 }
 
-/// Checks `k.mlir`, or `p.yaml` if there is one, for the target that has `limit`.
+/// Checks `k.mlir`, or `p.yaml` if there is one, for the target that has `limit`. A sketch has no source.
 fn check(workspace: &Workspace, limit: &str, flags: &str) -> Run {
     let target = target_of(limit);
     let program = if workspace.path("p.yaml").exists() { "--program p.yaml" } else { "" };
-    workspace
-        .run(&format!("check k.mlir --format json --no-repair --target {target} {program} {flags}"))
+    workspace.run(&format!(
+        "check k.mlir --format json --no-repair --allow STRIDE --target {target} {program} {flags}"
+    ))
 }
 
 /// `limit` is the only one that is an error. It has a way out, and `--allow` makes it a warning.
@@ -54,10 +56,10 @@ fn mends(limit: &str, workspace: &Workspace) -> String {
         "{}",
         before.stdout
     );
-    let flags = format!("--target {}", target_of(limit));
+    let flags = format!("--target {} --allow STRIDE", target_of(limit));
     let after = workspace.run(&format!("check k.mlir --format json {flags}")).succeeds();
     let mut left = limits(&after, "warning");
-    left.retain(|limit| !["Z10", "Z15", "V23"].contains(&limit.as_str()));
+    left.retain(|limit| !["Z10", "V23", "STRIDE"].contains(&limit.as_str()));
     assert_eq!(left, [].into(), "{}", after.stdout);
     workspace.listing(&flags)
 }
@@ -168,7 +170,8 @@ fn the_limits_agree_with_the_real_consumers() {
             match zeonica {
                 "fails" => assert_ne!(errors("Z"), [].into(), "{case}"),
                 "right" => assert_eq!(errors("Z"), [].into(), "{case}"),
-                _ => {}
+                // A wrong number depends on the data, and `-` was not run.
+                other => assert!(["wrong", "-"].contains(&other), "{row}"),
             }
             match vectorcgra {
                 "crash" => assert_ne!(errors("V"), [].into(), "{case}"),
@@ -186,11 +189,11 @@ fn unrepaired_programs_are_judged_as_the_real_consumers_ran_them() {
             let workspace = crate::run::case_at(&root.join(cells[0]));
             for (target, verdict) in [("Z", cells[1]), ("V", cells[5])] {
                 let run = check(&workspace, target, "");
-                let [errors, mut warnings] =
+                let [mut errors, warnings] =
                     ["error", "warning"].map(|severity| limits(&run, severity));
-                // Any `PHI` has this warning, so it foretells nothing.
-                warnings.remove("Z10");
-                let is_flagged = !errors.is_empty() || !warnings.is_empty();
+                let is_flagged = run.code == Some(1) || !warnings.is_empty();
+                // `dsum` adds doubles, and was right only because binary32 holds those of its data.
+                errors.remove("WIDTH");
                 assert!(if verdict == "right" { errors.is_empty() } else { is_flagged }, "{row}");
             }
         }

@@ -46,8 +46,11 @@ fn every_repairable_case_runs_right_and_the_rest_say_why_not() {
                 let (errors, warnings) =
                     (limits(&generated, "error"), limits(&generated, "warning"));
                 match verdict.as_str() {
+                    "right" if folder.ends_with("dsum.edge_4x4") => {
+                        assert_eq!(errors, ["WIDTH".into()].into())
+                    }
                     "right" => {
-                        let of_data = ["Z10", "Z15", "V23"];
+                        let of_data = ["V23"];
                         assert!(
                             warnings.iter().all(|limit| of_data.contains(&&**limit)),
                             "{folder:?}: {warnings:?}"
@@ -94,7 +97,7 @@ fn repairs_cost_less_ii_than_opening_a_slot_for_each() {
 fn the_summary_and_the_files_tell_of_the_repairs() {
     let workspace = case("udiv.edge_4x4");
     let run = workspace.run("generate k.mlir --target zeonica").succeeds();
-    run.says("II 8 (mapped at 5)").says(" repaired, written to");
+    run.says("II 8 (mapped at 5)").says(" repaired, checked on its data, written to");
     let run = workspace.run("check k.mlir --target zeonica --format json").succeeds();
     let unit = &run.json()["units"][0];
     assert_eq!(unit["tested"], 1);
@@ -130,7 +133,7 @@ fn fused_operations_become_their_bodies() {
                 arg3: [1, -4, 1, 4, 2, -1, 3, 5]\narg4: {zeros: 8}\narg5: {zeros: 8}";
     let workspace = Workspace::case("corrected/cmul.merged").with("bindings.yaml", data);
     workspace.write("result.json", workspace.run("run k.mlir --format json").succeeds().stdout);
-    for target in ["zeonica", "vectorcgra --allow V13"] {
+    for target in ["zeonica --allow STRIDE", "vectorcgra --allow V13,STRIDE"] {
         workspace.run(&format!("generate k.mlir --target {target}")).succeeds();
         assert!(!workspace.read(ASM).contains("FUSED_OP"));
         workspace.run(&format!("check k.mlir --target {target} --program {YAML}")).succeeds();
@@ -171,7 +174,7 @@ fn a_given_program_is_never_repaired() {
 #[test]
 fn a_program_that_needs_no_repair_stays_as_it_is() {
     let workspace = Workspace::case("same/dot.mesh_4x4").with("bindings.yaml", "arg0: 0\narg1: 16");
-    assert_eq!(workspace.listing("--target zeonica"), workspace.listing(""));
+    assert_eq!(workspace.listing("--target zeonica --allow STRIDE"), workspace.listing(""));
 }
 
 #[test]

@@ -405,3 +405,15 @@ fn v28_a_load_waits_for_its_own_tile_s_store() {
     assert_eq!([4, 5].map(|load| warns(8, &[0, 1], load, one)), [true, false], "a full queue");
     assert!(!warns(8, &[0, 2], 4, one), "the first store has left the queue");
 }
+
+#[test]
+fn v29_a_divisor_is_guarded_but_a_zero_stays_an_error() {
+    assert_contains(&mends("V29", &single("div %m %m")), " OR ");
+    let by_zero = check(&single("div %m {rhs_value = 0}"), "V29", "").exits(1);
+    assert!(limits(&by_zero, "error").contains("V29"));
+}
+
+#[test]
+fn v14_does_not_advise_the_stock_float_units() {
+    single("fadd %m %m").run("check k.mlir --target vectorcgra").exits(1).says("not binary32");
+}

@@ -98,8 +98,16 @@ fn z14_comparisons_are_unsigned() {
 #[test]
 fn z15_memory_is_local() {
     breaks("Z15", &single("load {lhs_value = 1024}"));
-    let apart = "%a = load at 0,0 0 {lhs_value = 0}\nstore at 1,0 0 {lhs_value = 1, rhs_value = 0}";
-    risks("Z15", &Workspace::sketch(1, apart));
+    let apart =
+        "%a = load at 0,0 0 {lhs_value = 2000}\nstore at 1,0 0 {lhs_value = 1, rhs_value = 2000}";
+    let workspace = Workspace::sketch(1, apart);
+    workspace
+        .run("generate k.mlir --target zeonica --deny-warnings")
+        .succeeds()
+        .says("needs shared memory");
+    workspace
+        .run(&format!("check --program {YAML} --target zeonica"))
+        .says("does not see the store on tile (1,0)");
 }
 
 #[test]
@@ -185,7 +193,7 @@ fn z12_sees_a_zero_that_a_loop_carries() {
 fn z13_a_constant_index_needs_the_source() {
     let workspace = single("gep %m {rhs_value = 4}");
     workspace.run("check k.mlir --target zeonica").exits(1).says("error[Z13]").says("--source");
-    workspace.run("check k.mlir --target zeonica --allow Z13").succeeds();
+    workspace.run("check k.mlir --target zeonica --allow Z13,STRIDE").succeeds();
     assert_contains(
         &mends("Z13", &single("gep %m {lhs_value = 9, strides = [3]}")),
         "MUL_ADD $0, #3, #9",
@@ -208,10 +216,11 @@ fn z15_knows_which_array_an_access_touches() {
         );
         Workspace::sketch(1, &sketch).with("bindings.yaml", "arg0: [1]\narg1: [2]")
     };
-    risks("Z15", &apart("arg0"));
-    assert_eq!(limits(&check(&apart("arg1"), "Z", ""), "warning"), [].into());
-    risks("Z15", &apart("arg1").with("bindings.yaml", "arg0: [1]\narg1: {zeros: 1024}"));
-    risks("Z15", &single("gep %m {lhs_value = 2000}"));
+    let is_shared =
+        |stored| check(&apart(stored), "Z", "").json()["units"][0]["needs_shared_memory"].clone();
+    assert_eq!([is_shared("arg0"), is_shared("arg1")], [true, false]);
+    breaks("Z15", &apart("arg1").with("bindings.yaml", "arg0: [1]\narg1: {zeros: 1024}"));
+    breaks("Z15", &single("gep %m {lhs_value = 2000, strides = [1]}"));
 }
 
 #[test]

@@ -3,15 +3,15 @@
 //! Routing needs none of this, so it is read only when asked for, from each operation's text.
 //! `stated` reads what the mapped kernel says, and `recovered` adds what only its source does.
 
-mod aliases;
+pub(super) mod aliases;
 mod elements;
 mod llvm;
 mod locations;
 mod plain;
 mod recovered;
-mod sizes;
+pub(super) mod sizes;
 mod stated;
-mod types;
+pub(super) mod types;
 
 use std::sync::Arc;
 
@@ -84,22 +84,30 @@ pub fn describe_operations(kernel: &Kernel, source: Option<&SourceFile>) -> Vec<
     errors
 }
 
-/// The warning that a described kernel's strides are only assumed. `source` is what it was given.
-pub fn assumed_strides(kernel: &Kernel, source: Option<&SourceFile>) -> Option<Diagnostic> {
+/// The warning that a described kernel's strides or signs are only assumed. `source` is what it
+/// was given.
+pub fn assumptions(kernel: &Kernel, source: Option<&SourceFile>) -> Option<Diagnostic> {
     let graph = Dataflow::of(kernel);
-    let mut assumed =
-        graph.nodes.iter().filter(|node| formula(node).is_some_and(|own| own.is_assumed));
+    let has_stride = |node: &Node| formula(node).is_some_and(|own| own.is_assumed);
+    let has_sign = |node: &Node| node.signature().is_some_and(|own| own.is_sign_assumed);
+    let mut assumed = graph.nodes.iter().filter(|node| has_stride(node) || has_sign(node));
     let first = assumed.next()?;
-    let warning = Diagnostic::warning("without the source, every stride is taken as one word")
+    let (message, lost) = if has_stride(first) {
+        (
+            "without the source, every stride is taken as one word",
+            "the type of its elements is lost",
+        )
+    } else {
+        ("without the source, every division is taken as signed", "its sign is lost")
+    };
+    let label = match assumed.count() {
+        0 => lost.into(),
+        more => format!("{lost}, with the strides or signs of {}", counted(more, "more operation")),
+    };
+    let warning = Diagnostic::warning(message)
         .at(&kernel.source, first.span)
-        .label(match assumed.count() {
-            0 => "the type of its elements is lost".into(),
-            more => format!(
-                "the type of its elements is lost, as for {}",
-                counted(more, "more operation")
-            ),
-        })
-        .note("`a[i + 1]`, `m[i][j]` and `p[i].y` then go wrong, and divisions count as signed");
+        .label(label)
+        .note("`a[i + 1]`, `m[i][j]`, `p[i].y` and unsigned divisions then go wrong");
     Some(match (source_name(kernel), source) {
         (None, _) => warning
             .help(format!("{KEEP_LOCATIONS}, and pass the file that it read with `--source`")),

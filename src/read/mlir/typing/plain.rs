@@ -85,6 +85,7 @@ pub fn signature(
         results: [result].into(),
         address: has_address.then(|| formula(meaning, pieces, sources, base)).transpose()?,
         body: None,
+        is_sign_assumed: meaning.is_division(),
     })
 }
 

@@ -49,11 +49,11 @@ impl Recovery<'_> {
             let is_unsigned =
                 ["udiv", "urem", "divui", "remui"].map(|end| original.name.ends_with(end));
             let corrected = match signature.meaning {
-                Meaning::Div if is_unsigned.contains(&true) => {
-                    Ok(Signature { meaning: Meaning::Udiv, ..signature.clone() })
-                }
-                Meaning::Rem if is_unsigned.contains(&true) => {
-                    Ok(Signature { meaning: Meaning::Urem, ..signature.clone() })
+                signed @ (Meaning::Div | Meaning::Rem) => {
+                    let unsigned =
+                        if signed == Meaning::Div { Meaning::Udiv } else { Meaning::Urem };
+                    let meaning = if is_unsigned.contains(&true) { unsigned } else { signed };
+                    Ok(Signature { meaning, is_sign_assumed: false, ..signature.clone() })
                 }
                 _ => match (&signature.address, gep_of(&listing, signature, &original)) {
                     (Some(formula), Some(gep)) if formula.is_assumed => self

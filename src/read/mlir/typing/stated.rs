@@ -171,6 +171,7 @@ impl<'a> Reader<'a> {
             sources: scalars.into(),
             address: None,
             body: Some(body),
+            is_sign_assumed: false,
         })
     }
 }
