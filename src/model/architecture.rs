@@ -17,13 +17,23 @@ pub struct Architecture {
     pub(crate) stated_size: (Option<i64>, Option<i64>),
     pub(crate) control_memory: i64,
     pub(crate) registers: i64,
-    /// The words of each tile's own memory, where the file states them.
-    pub(crate) local_memory: Option<i64>,
     pub(crate) units: Option<Units>,
     pub(crate) link_latency: Cycle,
     pub(crate) tile_overrides: Vec<TileOverride>,
     pub(crate) link_overrides: Vec<LinkOverride>,
+    pub(crate) hardware: Hardware,
     pub(crate) warnings: Vec<Diagnostic>,
+}
+
+/// The sizes that the file gives the consumers. The mapper may have read others.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hardware {
+    pub columns: Option<i64>,
+    pub rows: Option<i64>,
+    pub control_memory: Option<i64>,
+    pub registers: Option<i64>,
+    /// The words of each tile's own memory.
+    pub local_memory: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,11 +72,11 @@ impl Default for Architecture {
             stated_size: (None, None),
             control_memory: 20,
             registers: 64,
-            local_memory: None,
             units: None,
             link_latency: 1,
             tile_overrides: Vec::new(),
             link_overrides: Vec::new(),
+            hardware: Hardware::default(),
             warnings: Vec::new(),
         }
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::architecture::{Architecture, LinkOverride, Topology, Units};
+use super::architecture::{Architecture, Hardware, LinkOverride, Topology, Units};
 use crate::base::grid::{Cycle, Direction, Tile};
 use crate::model::kernel::{Kernel, LinkId};
 
@@ -23,11 +23,10 @@ pub struct Array {
     pub file: Option<String>,
     /// The columns and rows that the file states, which the kernel's override.
     pub stated_size: (Option<i64>, Option<i64>),
+    pub hardware: Hardware,
     topology: Topology,
     default_registers: i64,
     registers: FxHashMap<Tile, i64>,
-    /// The file's `local_memory_words`. No override changes it.
-    pub local_memory: Option<i64>,
     default_units: Option<Units>,
     units: FxHashMap<Tile, Units>,
     default_latency: Cycle,
@@ -49,13 +48,13 @@ impl Array {
             control_memory: architecture.control_memory,
             file: architecture.name.clone(),
             stated_size: architecture.stated_size,
+            hardware: architecture.hardware,
             topology: architecture.topology,
             default_registers: architecture.registers,
             registers: tiles
                 .clone()
                 .filter_map(|entry| Some((entry.tile, entry.registers?)))
                 .collect(),
-            local_memory: architecture.local_memory,
             default_units: architecture.units.clone(),
             units: tiles
                 .clone()

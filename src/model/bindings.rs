@@ -40,8 +40,8 @@ pub struct BoundArray {
     pub name: String,
     pub span: Span,
     pub length: usize,
-    /// Empty for `{zeros: N}`.
-    pub numbers: Arc<[(Number, Span)]>,
+    /// Empty for `{zeros: N}`. An `Arc<[_]>` would need a second copy while it is made.
+    pub numbers: Arc<Vec<(Number, Span)>>,
     /// The type of each element, or one for all. Empty until a kernel has typed them.
     pub scalars: Arc<[Scalar]>,
 }

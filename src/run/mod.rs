@@ -256,7 +256,7 @@ impl<'a> Job<'a> {
     /// The words of each tile's own memory.
     fn local_memory(&self) -> Option<i64> {
         let by_default = self.program.machine.local_memory?;
-        let stated = self.array.local_memory.unwrap_or(by_default);
+        let stated = self.array.hardware.local_memory.unwrap_or(by_default);
         let ends = self.bindings.arrays.iter().map(|array| self.bindings.extent(array).end);
         Some(if self.machine_differs { ends.fold(stated, i64::max) } else { stated })
     }

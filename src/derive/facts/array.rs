@@ -2,6 +2,7 @@
 
 use super::{Loader, Setting, Sink, put};
 use crate::base::grid::{Place, Tile};
+use crate::model::architecture::Hardware;
 use crate::model::kernel::Resource;
 use crate::model::machine::MOVES;
 
@@ -41,11 +42,25 @@ pub const LOADERS: &[Loader<()>] = &[
         array.tiles().for_each(|tile| put!(sink, tile, array.registers(tile)));
     }),
     ("tile_memory", |Setting { array, .. }, _, sink| {
-        if let Some(words) = array.local_memory {
+        if let Some(words) = array.hardware.local_memory {
             array.tiles().for_each(|tile| put!(sink, tile, words));
         }
     }),
     ("control_memory", |setting, _, sink| put!(sink, setting.array.control_memory)),
+    ("grid", |Setting { array, .. }, _, sink| {
+        put!(sink, i64::from(array.columns), i64::from(array.rows))
+    }),
+    ("built_with", |setting, _, sink| {
+        let Hardware { columns, rows, control_memory: slots, registers, .. } =
+            setting.array.hardware;
+        for (what, count) in
+            [("columns", columns), ("rows", rows), ("slots", slots), ("registers", registers)]
+        {
+            if let Some(count) = count {
+                put!(sink, what, count);
+            }
+        }
+    }),
     ("array_in_words", |setting, _, sink| put!(sink, setting.array.describe().as_str())),
     ("has_target", |setting, _, sink| {
         if setting.machine.is_target {

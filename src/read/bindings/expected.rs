@@ -1,76 +1,87 @@
 //! Reads the results that a run should give. JSON is YAML, and read so it keeps its lines.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Deserializer};
-
-use super::entries::{Entries, Text, Value};
-use super::{read_array, read_name, read_number};
+use super::arrays::{ArrayReader, Value};
+use super::{read_name, read_number};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
-use crate::model::bindings::{Expected, Number};
-use crate::read::yaml;
+use crate::model::bindings::{BoundArray, Expected, Number};
+use crate::read::yaml::{Event, Events, Node};
 
 const FORM: &str = r#"write `{"returned": 7, "arrays": {"arg0": [1, 2]}}`, or either key alone"#;
 
 /// What `run --format json` prints besides the result. Its output may be the next run's expectation.
 const REPORT_KEYS: [&str; 3] = ["ok", "cycles", "findings"];
 
-#[derive(Default, Deserialize)]
-#[serde(expecting = "a JSON object")]
-struct File {
-    #[serde(default, deserialize_with = "present")]
-    returned: Option<Option<Text>>,
-    arrays: Option<Entries>,
-    #[serde(flatten)]
-    others: BTreeMap<String, IgnoredAny>,
-}
-
-/// Tells `null` from a key that is not there.
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Text>>, D::Error> {
-    Option::deserialize(deserializer).map(Some)
-}
-
 impl Expected {
     pub fn read(source: &Arc<Source>) -> Result<Self, Diagnostic> {
-        let error = |span, message| Diagnostic::error(message).at(source, span).help(FORM);
-        let File { returned, arrays, others } = yaml::read(source, "an expected result")?;
-        // It may be the missing key misspelt, and the run would pass without that comparison.
-        let unknown = others.keys().find(|key| !REPORT_KEYS.contains(&key.as_str()));
-        if let Some(key) = unknown.filter(|_| returned.is_none() || arrays.is_none()) {
-            let span = Span::at(source.text.find(key).unwrap_or(0));
-            return Err(error(
-                span,
-                format!("`{}` is neither `returned` nor `arrays`", shortened(key)),
-            ));
-        }
-        let Entries(arrays) = arrays.unwrap_or_default();
-        if returned.is_none() && arrays.is_empty() {
-            return Err(error(Span::at(0), format!("{} expects nothing", source.name)));
-        }
-        let key = Span::at(source.text.find("returned").unwrap_or(0));
-        let returned = returned.map(|text| {
-            let Some(text) = text else { return Ok((None, key)) };
-            let span = text.span_in(source).unwrap_or(key);
-            match read_number(&text.text).as_ref().and_then(Number::of) {
-                None => Err(error(span, format!("`{}` is not a number", shortened(&text.text)))),
-                number => Ok((number, span)),
-            }
-        });
-        let arrays = arrays.into_iter().map(|(name, value)| {
-            let span = name.span_in(source).unwrap_or_default();
-            let name = read_name(&name.text).map_err(|fault| error(span, fault))?;
-            match value {
-                Value::Scalar(_) => {
-                    Err(error(span, format!("`{}` is not a list", shortened(name))))
+        let mut events = Events::new(source, "an expected result")?;
+        let (mut returned, mut arrays, mut unknown) = (None, None, None);
+        events.for_each_entry("a JSON object", |events, key| {
+            match &*key.text {
+                "returned" if returned.is_none() => {
+                    returned = Some(read_returned(events, key.span)?)
                 }
-                list => read_array(source, name, span, list).map_err(|fault| fault.help(FORM)),
+                "arrays" if arrays.is_none() => arrays = Some(read_arrays(events)?),
+                name @ ("returned" | "arrays") => {
+                    return Err(error(source, key.span, format!("`{name}` is there twice")));
+                }
+                name => {
+                    Node::read(events)?;
+                    if !REPORT_KEYS.contains(&name) {
+                        unknown.get_or_insert(key);
+                    }
+                }
             }
-        });
-        let arrays = arrays.collect::<Result<_, _>>()?;
-        Ok(Self { file: Arc::clone(source), returned: returned.transpose()?, arrays })
+            Ok(())
+        })?;
+        events.refuse_second_document()?;
+        // It may be the missing key misspelt, and the run would pass without that comparison.
+        if let Some(key) = unknown
+            && (returned.is_none() || arrays.is_none())
+        {
+            let message = format!("`{}` is neither `returned` nor `arrays`", shortened(&key.text));
+            return Err(error(source, key.span, message));
+        }
+        let arrays = arrays.unwrap_or_default();
+        if returned.is_none() && arrays.is_empty() {
+            return Err(error(source, Span::at(0), format!("{} expects nothing", source.name)));
+        }
+        Ok(Self { file: Arc::clone(source), returned, arrays })
     }
+}
+
+fn read_returned(events: &mut Events, key: Span) -> Result<(Option<Number>, Span), Diagnostic> {
+    let Event::Scalar(value) = events.next_resolved()? else {
+        return Err(error(events.source, key, "`returned` is not a number".into()));
+    };
+    if value.is_null() {
+        return Ok((None, key));
+    }
+    match read_number(&value.text).as_ref().and_then(Number::of) {
+        None => {
+            let message = format!("`{}` is not a number", shortened(&value.text));
+            Err(error(events.source, value.span, message))
+        }
+        number => Ok((number, value.span)),
+    }
+}
+
+fn read_arrays(events: &mut Events) -> Result<Vec<BoundArray>, Diagnostic> {
+    let (source, mut reader, mut arrays) = (events.source, ArrayReader::new(FORM), Vec::new());
+    events.for_each_entry("an object of `\"name\": [words]`", |events, key| {
+        let name = read_name(&key.text).map_err(|fault| error(source, key.span, fault))?;
+        let Value::Array(array) = reader.value(events, name, key.span)? else {
+            return Err(error(source, key.span, format!("`{}` is not a list", shortened(name))));
+        };
+        arrays.push(array);
+        Ok(())
+    })?;
+    Ok(arrays)
+}
+
+fn error(source: &Arc<Source>, span: Span, message: String) -> Diagnostic {
+    Diagnostic::error(message).at(source, span).help(FORM)
 }

@@ -1,21 +1,20 @@
 //! Reads `--bind` and `bindings.yaml`, and fits their numbers to a kernel.
 
-mod entries;
+mod arrays;
 mod expected;
 mod fitting;
 
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{Source, Span};
+use crate::base::source::Source;
 use crate::base::wording::shortened;
+use crate::model::bindings::Bound;
 pub use crate::model::bindings::{Binding, Bindings};
-use crate::model::bindings::{Bound, BoundArray, Number};
 use crate::model::literal::Literal;
-use crate::read::yaml;
-use entries::{Entries, Text, Value};
+use crate::read::yaml::Events;
+use arrays::{ArrayReader, Value};
 
 pub use fitting::{fit, unbound_names};
 
@@ -35,37 +34,27 @@ impl Bindings {
     /// Reads a `bindings.yaml`, and lays its arrays out from word 0.
     pub fn read(source: &Arc<Source>) -> Result<Self, Diagnostic> {
         let source = Source::new(&source.name, quote_symbols(&source.text));
-        let entries: Entries = yaml::read(&source, "a list of bindings")?;
+        let mut events = Events::new(&source, "a list of bindings")?;
         let mut bindings = Self { file: Some(Arc::clone(&source)), ..Self::default() };
-        let mut next_word = 0;
-        for (key, value) in entries.0 {
-            let span = key.span_in(&source).unwrap_or_default();
-            let error = |message| Diagnostic::error(message).at(&source, span).help(FORMS);
+        let mut reader = ArrayReader::new(FORMS);
+        events.for_each_entry("lines of `name: value`", |events, key| {
+            let error = |message| Diagnostic::error(message).at(&source, key.span).help(FORMS);
             let name = read_name(&key.text).map_err(error)?;
-            let array = (!matches!(value, Value::Scalar(_))).then_some(bindings.arrays.len());
-            let value = match value {
-                Value::Scalar(text) => read_value(name, &text).map_err(error)?,
-                array => {
-                    let array = read_array(&source, name, span, array)?;
-                    let address = next_word;
-                    next_word = array.length.saturating_add(next_word);
-                    if next_word > bounds::ARRAY_WORDS {
-                        let limit = bounds::ARRAY_WORDS;
-                        let message = format!("the arrays pass the limit of {limit} words in all");
-                        return Err(error(message).help("try the kernel on less data"));
-                    }
+            let address = reader.words_read() as i64;
+            let (value, array) = match reader.value(events, name, key.span)? {
+                Value::Scalar(text) => (read_value(name, &text).map_err(error)?, None),
+                Value::Array(array) => {
                     bindings.arrays.push(array);
-                    Literal::from(address as i64)
+                    (address.into(), Some(bindings.arrays.len() - 1))
                 }
             };
-            if bindings
-                .values
-                .insert(name.into(), Bound { value, span: Some(span), array })
-                .is_some()
+            match bindings.values.insert(name.into(), Bound { value, span: Some(key.span), array })
             {
-                return Err(error(format!("`{name}` is bound twice")));
+                Some(_) => Err(error(format!("`{name}` is bound twice"))),
+                None => Ok(()),
             }
-        }
+        })?;
+        events.refuse_second_document()?;
         Ok(bindings)
     }
 }
@@ -96,34 +85,6 @@ fn read_number(text: &str) -> Option<Literal> {
 fn read_value(name: &str, text: &str) -> Result<Literal, String> {
     let fault = || format!("the value of `{name}`, `{}`, is not a number", shortened(text));
     read_number(text).ok_or_else(fault)
-}
-
-fn read_array(
-    source: &Arc<Source>,
-    name: &str,
-    span: Span,
-    value: Value,
-) -> Result<BoundArray, Diagnostic> {
-    let span_of = |text: &Text| text.span_in(source).unwrap_or(span);
-    let error = |span, message| Diagnostic::error(message).at(source, span).help(FORMS);
-    let element = |item: &Text| match read_number(&item.text).as_ref().and_then(Number::of) {
-        Some(number) => Ok((number, span_of(item))),
-        None => {
-            let message = format!("`{}`, in `{name}`, is not a number", shortened(&item.text));
-            Err(error(span_of(item), message))
-        }
-    };
-    let (length, numbers) = match value {
-        Value::List(items) => (items.len(), items.iter().map(element).collect::<Result<_, _>>()?),
-        Value::Table(table) if table.len() == 1 && table[0].0.text == "zeros" => {
-            let count = &table[0].1;
-            let length = element(count)?.0.whole().filter(|&length| length >= 0);
-            let fault = || error(span_of(count), "`zeros` needs a whole number, from 0".into());
-            (usize::try_from(length.ok_or_else(fault)?).unwrap_or(usize::MAX), Arc::default())
-        }
-        _ => return Err(error(span, format!("`{name}` has a table other than `{{zeros: N}}`"))),
-    };
-    Ok(BoundArray { name: name.into(), span, length, numbers, scalars: Arc::default() })
 }
 
 /// YAML reserves a leading `@` or `%`, but `@table: 1024` is what people will type.

@@ -62,7 +62,7 @@ pub fn refuse_excess(source: &Source) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn too_deep(source: &Source) -> Diagnostic {
+pub fn too_deep(source: &Source) -> Diagnostic {
     let (name, limit) = (&source.name, bounds::NESTING);
     Diagnostic::error(format!("nesting in {name} is deeper than the limit of {limit} levels"))
         .help("look for brackets that are never closed")

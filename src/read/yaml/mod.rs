@@ -1,19 +1,23 @@
-//! Reads YAML with serde_yaml, and turns its errors into diagnostics.
+//! Reads YAML, with serde or event by event, and turns its errors into diagnostics.
 
+mod cursor;
+mod events;
 mod extent;
-mod loose;
+mod node;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, IgnoredAny};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
 use crate::model::literal::Literal;
 
-pub use loose::{Loose, Section, WithLoose};
+pub use events::{Event, Events, Scalar, Style};
+pub use node::Node;
 
 /// `what` names the kind of file. An empty file reads as the default.
 pub fn read<T: DeserializeOwned + Default>(
@@ -21,20 +25,44 @@ pub fn read<T: DeserializeOwned + Default>(
     what: &str,
 ) -> Result<T, Diagnostic> {
     extent::refuse_excess(source)?;
-    let parsed: Result<Option<T>, _> = serde_yaml::from_str(&source.text);
-    parsed.map(Option::unwrap_or_default).map_err(|error| {
-        let offset = error.location().map_or(0, |location| location.index());
-        let offset = source.text.floor_char_boundary(offset);
-        let cause: String = error.to_string().chars().take(300).collect();
-        let help = likely_remedy(source.slice(source.line_around(offset))).map_or_else(
-            || format!("correct the YAML, and make sure that this file is {what}"),
-            String::from,
-        );
-        Diagnostic::error(format!("cannot read {} as {what}: {cause}", source.name))
-            .at(source, Span::at(offset))
-            .noting_odd_character()
-            .help(help)
-    })
+    let parsed: Result<Option<T>, _> = serde_yaml::from_str(&with_merged_keys(&source.text));
+    parsed.map(Option::unwrap_or_default).map_err(|error| reported(source, what, &error))
+}
+
+/// The text with each `<<: *alias` written out, which serde would skip as an unknown key.
+fn with_merged_keys(text: &str) -> Cow<'_, str> {
+    let merged = || {
+        let mut value: serde_yaml::Value = serde_yaml::from_str(text)?;
+        value.apply_merge()?;
+        serde_yaml::to_string(&value)
+    };
+    if text.contains("<<:") { merged().map_or(text.into(), Cow::Owned) } else { text.into() }
+}
+
+/// For a text that libyaml rejects. Its bindings do not say why, and serde_yaml does.
+fn syntax_error(source: &Arc<Source>, what: &str) -> Diagnostic {
+    let mut documents = serde_yaml::Deserializer::from_str(&source.text);
+    match documents.find_map(|document| IgnoredAny::deserialize(document).err()) {
+        Some(error) => reported(source, what, &error),
+        None => unreadable(source, what, Span::at(0), "it is not YAML"),
+    }
+}
+
+fn reported(source: &Arc<Source>, what: &str, error: &serde_yaml::Error) -> Diagnostic {
+    let offset = error.location().map_or(0, |location| location.index());
+    let cause: String = error.to_string().chars().take(300).collect();
+    unreadable(source, what, Span::at(source.text.floor_char_boundary(offset)), &cause)
+}
+
+pub fn unreadable(source: &Arc<Source>, what: &str, span: Span, cause: &str) -> Diagnostic {
+    let help = likely_remedy(source.slice(source.line_around(span.start()))).map_or_else(
+        || format!("correct the YAML, and make sure that this file is {what}"),
+        String::from,
+    );
+    Diagnostic::error(format!("cannot read {} as {what}: {cause}", source.name))
+        .at(source, span)
+        .noting_odd_character()
+        .help(help)
 }
 
 /// For the slips that a line shows by itself.

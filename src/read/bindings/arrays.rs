@@ -1,0 +1,124 @@
+//! Reads arrays word by word, so that nothing but their numbers is kept.
+
+use std::sync::Arc;
+
+use super::read_number;
+use crate::base::bounds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::wording::shortened;
+use crate::model::bindings::{BoundArray, Number};
+use crate::read::yaml::{Event, Events, Node, Scalar};
+
+pub enum Value {
+    Scalar(String),
+    Array(BoundArray),
+}
+
+/// Reads the arrays of one file, which share the limit on words.
+pub struct ArrayReader {
+    words_read: usize,
+    /// The help for a value that is written wrongly.
+    forms: &'static str,
+}
+
+impl ArrayReader {
+    pub fn new(forms: &'static str) -> Self {
+        Self { words_read: 0, forms }
+    }
+
+    pub fn words_read(&self) -> usize {
+        self.words_read
+    }
+
+    /// Reads the value of `name`, whose key is at `span`.
+    pub fn value(
+        &mut self,
+        events: &mut Events,
+        name: &str,
+        span: Span,
+    ) -> Result<Value, Diagnostic> {
+        let (length, numbers) = match events.next_resolved()? {
+            Event::Scalar(scalar) => return Ok(Value::Scalar(scalar.text)),
+            Event::List => {
+                let numbers = self.list(events, name, span)?;
+                (numbers.len(), numbers)
+            }
+            _ => (self.zeros(events, name, span)?, Vec::new()),
+        };
+        let (numbers, scalars) = (Arc::new(numbers), Arc::default());
+        Ok(Value::Array(BoundArray { name: name.into(), span, length, numbers, scalars }))
+    }
+
+    /// Lists within the list are its rows, and lie one after the other as in C.
+    fn list(
+        &mut self,
+        events: &mut Events,
+        name: &str,
+        span: Span,
+    ) -> Result<Vec<(Number, Span)>, Diagnostic> {
+        let (mut numbers, mut depth) = (Vec::new(), 1);
+        while depth > 0 {
+            match events.next_resolved()? {
+                Event::Scalar(item) => {
+                    self.count(1, events, span)?;
+                    numbers.push((self.element(events, name, &item)?, item.span));
+                }
+                Event::List => depth += 1,
+                Event::End => depth -= 1,
+                _ => {
+                    return Err(self.error(events, span, format!("`{name}` has a table in a list")));
+                }
+            }
+        }
+        numbers.shrink_to_fit();
+        Ok(numbers)
+    }
+
+    /// The `N` of `{zeros: N}`.
+    fn zeros(&mut self, events: &mut Events, name: &str, span: Span) -> Result<usize, Diagnostic> {
+        let value = match events.next_key()? {
+            Some(key) if key.text == "zeros" => Some(Node::read(events)?),
+            _ => None,
+        };
+        let count = match value.as_ref().and_then(Node::scalar) {
+            Some(count) if events.next_key()?.is_none() => count,
+            _ => {
+                let message = format!("`{name}` has a table other than `{{zeros: N}}`");
+                return Err(self.error(events, span, message));
+            }
+        };
+        let Some(length @ 0..) = self.element(events, name, count)?.whole() else {
+            let message = "`zeros` needs a whole number, from 0".into();
+            return Err(self.error(events, count.span, message));
+        };
+        let length = usize::try_from(length).unwrap_or(usize::MAX);
+        self.count(length, events, span)?;
+        Ok(length)
+    }
+
+    fn element(&self, events: &Events, name: &str, item: &Scalar) -> Result<Number, Diagnostic> {
+        // Most words are plain integers, which need no `Literal`.
+        if let Ok(value) = item.text.parse() {
+            return Ok(Number::Integer(value));
+        }
+        read_number(&item.text).as_ref().and_then(Number::of).ok_or_else(|| {
+            let message = format!("`{}`, in `{name}`, is not a number", shortened(&item.text));
+            self.error(events, item.span, message)
+        })
+    }
+
+    fn count(&mut self, words: usize, events: &Events, span: Span) -> Result<(), Diagnostic> {
+        let limit = bounds::ARRAY_WORDS;
+        self.words_read = self.words_read.saturating_add(words);
+        if self.words_read > limit {
+            let message = format!("the arrays pass the limit of {limit} words in all");
+            return Err(self.error(events, span, message).help("try the kernel on less data"));
+        }
+        Ok(())
+    }
+
+    fn error(&self, events: &Events, span: Span, message: String) -> Diagnostic {
+        Diagnostic::error(message).at(events.source, span).help(self.forms)
+    }
+}
