@@ -100,9 +100,11 @@ fn a_slow_link_in_use_gets_a_warning() {
         .says("1 more link");
     generate("link_defaults: {latency: 5}\nlink_defaults: !slow {latency: 4, latency: 2}")
         .says("has latency 2");
-    for harmless in
-        [link(0, "2.0"), link(1, "3"), link(0, "1"), link(0, "[slow]"), "link_defaults: 7".into()]
-    {
+    for unread in [link(0, "2.0"), link(0, "[slow]"), "link_defaults: 7".into()] {
+        let run = generate(&unread).says("is ignored, as in Neura");
+        assert!(!run.stderr.contains("has latency"), "{unread}");
+    }
+    for harmless in [link(1, "3"), link(0, "1")] {
         assert_eq!(generate(&harmless).stderr, "", "{harmless}");
     }
 }

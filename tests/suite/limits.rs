@@ -89,5 +89,5 @@ fn yaml_aliases_cannot_expand_past_the_limit() {
     }
     let modest = "a: &ring {base_topology: ring}\nper_cgra_defaults: *ring";
     let workspace = Workspace::sketch(8, EVERY_MOVE).with("architecture.yaml", modest);
-    workspace.run("check k.mlir").succeeds().prints("4x4 ring");
+    workspace.run("check k.mlir").succeeds().prints("4x4 mesh").says("an alias");
 }

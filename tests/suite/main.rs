@@ -11,6 +11,7 @@ mod workspace;
 
 mod against;
 mod analysis;
+mod architecture_spellings;
 mod architectures;
 mod batch;
 mod cases;
@@ -25,6 +26,7 @@ mod kernel_analyses;
 mod limits;
 mod machines;
 mod mutation;
+mod nested_arrays;
 mod properties;
 mod query;
 mod rare_rules;

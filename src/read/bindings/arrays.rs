@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::read_number;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
+use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
 use crate::model::bindings::{BoundArray, Number};
 use crate::read::yaml::{Event, Events, Node, Scalar};
@@ -23,8 +23,14 @@ pub struct ArrayReader {
 }
 
 impl ArrayReader {
-    pub fn new(forms: &'static str) -> Self {
-        Self { words_read: 0, forms }
+    pub fn new(source: &Arc<Source>, forms: &'static str) -> Result<Self, Diagnostic> {
+        // A word takes two bytes or more.
+        if source.text.len() > 2 * bounds::ARRAY_WORDS
+            && least_words(&source.text) > bounds::ARRAY_WORDS
+        {
+            return Err(too_many_words(source, Span::at(0)));
+        }
+        Ok(Self { words_read: 0, forms })
     }
 
     pub fn words_read(&self) -> usize {
@@ -67,7 +73,11 @@ impl ArrayReader {
                 Event::List => depth += 1,
                 Event::End => depth -= 1,
                 _ => {
-                    return Err(self.error(events, span, format!("`{name}` has a table in a list")));
+                    return Err(self.error(
+                        events,
+                        span,
+                        format!("`{name}` has a table in a list"),
+                    ));
                 }
             }
         }
@@ -109,11 +119,9 @@ impl ArrayReader {
     }
 
     fn count(&mut self, words: usize, events: &Events, span: Span) -> Result<(), Diagnostic> {
-        let limit = bounds::ARRAY_WORDS;
         self.words_read = self.words_read.saturating_add(words);
-        if self.words_read > limit {
-            let message = format!("the arrays pass the limit of {limit} words in all");
-            return Err(self.error(events, span, message).help("try the kernel on less data"));
+        if self.words_read > bounds::ARRAY_WORDS {
+            return Err(too_many_words(events.source, span));
         }
         Ok(())
     }
@@ -121,4 +129,24 @@ impl ArrayReader {
     fn error(&self, events: &Events, span: Span, message: String) -> Diagnostic {
         Diagnostic::error(message).at(events.source, span).help(self.forms)
     }
+}
+
+/// A lower bound on the words in `text`, which is far quicker to count than `text` is to parse.
+fn least_words(text: &str) -> usize {
+    let (mut numbers, mut keys) = (0_usize, 0);
+    for line in text.split(['\n', '\r']) {
+        let code = line.split('#').next().unwrap_or(line);
+        let tokens = code.as_bytes().split(|byte| matches!(byte, b',' | b' ' | b'\t'));
+        numbers += tokens.filter(|token| token.iter().any(u8::is_ascii_digit)).count();
+        keys += code.matches(':').count();
+    }
+    // A key, its anchor and its scalar value may each have a digit, and are no words.
+    numbers.saturating_sub(3 * keys)
+}
+
+fn too_many_words(source: &Arc<Source>, span: Span) -> Diagnostic {
+    let limit = bounds::ARRAY_WORDS;
+    Diagnostic::error(format!("the arrays pass the limit of {limit} words in all"))
+        .at(source, span)
+        .help("try the kernel on less data")
 }

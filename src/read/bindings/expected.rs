@@ -70,7 +70,8 @@ fn read_returned(events: &mut Events, key: Span) -> Result<(Option<Number>, Span
 }
 
 fn read_arrays(events: &mut Events) -> Result<Vec<BoundArray>, Diagnostic> {
-    let (source, mut reader, mut arrays) = (events.source, ArrayReader::new(FORM), Vec::new());
+    let source = events.source;
+    let (mut reader, mut arrays) = (ArrayReader::new(source, FORM)?, Vec::new());
     events.for_each_entry("an object of `\"name\": [words]`", |events, key| {
         let name = read_name(&key.text).map_err(|fault| error(source, key.span, fault))?;
         let Value::Array(array) = reader.value(events, name, key.span)? else {

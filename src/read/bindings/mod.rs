@@ -36,7 +36,7 @@ impl Bindings {
         let source = Source::new(&source.name, quote_symbols(&source.text));
         let mut events = Events::new(&source, "a list of bindings")?;
         let mut bindings = Self { file: Some(Arc::clone(&source)), ..Self::default() };
-        let mut reader = ArrayReader::new(FORMS);
+        let mut reader = ArrayReader::new(&source, FORMS)?;
         events.for_each_entry("lines of `name: value`", |events, key| {
             let error = |message| Diagnostic::error(message).at(&source, key.span).help(FORMS);
             let name = read_name(&key.text).map_err(error)?;

@@ -152,7 +152,10 @@ impl<'a> Events<'a> {
         match self.next_resolved()? {
             Event::Mapping => {}
             Event::Scalar(scalar) if scalar.is_null() => return Ok(()),
-            _ => return Err(self.error(self.here(), &format!("expected {expected}"))),
+            Event::Scalar(Scalar { span, .. }) => {
+                return Err(self.error(span, &format!("expected {expected}")));
+            }
+            _ => return Err(self.error(self.here(), &format!("expected {expected}, not a list"))),
         }
         while let Some(key) = self.next_key()? {
             visit(self, key)?;

@@ -93,7 +93,6 @@ fn bad_data_is_an_error_at_its_line() {
             "4:3",
         ),
         ("arg0: 1\narg1: 1\narg2: [1e39]\narg3: [1]", "does not fit `f32`", "3:8"),
-        ("arg0: 1\narg1: 1\narg2: [[1]]\narg3: [1]", "one flat list", "3:8"),
         ("arg0: 1\narg2: {ones: 2}", "other than `{zeros: N}`", "2:1"),
         ("arg0: 1\narg2: {zeros: -2}", "a whole number", "2:15"),
         ("arg0: 1\narg2: {zeros: 99999999999}", "the limit of 16777216 words", "2:1"),
