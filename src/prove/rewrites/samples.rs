@@ -19,6 +19,7 @@ pub struct Samples<'a> {
     edges: Vec<Vec<u64>>,
     /// For each variable: the neighbours of multiples and of powers of two.
     others: Vec<Vec<u64>>,
+    literals: Vec<u64>,
     random: Rng,
     values: Vec<u64>,
 }
@@ -37,6 +38,7 @@ impl<'a> Samples<'a> {
             expression,
             edges: scalars.clone().map(|scalar| edges(scalar, &literals)).collect(),
             others: scalars.map(|scalar| others(scalar, &literals)).collect(),
+            literals,
             random: Rng::with_seed(0x711e),
             values: vec![0; expression.variables.len()],
         }
@@ -113,6 +115,24 @@ impl<'a> Samples<'a> {
             if count > 1 {
                 self.relate_two();
                 visit(self.fitted())?;
+            }
+        }
+        self.one_bit_apart(visit)
+    }
+
+    /// All variables equal to a literal, to zero or to all ones, but for one bit of one of them.
+    /// A mask with a wrong bit shows on no other values, where a test for equality follows it.
+    fn one_bit_apart<Stop>(
+        &mut self,
+        mut visit: impl FnMut(&[u64]) -> ControlFlow<Stop>,
+    ) -> ControlFlow<Stop> {
+        for base in distinct([0, u64::MAX].into_iter().chain(self.literals.iter().copied())) {
+            for (position, variable) in self.expression.variables.iter().enumerate() {
+                for bit in 0..variable.scalar.width() {
+                    self.values.fill(base);
+                    self.values[position] ^= 1 << bit;
+                    visit(self.fitted())?;
+                }
             }
         }
         ControlFlow::Continue(())
