@@ -10,11 +10,12 @@ use crate::datalog::language::Type;
 use crate::datalog::{Answer, Cell, Database};
 use crate::inspect::Workbench;
 use crate::read::mlir;
+use crate::write::manifest;
 
 pub fn run(Facts { input, out_dir, program, quiet }: &Facts) -> Result<(), Failure> {
     let setup = Setup::for_inspection(&input.loading)?;
     let mut files: Vec<(PathBuf, String)> = Vec::new();
-    let mut summary = String::new();
+    let (mut folders, mut summary) = (Vec::new(), String::new());
     setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
         setup.strictness.warn(&units.remarks)?;
         for unit in units.iter() {
@@ -25,13 +26,19 @@ pub fn run(Facts { input, out_dir, program, quiet }: &Facts) -> Result<(), Failu
             let rows = relations.iter().map(|(_, answer)| answer.rows.len()).sum();
             let [count, rows] = [counted(relations.len(), "relation"), counted(rows, "row")];
             summary += &format!("{name}: {count}, {rows}, written to {}\n", folder.display());
-            files.extend(relations.iter().map(|(name, answer)| {
-                (folder.join(format!("{name}.facts")), lines(&bench.session.database, answer))
-            }));
+            let mut listed = String::new();
+            for (relation, answer) in &relations {
+                let (name, text) =
+                    (format!("{relation}.facts"), lines(&bench.session.database, answer));
+                listed += &manifest::line(&name, text.as_bytes());
+                files.push((folder.join(name), text));
+            }
+            files.push((folder.join(manifest::FILE_NAME), listed));
+            folders.push(folder);
         }
         Ok(())
     })?;
-    output::write_files(&files)?;
+    output::write_facts(out_dir, &folders, &files)?;
     if !quiet {
         console::tell(&summary);
     }

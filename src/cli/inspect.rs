@@ -85,7 +85,11 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
     })?;
     let path = page_path(arguments);
     let program_name = program.as_ref().map(|path| path.display().to_string());
-    output::write_files(&[(path.clone(), view::page(&name, program_name.as_deref(), pages))])?;
+    let page = view::page(&name, program_name.as_deref(), pages);
+    if path == Path::new("-") {
+        return console::print(&page);
+    }
+    output::write_files(&[(path.clone(), page)])?;
     if !arguments.quiet {
         console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
     }

@@ -73,9 +73,14 @@ fn parse_arguments() -> Arguments {
     })
 }
 
-/// Runs the `tilerules` command on the process's arguments. It is public only for the binary.
-pub fn run() -> ExitCode {
-    let outcome = match parse_arguments().command {
+fn dispatch(command: Command) -> Result<(), Failure> {
+    if let Command::Generate(args::Generate { out_dir, .. })
+    | Command::Batch(args::Batch { out_dir, .. })
+    | Command::Facts(args::Facts { out_dir, .. }) = &command
+    {
+        output::refuse_stream(out_dir)?;
+    }
+    match command {
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
@@ -91,8 +96,13 @@ pub fn run() -> ExitCode {
             clap_complete::generate(shell, &mut Arguments::command(), "tilerules", &mut script);
             console::print(&String::from_utf8_lossy(&script))
         }
-    };
-    let outcome = outcome.and(coverage::append_to_log().map_err(Failure::from));
+    }
+}
+
+/// Runs the `tilerules` command on the process's arguments. It is public only for the binary.
+pub fn run() -> ExitCode {
+    let outcome =
+        dispatch(parse_arguments().command).and(coverage::append_to_log().map_err(Failure::from));
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     console::report(failure.diagnostics());
     if matches!(failure, Failure::Usage(_)) { ExitCode::from(2) } else { ExitCode::FAILURE }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Failure, inputs_read};
 use crate::base::diagnostic::Diagnostic;
 use crate::write::files::{self, Output};
+use crate::write::manifest;
 
 /// Writes each program into its folder, at or below `out_dir`: all of them, or none.
 pub fn write_programs(out_dir: &Path, outputs: &[Output]) -> Result<(), Failure> {
@@ -22,6 +23,32 @@ pub fn write_files(texts: &[(PathBuf, String)]) -> Result<(), Failure> {
     }
     spare_inputs(texts.iter().map(|(path, _)| path.clone()))?;
     Ok(files::write_files(texts)?)
+}
+
+/// Writes the `.facts` files of the `folders` at or below `out_dir`, in place of an earlier run's.
+pub fn write_facts(
+    out_dir: &Path,
+    folders: &[PathBuf],
+    texts: &[(PathBuf, String)],
+) -> Result<(), Failure> {
+    files::create_folder(out_dir)?;
+    let _turn = files::take_turn(out_dir);
+    let stays = |path: &Path| {
+        texts.iter().any(|(new, _)| new == path) || inputs_read::name_of(path).is_some()
+    };
+    let leftovers: Vec<_> = folders.iter().flat_map(|it| manifest::leftovers(it, stays)).collect();
+    write_files(texts)?;
+    Ok(leftovers.iter().try_for_each(|path| files::remove(path))?)
+}
+
+/// `-` stands for a stream, which cannot hold several files.
+pub fn refuse_stream(out_dir: &Path) -> Result<(), Failure> {
+    if out_dir == Path::new("-") {
+        let error =
+            Diagnostic::error("`-o -` is standard output, and this command writes a folder");
+        return Err(Failure::Usage(error.help("name a folder; one that is called `-` is `./-`")));
+    }
+    Ok(())
 }
 
 fn spare_inputs(outputs: impl IntoIterator<Item = PathBuf>) -> Result<(), Failure> {

@@ -56,15 +56,22 @@ pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic>
             })?);
         }
     }
-    // Not every file system can lock a folder, which is no reason to refuse a run.
-    let _turn = File::open(root.join(".")).and_then(|folder| folder.lock().map(|()| folder));
+    let _turn = take_turn(root);
     commit(staged)?;
     // An earlier run's memory would pass for that of a program which has none.
     let without_memory = outputs.iter().filter(|output| output.memory.is_none());
     let stale = without_memory.map(|output| output.folder.join(memory::FILE_NAME));
-    stale
-        .filter(|path| path.is_file())
-        .try_for_each(|path| fs::remove_file(&path).map_err(|error| unwritable(&path, error)))
+    stale.filter(|path| path.is_file()).try_for_each(|path| remove(&path))
+}
+
+/// Other runs into `folder` wait until the result is dropped. Not every file system can lock a
+/// folder, which is no reason to refuse a run.
+pub fn take_turn(folder: &Path) -> Option<File> {
+    File::open(folder.join(".")).ok().filter(|folder| folder.lock().is_ok())
+}
+
+pub fn remove(path: &Path) -> Result<(), Diagnostic> {
+    fs::remove_file(path).map_err(|error| unwritable(path, error))
 }
 
 /// All of them, or none. Their folders must exist.

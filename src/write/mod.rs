@@ -7,6 +7,7 @@ mod asm;
 pub mod files;
 mod graph;
 mod instructions;
+pub mod manifest;
 pub mod memory;
 
 use std::cell::OnceCell;

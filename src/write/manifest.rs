@@ -1,0 +1,31 @@
+//! The list of the `.facts` files that a run wrote into a folder, by which the next run knows them.
+//!
+//! A line is a hash of a file's bytes and its name, so a file that someone has changed is theirs.
+
+use std::fs;
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxBuildHasher;
+
+pub const FILE_NAME: &str = ".facts-manifest";
+
+pub fn line(name: &str, bytes: &[u8]) -> String {
+    format!("{:016x} {name}\n", FxBuildHasher.hash_one(bytes))
+}
+
+/// The regular files of `folder` that are as its manifest lists them, but for those that `stay`.
+pub fn leftovers(folder: &Path, stays: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let path = folder.join(FILE_NAME);
+    // Reading a FIFO would wait for ever.
+    let manifest = if path.is_file() { fs::read_to_string(path).ok() } else { None };
+    let leftover = |listed: &str| {
+        let name = listed.split_once(' ')?.1.trim_end();
+        let path = folder.join(Path::new(name).file_name()?);
+        if !name.ends_with(".facts") || stays(&path) || !path.symlink_metadata().ok()?.is_file() {
+            return None;
+        }
+        (line(name, &fs::read(&path).ok()?) == listed).then_some(path)
+    };
+    manifest.iter().flat_map(|text| text.split_inclusive('\n')).filter_map(leftover).collect()
+}
