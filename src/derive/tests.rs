@@ -57,6 +57,15 @@ fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
 }
 
 #[test]
+fn rules_may_name_every_meaning() {
+    let rules = Rules::load(None, &[], usize::MAX).unwrap();
+    for meaning in crate::model::meaning::Meaning::ALL {
+        let query = Source::new("query", format!("means(op, {:?})", meaning.name()));
+        assert!(rules.set.query(&query).unwrap().warnings.is_empty(), "{meaning:?}");
+    }
+}
+
+#[test]
 fn the_engines_agree_on_every_case() {
     let refused = ["dot.merged", "dot.express_4x1", "dot.wrong_architecture"];
     let refused = refused.map(|name| corpus::fixtures().join("refused").join(name));

@@ -125,6 +125,13 @@ pub struct Clause {
     pub layer: usize,
 }
 
+impl Clause {
+    /// `file:line`.
+    pub fn cite(&self) -> String {
+        self.body.source.cite(self.body.span)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
 pub struct Body {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::syntax::{self, Rule, Token, children, span_of, unquote};
+use super::vocabulary::Vocabulary;
 use super::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
@@ -72,7 +73,8 @@ pub fn query(rules: &RuleSet, source: &Arc<Source>) -> Result<Body, Diagnostic> 
         let premises = syntax::query(source)?;
         let mut builder = Builder::new(rules, source, Some(premises.clone()));
         let body = builder.body(Some(premises), span)?;
-        let warnings = lint::query(rules, &body, lint::mentions(&body, &builder.mentions));
+        let mut warnings = lint::query(rules, &body, lint::mentions(&body, &builder.mentions));
+        warnings.extend(Vocabulary::of(rules).iter().flat_map(|known| known.check(None, &body)));
         return Ok(Body { warnings, ..body });
     }
     let builder = Builder::new(rules, source, None);

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::syntax::{self, Rule, Token, span_of};
-use super::{Declaration, RuleSet, clause, declaration, strata};
-use crate::base::diagnostic::{Diagnostic, Error};
+use super::vocabulary::Vocabulary;
+use super::{Clause, Declaration, RuleSet, clause, declaration, strata};
+use crate::base::diagnostic::{Diagnostic, Error, Location};
 use crate::base::source::{Source, Span};
 
 /// A file with more errors than this is probably no rule file.
@@ -22,7 +23,7 @@ struct Loader<'a> {
 
 pub fn layer(rules: RuleSet, files: &[Arc<Source>], layer: usize) -> Result<RuleSet, Error> {
     let mut loader = Loader { rules, layer, errors: Vec::new(), in_doubt: HashSet::new() };
-    let mut clauses = Vec::new();
+    let (earlier, mut clauses) = (loader.rules.clauses.len(), Vec::new());
     for (file, source) in files.iter().enumerate() {
         clauses.extend(loader.declare_all(file, source).into_iter().map(|item| (file, item)));
     }
@@ -39,7 +40,21 @@ pub fn layer(rules: RuleSet, files: &[Arc<Source>], layer: usize) -> Result<Rule
             Err(error) => loader.errors.push(((file, start), error)),
         }
     }
-    loader.finish()
+    let mut rules = loader.finish()?;
+    if layer > 0 {
+        rules.warnings.extend(unknown_opcodes(&rules, &rules.clauses[earlier..]));
+    }
+    Ok(rules)
+}
+
+/// Only a whole layer tells which opcodes there are.
+fn unknown_opcodes(rules: &RuleSet, clauses: &[Clause]) -> Vec<Diagnostic> {
+    let Some(vocabulary) = Vocabulary::of(rules) else { return Vec::new() };
+    let all = clauses.iter().flat_map(|clause| vocabulary.check(Some(&clause.head), &clause.body));
+    // Each head of a rule reports its body again.
+    let mut seen = HashSet::new();
+    let place = |at: &Location| (Arc::as_ptr(&at.source), at.span.start());
+    all.filter(|warning| seen.insert(warning.details.location.as_ref().map(place))).collect()
 }
 
 impl<'a> Loader<'a> {

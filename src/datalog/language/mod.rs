@@ -14,6 +14,7 @@ mod snapshot;
 mod strata;
 mod syntax;
 mod typing;
+mod vocabulary;
 
 use std::sync::Arc;
 
