@@ -259,7 +259,10 @@ impl<'a> Run<'_, 'a> {
             (None, Some((relations, routed))) => self.generate(relations, routed)?,
             (_, _) => given.map(|program| program.for_machine(self.setting().machine)),
         };
-        let Some(program) = program else { return Ok(()) };
+        let Some(mut program) = program else { return Ok(()) };
+        if kernel.is_absent() && program.machine.runs_as_listed {
+            program.retime();
+        }
         if let Some(session) = &mut self.outcome.session {
             if let Some(parts) = given.and_then(|_| taken_apart(kernel, &program)) {
                 session.replace_kernel(parts);

@@ -35,7 +35,7 @@ impl Verdict {
         let (repaired, needs_shared_memory) =
             (repaired(&outcome.repairs), outcome.needs_shared_memory());
         let sizes = outcome.program.as_ref().map_or("no program".into(), |program| {
-            let was = if program.ii == kernel.ii {
+            let was = if program.ii == kernel.ii || kernel.is_absent() {
                 String::new()
             } else {
                 format!(" (mapped at {})", kernel.ii)

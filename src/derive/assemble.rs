@@ -35,6 +35,7 @@ pub fn assemble(
         ii: kernel.ii,
         instructions,
         quirks: Vec::new(),
+        omitted_keys: Default::default(),
         machine: Arc::default(),
     };
     // The sort is stable, so creation order breaks ties.

@@ -20,6 +20,7 @@ pub fn stated(database: &mut Database, is_target: bool) -> Result<Machine, Diagn
         is_target,
         places,
         is_elastic: !facts.rows("elastic")?.is_empty(),
+        runs_as_listed: !facts.rows("runs_as_listed")?.is_empty(),
         reads_float_bits: !facts.rows("float_bits")?.is_empty(),
         link_depth: facts.single("link_depth", 2..=bounds::II)?,
         local_memory: facts.single("local_memory", 1..=i32::MAX.into())?,

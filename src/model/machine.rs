@@ -20,6 +20,8 @@ pub struct Machine {
     pub is_target: bool,
     /// Links are queues, and a tile waits for its words and for room.
     pub is_elastic: bool,
+    /// A tile runs its slots in their listed order, whatever their cycles and their ids.
+    pub runs_as_listed: bool,
     /// How many words a link of an elastic machine holds, if that is limited.
     pub link_depth: Option<i64>,
     /// The words of each tile's own memory. Without it, one memory serves all tiles.
@@ -65,6 +67,12 @@ impl Machine {
         let all =
             has_it.then_some(own).into_iter().chain(others.map(|(opcode, _)| opcode.as_str()));
         all.filter(|&opcode| !self.lacking.contains(opcode))
+    }
+
+    /// Whether `opcode` takes no word from a port for that source at its first firing.
+    pub fn skips_first_word(&self, opcode: &str, position: usize) -> bool {
+        let meaning = self.opcodes.get(opcode).map_or(opcode, |offered| &offered.meaning);
+        self.is_elastic && position == 1 && meaning == "PHI_START"
     }
 
     pub fn takes_literal(&self, opcode: &str, position: usize) -> bool {

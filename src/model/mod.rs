@@ -13,6 +13,7 @@ pub mod machine;
 pub mod meaning;
 pub mod opcode;
 pub mod program;
+mod retime;
 pub mod signature;
 pub mod stationary;
 mod unfused;

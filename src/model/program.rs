@@ -1,12 +1,13 @@
 //! A tile program: made from derived rows, or read from anyone's YAML.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use crate::base::diagnostic::Culprit;
-use crate::base::grid::{Cycle, Place, Tile};
+use crate::base::grid::{Cycle, Direction, Place, Tile};
 use crate::base::wording::{joined, shortened};
 use crate::model::kernel::{Annotation, OpId};
 use crate::model::literal::Literal;
@@ -21,6 +22,8 @@ pub struct Program {
     /// In the order of the listing: by tile, then by slot.
     pub(crate) instructions: Vec<Instruction>,
     pub(crate) quirks: Vec<(Tile, Quirk)>,
+    /// The keys that a foreign listing leaves out somewhere.
+    pub(crate) omitted_keys: BTreeSet<&'static str>,
     /// The machine that it is meant for.
     pub(crate) machine: Arc<Machine>,
 }
@@ -41,20 +44,31 @@ impl Program {
         self.instructions.sort_by_cached_key(|it| (it.tile.row_major(), it.slot, it.time));
     }
 
-    /// A program from elsewhere, with the names of `machine`'s own ports and places understood.
+    /// A program from elsewhere, with the names of `machine`'s ports and places understood in any
+    /// case, and with cycles if it states none.
     pub(crate) fn for_machine(&self, machine: Arc<Machine>) -> Self {
+        let places = Direction::ALL.into_iter().map(Place::Port).chain(machine.places.clone());
+        let places: Vec<_> = places.map(|place| (place, place.to_string())).collect();
         let mut program = Self { machine, ..self.clone() };
-        let instructions = program.instructions.iter_mut();
-        for operand in instructions.flat_map(|it| it.sources.iter_mut().chain(&mut it.destinations))
-        {
-            if let OperandKind::Unknown(name) = &operand.kind
-                && let Some(&place) =
-                    program.machine.places.iter().find(|place| place.to_string() == **name)
-            {
+        for Instruction { tile, sources, destinations, .. } in &mut program.instructions {
+            for operand in sources.iter_mut().chain(destinations) {
+                let OperandKind::Unknown(text) = &operand.kind else { continue };
+                let exact = places.iter().find(|(_, name)| *name == **text);
+                let alike = || places.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
+                let Some(&(place, _)) = exact.or_else(alike) else { continue };
+                program.quirks.push((*tile, Quirk::Spells(place, text.clone())));
                 operand.kind = OperandKind::Place(place);
             }
         }
+        if program.omits_timing() {
+            program.retime();
+        }
         program
+    }
+
+    pub(crate) fn omits_timing(&self) -> bool {
+        let keys = ["compiled_ii", "index_per_ii", "time_step"];
+        keys.iter().any(|key| self.omitted_keys.contains(key))
     }
 
     pub(crate) fn tiles(&self) -> impl Iterator<Item = &[Instruction]> {
@@ -68,7 +82,7 @@ pub fn slots(tile: &[Instruction]) -> impl Iterator<Item = &[Instruction]> {
 }
 
 /// How a tile's listing in a foreign file departs from the format, whatever its instructions say.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Quirk {
     NoSlots,
     ListedTwice,
@@ -76,6 +90,10 @@ pub enum Quirk {
     /// Consumers load only the first entry.
     SeveralEntries,
     BadCoreId,
+    /// It names a declared place, or a port of the compass other than in capitals.
+    Spells(Place, Box<str>),
+    /// Its stated cycles are no schedule, and have been replaced.
+    Retimed,
 }
 
 #[derive(Clone, Debug)]
@@ -159,6 +177,10 @@ impl Colour {
             Self::Blue => "BLUE",
             Self::Other => "",
         }
+    }
+
+    pub fn in_words(self) -> &'static str {
+        if self == Self::Other { "no known colour" } else { self.name() }
     }
 }
 

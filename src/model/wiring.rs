@@ -181,9 +181,7 @@ impl Wiring {
 
     /// The cycle at which an instruction first takes a word for a source that is a port.
     pub fn first_taken(&self, reader: &Instruction, position: usize) -> Cycle {
-        let offered = self.machine.opcodes.get(&*reader.opcode);
-        let meaning = offered.map_or(&*reader.opcode, |opcode| &opcode.meaning);
-        let is_skipped = self.machine.is_elastic && position == 1 && meaning == "PHI_START";
+        let is_skipped = self.machine.skips_first_word(&reader.opcode, position);
         reader.time + if is_skipped { self.ii } else { 0 }
     }
 

@@ -22,8 +22,20 @@ pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
         let help = "consumers load only a tile's first entry: merge them";
         findings.push(overall_finding(proof.subject, message).help(help));
     }
-    check_function_units(proof, findings);
-    let is_self_timed = is_self_timed(proof);
+    for (tile, _) in program.quirks.iter().filter(|(_, quirk)| *quirk == Quirk::Retimed) {
+        let message = format!("the stated cycles are no schedule, first on tile {tile}");
+        let warning = Diagnostic::warning(message).note(
+            "tiles wait for their words, so the cycles here follow from the order of the slots",
+        );
+        findings.push(warning.help("correct `time_step` and `index_per_ii`, or leave them out"));
+    }
+    if !proof.runs_as_listed() {
+        check_function_units(proof, findings);
+    }
+    // Only a kernel's operations are known by their ids.
+    let needs_ids =
+        proof.subject.is_some() || !proof.runs_as_listed() && !program.omitted_keys.contains("id");
+    let is_self_timed = !proof.runs_as_listed() && is_self_timed(proof);
     let mut ids =
         FxHashMap::with_capacity_and_hasher(program.instructions.len(), Default::default());
     for (index, instruction) in proof.instructions() {
@@ -31,7 +43,8 @@ pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
             |predicate: String, help| findings.push(proof.finding(index, &predicate).help(help));
         // An operation that is there twice has been reported as such.
         let operation = |index: usize| proof.operation(index).map(|op| op.id);
-        if let Some(other) = ids.insert(instruction.id, index)
+        if needs_ids
+            && let Some(other) = ids.insert(instruction.id, index)
             && (operation(index).is_none() || operation(index) != operation(other))
         {
             let other = proof.instruction(other).culprit();
@@ -102,7 +115,9 @@ pub fn malformation(proof: &Proof, index: usize) -> Option<String> {
     });
     let ghost = instruction.destinations.iter().any(|destination| destination.result > 0);
     Some(match instruction.sources.len() {
-        _ if is_move && instruction.destinations.is_empty() => "has no destination".into(),
+        _ if is_move && instruction.destinations.is_empty() && !proof.runs_as_listed() => {
+            "has no destination".into()
+        }
         _ if ghost && (is_move || proof.subject.is_some()) => "has only one result".into(),
         count if is_move && count != 1 => {
             format!("has {}, and a move takes one", counted(count, "source"))

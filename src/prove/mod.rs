@@ -39,6 +39,7 @@ pub use subject::Subject;
 pub use wanted::Wanted;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::{Place, Tile};
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{OpId, Operation};
@@ -142,6 +143,17 @@ impl<'a> Proof<'a> {
 
     fn operation(&self, index: usize) -> Option<&'a Operation> {
         self.subject?.operations[index]
+    }
+
+    /// Without a kernel, such a machine asks only that words meet their readers.
+    fn runs_as_listed(&self) -> bool {
+        self.subject.is_none() && self.program.machine.runs_as_listed
+    }
+
+    /// Whether a host may be at the far end of `place`. The target's limits judge that.
+    fn is_host_port(&self, tile: Tile, place: Place) -> bool {
+        self.runs_as_listed()
+            && place.port().is_some_and(|port| self.array.neighbour(tile, port).is_none())
     }
 
     /// Whether the inventory has already reported the instruction.

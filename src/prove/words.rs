@@ -3,25 +3,42 @@
 
 use std::cell::OnceCell;
 
-use super::Proof;
 use super::trace::{Origin, Read, Tracer};
+use super::{Proof, REGENERATE};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::grid::{Cycle, Place};
+use crate::base::grid::{Cycle, Place, Tile};
 use crate::model::program::Colour;
 use crate::model::wiring::Write;
 
 pub fn check_links_exist(proof: &Proof, findings: &mut Vec<Diagnostic>) {
+    let help = OnceCell::new();
     for (index, instruction) in proof.instructions() {
         let tile = instruction.tile;
-        let is_missing =
-            |&port: &_| !tile.towards(port).is_some_and(|to| proof.array.connects(tile, to));
+        let is_missing = |&port: &_| {
+            !tile.towards(port).is_some_and(|to| proof.array.connects(tile, to))
+                && !proof.is_host_port(tile, Place::Port(port))
+        };
         if let Some(port) = instruction.writes().filter_map(Place::port).find(is_missing)
             && !proof.is_faulty(index)
         {
             let predicate = format!("sends a word {port}, where the array has no link");
-            findings.push(proof.finding(index, &predicate).help(proof.array.mismatch_help()));
+            let help = help.get_or_init(|| missing_link_help(proof));
+            findings.push(proof.finding(index, &predicate).help(help));
         }
     }
+}
+
+/// No architecture file has a link off the grid, so a program that uses one is itself at fault.
+fn missing_link_help(Proof { array, program, .. }: &Proof) -> String {
+    let is_on_grid = |tile: Tile| tile.x < array.columns && tile.y < array.rows;
+    let stays_on_grid = program.instructions.iter().all(|instruction| {
+        let mut ports = instruction.writes().filter_map(Place::port);
+        ports.all(|port| instruction.tile.towards(port).is_some_and(is_on_grid))
+    });
+    if stays_on_grid {
+        return array.mismatch_help();
+    }
+    format!("the program sends words off its {}x{} grid: {REGENERATE}", array.columns, array.rows)
 }
 
 /// The first read of a link's word.
@@ -147,6 +164,9 @@ impl LooseEnds<'_> {
     fn sending_fault(&self, group: &[Write], taker: Option<Taken>) -> Option<Diagnostic> {
         let (proof, first) = (self.proof, group[0]);
         let port = first.place.port()?;
+        if proof.is_host_port(first.tile, first.place) {
+            return None;
+        }
         let Some(Taken { reader, time, wait }) = taker else {
             let machine = &proof.program.machine;
             let predicate = if machine.is_elastic {
@@ -182,6 +202,9 @@ impl LooseEnds<'_> {
 
     fn reading_fault(&self, read: Read) -> Option<Diagnostic> {
         let (proof, Read { instruction: index, place, .. }) = (self.proof, read);
+        if proof.is_host_port(proof.instruction(index).tile, place) {
+            return None;
+        }
         let carried = proof.tracer.carried(index);
         let Some(passage) = proof.tracer.latest(read) else {
             let predicate = format!("reads {place}, where nothing is written for it");
@@ -219,10 +242,7 @@ impl LooseEnds<'_> {
 }
 
 fn in_colour(colour: Colour) -> String {
-    match colour.name() {
-        "" => "in no known colour".into(),
-        name => format!("in {name}"),
-    }
+    format!("in {}", colour.in_words())
 }
 
 /// A queue has room if each word is read before the one `depth` places behind it is written.

@@ -1,5 +1,9 @@
 //! Reads an instruction YAML from anywhere. What it cannot interpret is kept for the checker.
+//!
+//! A hand-written program leaves out keys. As in Zeonica's loader, a number that is missing is 0,
+//! but a missing slot, cycle or II follows from the others.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -7,7 +11,7 @@ use serde::Deserialize;
 
 use crate::base::bounds;
 use crate::base::diagnostic::{Diagnostic, Error};
-use crate::base::grid::{Place, Tile};
+use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::source::{Source, Span};
 use crate::model::configured::{Access, Configured};
 use crate::model::kernel::{Annotation, AnnotationValue};
@@ -23,16 +27,17 @@ struct File {
 
 #[derive(Deserialize)]
 struct Config {
-    columns: Number,
-    rows: Number,
-    compiled_ii: Bounded<1, { bounds::II }>,
+    columns: Option<Number>,
+    rows: Option<Number>,
+    /// 0 states none.
+    compiled_ii: Option<Bounded<0, { bounds::II }>>,
     cores: Option<Vec<Core>>,
 }
 
 #[derive(Deserialize)]
 struct Core {
-    column: Bounded<0, { u16::MAX as i64 }>,
-    row: Bounded<0, { u16::MAX as i64 }>,
+    column: Option<Bounded<0, { u16::MAX as i64 }>>,
+    row: Option<Bounded<0, { u16::MAX as i64 }>>,
     core_id: Option<String>,
     entries: Option<Vec<Entry>>,
 }
@@ -44,17 +49,17 @@ struct Entry {
 
 #[derive(Deserialize)]
 struct Slot {
-    index_per_ii: Number,
+    index_per_ii: Option<Number>,
     operations: Option<Vec<Operation>>,
 }
 
 #[derive(Deserialize)]
 struct Operation {
     opcode: String,
-    id: Number,
+    id: Option<Number>,
     reduce_id: Option<Number>,
-    time_step: Bounded<0, { bounds::NUMBER }>,
-    invalid_iterations: Number,
+    time_step: Option<Bounded<0, { bounds::NUMBER }>>,
+    invalid_iterations: Option<Number>,
     latency: Option<Bounded<1, { bounds::NUMBER }>>,
     pattern_id: Option<Number>,
     pattern_name: Option<String>,
@@ -109,52 +114,111 @@ impl Program {
                 .at(source, Span::at(0))
                 .help("pass a `tmp-generated-instructions.yaml`")
             })?;
+        let ii = config.stated_ii();
+        let cores = config.cores.unwrap_or_default();
+        let side = |stated: Option<Number>, coordinate: fn(Tile) -> u16| {
+            let used = || cores.iter().map(|core| i64::from(coordinate(core.tile())) + 1).max();
+            stated.map(|side| side.0).or_else(used).unwrap_or(1)
+        };
         let mut program = Self {
-            columns: config.columns.0,
-            rows: config.rows.0,
-            ii: config.compiled_ii.0,
+            columns: side(config.columns, |tile| tile.x),
+            rows: side(config.rows, |tile| tile.y),
+            ii: 1,
             instructions: Vec::new(),
             quirks: Vec::new(),
+            omitted_keys: BTreeSet::new(),
             machine: Arc::default(),
         };
+        program.note_omitted("compiled_ii", config.compiled_ii.is_none_or(|ii| ii.0 == 0));
         let mut listed = FxHashSet::default();
-        for core in config.cores.into_iter().flatten() {
-            let tile = Tile { x: core.column.0 as u16, y: core.row.0 as u16 };
-            if !listed.insert(tile) {
-                program.quirks.push((tile, Quirk::ListedTwice));
+        for core in cores {
+            if !listed.insert(core.tile()) {
+                program.quirks.push((core.tile(), Quirk::ListedTwice));
             }
-            program.add_core(tile, core);
+            program.add_core(core, ii);
         }
+        let last_slot = program.instructions.iter().map(|it| it.slot).max().unwrap_or(0);
+        program.ii = ii.unwrap_or(last_slot.clamp(0, bounds::II - 1) + 1);
         // Stable, so a slot keeps its listed order.
         program.instructions.sort_by_key(|it| (it.tile.row_major(), it.slot));
         Ok(program)
     }
 
-    fn add_core(&mut self, tile: Tile, core: Core) {
+    fn note_omitted(&mut self, key: &'static str, is_omitted: bool) {
+        if is_omitted {
+            self.omitted_keys.insert(key);
+        }
+    }
+
+    fn add_core(&mut self, core: Core, ii: Option<Cycle>) {
+        let tile = core.tile();
+        self.note_omitted("column", core.column.is_none());
+        self.note_omitted("row", core.row.is_none());
         let entries = core.entries.into_iter().flatten();
-        let entries: Vec<Vec<Slot>> =
-            entries.map(|it| it.instructions.unwrap_or_default()).collect();
+        let entries: Vec<_> =
+            entries.map(|it| self.numbered(it.instructions.unwrap_or_default(), ii)).collect();
         let slots = entries.first().map_or(&[][..], Vec::as_slice);
         let core_id = i64::from(tile.y).saturating_mul(self.columns).saturating_add(tile.x.into());
         let quirks = [
             (Quirk::NoSlots, slots.is_empty()),
-            (
-                Quirk::SlotsOutOfOrder,
-                !slots.is_sorted_by(|a, b| a.index_per_ii.0 < b.index_per_ii.0),
-            ),
+            (Quirk::SlotsOutOfOrder, !slots.is_sorted_by(|(one, _), (next, _)| one < next)),
             (Quirk::SeveralEntries, entries.iter().skip(1).any(|slots| !slots.is_empty())),
             (Quirk::BadCoreId, core.core_id.and_then(|id| id.parse().ok()) != Some(core_id)),
         ];
         self.quirks.extend(quirks.into_iter().filter(|it| it.1).map(|(quirk, _)| (tile, quirk)));
-        for slot in entries.into_iter().flatten() {
-            let operations = slot.operations.into_iter().flatten();
-            self.instructions.extend(operations.map(|it| it.on(tile, slot.index_per_ii.0)));
+        for (slot, operations) in entries.into_iter().flatten() {
+            for operation in operations {
+                self.note_omitted("id", operation.id.is_none());
+                self.note_omitted("time_step", operation.time_step.is_none());
+                self.note_omitted("invalid_iterations", operation.invalid_iterations.is_none());
+                self.instructions.push(operation.on(tile, slot, ii.unwrap_or(0)));
+            }
         }
+    }
+
+    /// Each slot's number and operations. A slot without a number comes after the one before.
+    fn numbered(&mut self, slots: Vec<Slot>, ii: Option<Cycle>) -> Vec<(Cycle, Vec<Operation>)> {
+        let mut next: Cycle = 0;
+        let number = |Slot { index_per_ii, operations }| {
+            self.note_omitted("index_per_ii", index_per_ii.is_none());
+            let operations = operations.unwrap_or_default();
+            let time = operations.iter().find_map(|it| it.time_step).map_or(0, |time| time.0);
+            let implied = next.max(time % ii.unwrap_or(bounds::II));
+            let slot = index_per_ii.map_or(implied, |slot| slot.0);
+            next = slot.saturating_add(1);
+            (slot, operations)
+        };
+        slots.into_iter().map(number).collect()
+    }
+}
+
+impl Config {
+    /// By `compiled_ii`, or by an instruction: its cycle is its slot and II for each skipped visit.
+    fn stated_ii(&self) -> Option<Cycle> {
+        let implied = |slot: &Slot| {
+            slot.operations.iter().flatten().find_map(|operation| {
+                let skipped = operation.time_step?.0.checked_sub(slot.index_per_ii?.0)?;
+                let ii = skipped.checked_div(operation.invalid_iterations?.0)?;
+                (1..=bounds::II).contains(&ii).then_some(ii)
+            })
+        };
+        let entries = self.cores.iter().flatten().flat_map(|core| core.entries.iter().flatten());
+        let mut slots = entries.flat_map(|entry| entry.instructions.iter().flatten());
+        self.compiled_ii.map(|ii| ii.0).filter(|&ii| ii > 0).or_else(|| slots.find_map(implied))
+    }
+}
+
+impl Core {
+    fn tile(&self) -> Tile {
+        let [x, y] = [self.column, self.row].map(|stated| stated.map_or(0, |it| it.0 as u16));
+        Tile { x, y }
     }
 }
 
 impl Operation {
-    fn on(self, tile: Tile, slot: i64) -> Instruction {
+    fn on(self, tile: Tile, slot: Cycle, ii: Cycle) -> Instruction {
+        let invalid_iterations = self.invalid_iterations.map_or(0, |count| count.0);
+        let implied_time = invalid_iterations.saturating_mul(ii).saturating_add(slot);
         let number = |value: Option<Number>| value.map(|number| AnnotationValue::Number(number.0));
         let annotations = [
             (Annotation::REDUCE_ID, number(self.reduce_id)),
@@ -169,12 +233,12 @@ impl Operation {
             .into_iter()
             .filter_map(|(key, value)| Some(Annotation { key, value: value? }));
         Instruction {
-            id: self.id.0,
+            id: self.id.map_or(0, |id| id.0),
             opcode: self.opcode.into(),
             tile,
-            time: self.time_step.0,
+            time: self.time_step.map_or(implied_time.clamp(0, bounds::NUMBER), |time| time.0),
             slot,
-            invalid_iterations: self.invalid_iterations.0,
+            invalid_iterations,
             latency: self.latency.map_or(1, |latency| latency.0),
             annotations: present.collect(),
             sources: self.src_operands.into_iter().flatten().map(Operand::from).collect(),
@@ -196,9 +260,19 @@ impl From<OperandEntry> for Operand {
         };
         Self {
             kind,
-            colour: Colour::parse(&entry.color.unwrap_or_default()),
+            colour: colour(&entry.color.unwrap_or_default()),
             result: entry.result.map_or(0, |result| result.0 as u32),
         }
+    }
+}
+
+/// By its name or its initial, in any case.
+fn colour(text: &str) -> Colour {
+    match &*text.to_uppercase() {
+        "R" => Colour::Red,
+        "Y" => Colour::Yellow,
+        "B" => Colour::Blue,
+        name => Colour::parse(name),
     }
 }
 

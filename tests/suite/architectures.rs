@@ -108,3 +108,16 @@ fn a_slow_link_in_use_gets_a_warning() {
         assert_eq!(generate(&harmless).stderr, "", "{harmless}");
     }
 }
+
+#[test]
+fn the_file_is_blamed_for_a_missing_link_only_within_the_grid() {
+    let workspace = Workspace::sketch(8, EVERY_MOVE);
+    workspace.run("generate k.mlir").succeeds();
+    let sending = |port: &str| {
+        workspace.write("p.yaml", workspace.read(YAML).replacen("EAST", port, 1));
+        workspace.run("check k.mlir --program p.yaml").exits(1).says("has no link")
+    };
+    sending("NORTHEAST").says("--architecture-spec");
+    let run = sending("SOUTH").says("sends words off its 4x4 grid");
+    assert!(!run.stderr.contains("--architecture-spec"), "{}", run.stderr);
+}

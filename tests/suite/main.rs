@@ -23,6 +23,7 @@ mod docs;
 mod facts;
 mod files;
 mod kernel_analyses;
+mod hand_written;
 mod limits;
 mod machines;
 mod mutation;

@@ -90,7 +90,7 @@ pub fn lasting_loaders<'a>() -> [Loader<Scene<'a>>; 1] {
     })]
 }
 
-pub fn loaders<'a>() -> [Loader<Scene<'a>>; 23] {
+pub fn loaders<'a>() -> [Loader<Scene<'a>>; 25] {
     [
         ("instruction", |_, scene, sink| {
             for ((id, instruction), role) in scene.each().zip(&scene.roles) {
@@ -198,11 +198,19 @@ pub fn loaders<'a>() -> [Loader<Scene<'a>>; 23] {
                 .for_each(|(id, to)| put!(sink, id, to.to_string().as_str()));
         }),
         ("quirk", |_, scene, sink| {
-            scene
-                .program
-                .quirks
-                .iter()
-                .for_each(|&(tile, quirk)| put!(sink, tile, quirk_name(quirk)))
+            for (tile, quirk) in &scene.program.quirks {
+                quirk_name(quirk).into_iter().for_each(|name| put!(sink, *tile, name));
+            }
+        }),
+        ("omitted_key", |_, scene, sink| {
+            scene.program.omitted_keys.iter().for_each(|&key| put!(sink, key))
+        }),
+        ("spelt", |_, scene, sink| {
+            for (tile, quirk) in &scene.program.quirks {
+                if let Quirk::Spells(place, text) = quirk {
+                    put!(sink, *tile, *place, &**text);
+                }
+            }
         }),
         ("needs_latency", |_, scene, sink| {
             scene
@@ -243,12 +251,13 @@ fn other_kind(source: &Operand) -> Option<&'static str> {
     }
 }
 
-fn quirk_name(quirk: Quirk) -> &'static str {
-    match quirk {
+fn quirk_name(quirk: &Quirk) -> Option<&'static str> {
+    Some(match quirk {
         Quirk::NoSlots => "no slots",
         Quirk::ListedTwice => "repeated",
         Quirk::SlotsOutOfOrder => "unordered",
         Quirk::SeveralEntries => "several entries",
         Quirk::BadCoreId => "bad core_id",
-    }
+        Quirk::Spells(..) | Quirk::Retimed => return None,
+    })
 }

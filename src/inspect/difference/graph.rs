@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::grid::{Direction, Place, Tile};
-use crate::model::program::{Instruction, OperandKind, Program};
+use crate::model::program::{Colour, Instruction, OperandKind, Program};
 use crate::model::wiring::Wiring;
 
 /// Colliding writes give a source several origins, and in a ring of moves, ever more.
@@ -19,7 +19,9 @@ pub enum Origin {
     /// A source of an instruction that is a literal, or text that means nothing.
     Written { instruction: usize, position: usize },
     /// A word that enters the array by a port of a tile.
-    Outside { x: u16, y: u16, port: Direction },
+    Outside { x: u16, y: u16, port: Direction, colour: Colour },
+    /// A word that never arrives, since its link's ends disagree.
+    Miscoloured { sent: Colour, read: Colour },
 }
 
 /// An operation, or a word that leaves the array.
@@ -34,6 +36,12 @@ pub struct Node<'a> {
 }
 
 impl Node<'_> {
+    /// The colour in which the word leaves the array.
+    pub fn exit_colour(&self) -> Option<Colour> {
+        let exit = Place::Port(self.exit?);
+        self.instruction.destinations.iter().find(|to| to.place() == Some(exit)).map(|to| to.colour)
+    }
+
     pub fn action(&self) -> &str {
         self.exit.map_or(&self.instruction.opcode, |port| port.name())
     }
@@ -90,7 +98,8 @@ impl<'a> Graph<'a> {
                 }
                 Origin::Written { instruction, position } => FxBuildHasher
                     .hash_one(self.program.instructions[instruction].sources[position].to_string()),
-                Origin::Outside { x, y, port } => FxBuildHasher.hash_one((x, y, port)),
+                Origin::Outside { x, y, port, .. } => FxBuildHasher.hash_one((x, y, port)),
+                Origin::Miscoloured { .. } => 0,
             };
             let node = &self.nodes[index];
             let of_source =
@@ -102,7 +111,7 @@ impl<'a> Graph<'a> {
 }
 
 /// The port that `place` is, if it leads off the grid.
-fn outward(program: &Program, tile: Tile, place: Place) -> Option<Direction> {
+pub fn outward(program: &Program, tile: Tile, place: Place) -> Option<Direction> {
     let is_inside =
         |far: Tile| i64::from(far.x) < program.columns && i64::from(far.y) < program.rows;
     place.port().filter(|&port| !tile.towards(port).is_some_and(is_inside))
@@ -121,10 +130,19 @@ fn origins(program: &Program, node_of: &FxHashMap<usize, usize>) -> Vec<Vec<BTre
             };
             if let Some(port) = outward(program, reader.tile, place) {
                 let Tile { x, y } = reader.tile;
-                waiting.push((instruction, position, Origin::Outside { x, y, port }));
+                waiting.push((
+                    instruction,
+                    position,
+                    Origin::Outside { x, y, port, colour: source.colour },
+                ));
             }
             let Some((writes, age)) = wiring.supply(instruction, position) else { continue };
             for write in writes.iter().take(MOST_ORIGINS) {
+                if !place.is_storage() && write.colour != source.colour {
+                    let origin = Origin::Miscoloured { sent: write.colour, read: source.colour };
+                    waiting.push((instruction, position, origin));
+                    continue;
+                }
                 let (result, distance) =
                     (write.result, (write.time + age - reader.time) / program.ii);
                 match node_of.get(&write.instruction) {

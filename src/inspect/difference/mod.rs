@@ -2,6 +2,7 @@
 //! values, where and when. It compares the steady state, in which every instruction fires.
 
 mod graph;
+mod links;
 mod pairing;
 
 use std::collections::BTreeSet;
@@ -10,13 +11,13 @@ use crate::base::diagnostic::Culprit;
 use crate::base::grid::Tile;
 use crate::base::wording::joined;
 use crate::model::bindings::Bindings;
-use crate::model::program::{Instruction, Operand, Program};
+use crate::model::program::{Colour, Instruction, Operand, Program};
 use graph::{Graph, Node, Origin};
 
 /// Each pair has the first program's side, then the second's.
 pub struct Difference {
     /// `ii`, `array`, `presence`, `opcode`, `tile`, `cycle`, `slot`, `invalid_iterations`,
-    /// `latency`, `attributes` or `source`.
+    /// `latency`, `attributes`, `colour`, `source` or `link`.
     pub aspect: &'static str,
     /// Which source differs.
     pub position: Option<usize>,
@@ -64,7 +65,8 @@ impl Comparison<'_> {
         let paired: BTreeSet<_> = self.counterparts.iter().flatten().collect();
         let left = theirs.nodes.iter().enumerate().filter(|(index, _)| !paired.contains(index));
         found.extend(left.map(|(_, node)| unpaired([None, Some(node)])));
-        found
+        // Otherwise the links only repeat what differs.
+        if found.is_empty() { links::differences(programs) } else { found }
     }
 
     fn of_pair(&self, nodes: [&Node; 2]) -> Vec<Difference> {
@@ -76,6 +78,7 @@ impl Comparison<'_> {
             ("cycle", both(|instruction| instruction.time.to_string())),
             ("latency", both(|instruction| instruction.latency.to_string())),
             ("attributes", both(attributes)),
+            ("colour", nodes.map(|node| node.exit_colour().map_or("", Colour::in_words).into())),
         ];
         // Otherwise these only repeat that the cycle or II differs.
         let [ours, theirs] = &self.graphs;
@@ -178,8 +181,16 @@ fn source_in_words(graph: &Graph, origins: Option<&BTreeSet<Origin>>) -> String 
         Origin::Written { instruction, position } => {
             graph.program.instructions[instruction].sources[position].to_string()
         }
-        Origin::Outside { x, y, port } => {
-            format!("the word that enters {} by {}", Tile { x, y }, port.name())
+        Origin::Outside { x, y, port, colour } => {
+            let colour = if colour == Colour::Red {
+                String::new()
+            } else {
+                format!(" in {}", colour.in_words())
+            };
+            format!("the word that enters {} by {port}{colour}", Tile { x, y })
+        }
+        Origin::Miscoloured { sent, read } => {
+            format!("a word that is sent in {} and read in {}", sent.in_words(), read.in_words())
         }
     };
     match origins {

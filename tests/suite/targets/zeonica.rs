@@ -7,7 +7,6 @@ use crate::mutation::Instruction;
 fn z1_opcodes_and_their_sources() {
     breaks("Z1", &single("rem %m %m"));
     breaks("Z1", &single("return_void"));
-    risks("Z1", &single("vadd %m %m"));
 }
 
 #[test]
