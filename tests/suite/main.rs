@@ -39,6 +39,7 @@ mod spellings;
 mod sweeps;
 mod systolic;
 mod targets;
+mod unsupported;
 mod user_rules;
 mod view;
 mod why;

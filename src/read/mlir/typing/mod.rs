@@ -12,6 +12,7 @@ mod recovered;
 pub(super) mod sizes;
 mod stated;
 pub(super) mod types;
+mod vectors;
 
 use std::sync::Arc;
 
@@ -27,6 +28,7 @@ use crate::read::mlir::unmapped;
 use aliases::Aliases;
 use elements::Elements;
 use recovered::{Correction, Recovery};
+pub use vectors::has_vector_type;
 
 const KEEP_LOCATIONS: &str = "run `mlir-neura-opt` with `--mlir-print-debuginfo`";
 
