@@ -5,6 +5,8 @@
 //!                        a given program ─▲
 //! ```
 
+mod attribution;
+
 use std::sync::Arc;
 
 use crate::analysis::dataflow::Dataflow;
@@ -117,6 +119,7 @@ impl Driver {
         if self.runs_data && !self.skips_check && !run.outcome.has_failed() {
             self.check_on_data(unit, &mut run.outcome);
         }
+        attribution::cite_users_rules(self, unit, &mut run.outcome);
         run.outcome
     }
 

@@ -62,7 +62,7 @@ impl Row {
 
     /// Its rule's `file:line`.
     pub fn cite(&self) -> String {
-        self.clause().map_or_else(String::new, |clause| clause.body.source.cite(clause.body.span))
+        self.clause().map_or_else(String::new, Clause::cite)
     }
 
     fn at_rule(&self, error: Diagnostic) -> Diagnostic {

@@ -6,7 +6,7 @@ use super::facts::{analysis, instructions};
 use super::machine::{self, Facts};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
-use crate::datalog::language::{Premise, RelationId, RuleSet};
+use crate::datalog::language::{Clause, Premise, RelationId, RuleSet};
 use crate::datalog::{Database, Tally, Texts};
 use crate::model::machine::Machine;
 
@@ -169,10 +169,20 @@ impl Rules {
         self.reroutes || self.tally.is_some()
     }
 
+    pub fn users_clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.set.clauses.iter().filter(|clause| is_users(clause))
+    }
+
     /// The relations that are loaded from a program.
     pub fn program_facts(&self) -> Vec<RelationId> {
         program_facts(&self.set)
     }
+}
+
+/// Whether it is from a rule file, or from a target that is not built in.
+pub(super) fn is_users(clause: &Clause) -> bool {
+    let mut built_in = embedded::TARGETS.iter().flat_map(|(_, files)| *files);
+    clause.layer > 0 && built_in.all(|(name, _)| *name != clause.body.source.name)
 }
 
 fn program_facts(set: &RuleSet) -> Vec<RelationId> {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::facts::instructions::{self, Role, Scene};
 use super::facts::{self, Loader, Setting, put};
 use super::row::Row;
-use super::rules::Rules;
+use super::rules::{Rules, is_users};
 use super::{Derived, Relations, origin};
 use crate::base::diagnostic::Diagnostic;
-use crate::datalog::language::{Declaration, RelationId};
+use crate::datalog::language::{Declaration, RelationId, Type};
 use crate::datalog::term::Tree;
 use crate::datalog::{Cell, Database, Depth, Explainer};
 use crate::model::flow::Flow;
@@ -74,6 +74,19 @@ impl<'a> Session<'a> {
             self.database.rows(relation).for_each(|row| relations.push_row(relation, row));
         }
         Ok(relations)
+    }
+
+    /// For each of routing's rows that a user's rule derived: the operation that it is about, and
+    /// the rule's `file:line`.
+    pub fn users_routing(&self) -> impl Iterator<Item = (Option<i64>, String)> {
+        let Self { rules, database, .. } = self;
+        (0..rules.route_relations).flat_map(move |relation| {
+            let is_of_operation = rules.set.relations[relation].types().next() == Some(Type::Op);
+            database.rows(relation).enumerate().filter_map(move |(number, row)| {
+                let clause = &rules.set.clauses[database.deriver(relation, number)?];
+                is_users(clause).then(|| (is_of_operation.then(|| row[0]), clause.cite()))
+            })
+        })
     }
 
     /// Puts `kernel` in the place of the one that was routed, for all but routing's rows.

@@ -34,6 +34,7 @@ mod rare_rules;
 mod reading;
 mod refusals;
 mod routes;
+mod rule_faults;
 mod run;
 mod spellings;
 mod sweeps;
