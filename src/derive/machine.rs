@@ -112,6 +112,7 @@ fn read_quirks(facts: &mut Facts, machine: &mut Machine) -> Result<(), Diagnosti
         "compares_validity",
         "crashes_if_undefined",
         "forces_first_valid",
+        "may_omit_source",
         "stops_after",
     ] {
         for row in facts.rows(name)? {
@@ -126,6 +127,7 @@ fn read_quirks(facts: &mut Facts, machine: &mut Machine) -> Result<(), Diagnosti
                 "compares_validity" => opcode.compares_validity = true,
                 "crashes_if_undefined" => opcode.crashes_if_undefined = true,
                 "forces_first_valid" => opcode.forces_first_valid = true,
+                "may_omit_source" => opcode.may_omit_source = true,
                 _ => opcode.stops_after = Some(within(&row, 1, 0..=bounds::II)?),
             }
         }

@@ -92,7 +92,7 @@ impl<'a> Session<'a> {
     /// Puts `kernel` in the place of the one that was routed, for all but routing's rows.
     pub fn replace_kernel(&mut self, kernel: &'a Kernel) {
         self.setting.kernel = kernel;
-        for (name, _) in facts::operations::LOADERS.iter().chain(facts::types::LOADERS) {
+        for (name, _) in facts::operations::LOADERS {
             self.is_loaded[self.rules.set.built_in_id(name)] = false;
         }
     }
@@ -126,7 +126,7 @@ impl<'a> Session<'a> {
     fn load_setting(&mut self, needed: &[bool]) {
         self.load(facts::array::LOADERS, &(), needed);
         self.load(facts::operations::LOADERS, &(), needed);
-        self.load(facts::types::LOADERS, &(), needed);
+
         if self.rules.has_analysis() {
             self.load(facts::analysis::LOADERS, &(), needed);
         }

@@ -16,6 +16,8 @@ pub struct Opcode {
     pub crashes_if_undefined: bool,
     /// `forces_first_valid`: its first firing takes source 0 for valid.
     pub forces_first_valid: bool,
+    /// `may_omit_source`: its last source is 0 where it is left out.
+    pub may_omit_source: bool,
     /// `stops_after`: a return that stops the whole array, this many cycles later.
     /// Without it, a return stops only its own tile.
     pub stops_after: Option<i64>,
@@ -34,6 +36,7 @@ impl Opcode {
             compares_validity: self.compares_validity,
             crashes_if_undefined: self.crashes_if_undefined,
             forces_first_valid: self.forces_first_valid,
+            may_omit_source: self.may_omit_source,
         })
     }
 }
@@ -51,6 +54,7 @@ pub struct Behaviour {
     compares_validity: bool,
     crashes_if_undefined: bool,
     forces_first_valid: bool,
+    may_omit_source: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,10 +71,11 @@ impl Behaviour {
     #[inline]
     pub fn execute(&self, sources: &[Word], is_first: bool) -> Executed {
         let arity = self.meaning.arity();
-        let Some(sources) = sources.get(..arity) else {
+        if sources.len() + usize::from(self.may_omit_source) < arity {
             return Executed::Crashes(Undefined::MissingSource);
-        };
-        let mut seen = [Word::ABSENT; MOST_SOURCES];
+        }
+        let sources = &sources[..arity.min(sources.len())];
+        let mut seen = [Word::valid(0); MOST_SOURCES];
         for (position, source) in sources.iter().enumerate() {
             let is_valid = source.is_valid || self.ignores_validity[position];
             seen[position] = Word { bits: Scalar::I32.unsigned(source.bits), is_valid };
@@ -86,7 +91,7 @@ impl Behaviour {
         }
         let differ = self.compares_validity
             && matches!(self.meaning, Meaning::IcmpEq | Meaning::IcmpNe)
-            && sources[0].is_valid != sources[1].is_valid;
+            && matches!(sources, [first, second] if first.is_valid != second.is_valid);
         match self.meaning.evaluate(self.operand, self.result, &seen[..arity], is_first) {
             Ok(word) if differ => {
                 Executed::Gives(Word { bits: (self.meaning == Meaning::IcmpNe).into(), ..word })

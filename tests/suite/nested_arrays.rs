@@ -23,8 +23,8 @@ fn with_data(yaml: &str) -> Workspace {
 fn nested_lists_are_read_row_by_row() {
     for array in [
         "[[1, 2], [3, 1], [2, 4]]",
-        "[[[1], [2, 3]], [], 1, [[[2, 4]]]]",
-        "\n  - [1, 2, 3]\n  - - 1\n    - 2\n  - 4",
+        "[[[1], [2]], 3, 1, [[[2, 4]]]]",
+        "\n  - [1, 2]\n  - 3\n  - - 1\n    - 2\n  - 4",
         "[&row [1, 2], 3, *row, 4]",
         "[1,\n2, 3, # 5\n'1', 0x2, 4]",
     ] {
@@ -46,6 +46,7 @@ fn an_expected_array_may_be_nested_too() {
 #[test]
 fn what_is_no_word_is_refused_where_it_stands() {
     with_data("arg0: [[1, 2],\n  [x, 4]]").refuses(&["`x`, in `arg0`", "bindings.yaml:2:4"]);
+    with_data("arg0: [[1, 2], [3]]").refuses(&["`arg0` has rows of 2 and of 1 words"]);
     with_data("arg0: [[1], {zeros: 2}]").refuses(&["a table in a list"]);
     with_data("arg0: [1]\n---\narg0: [2]").refuses(&["a second document"]);
     with_data(&format!("arg0: {}", "[".repeat(1000))).refuses(&["limit of 100 levels"]);

@@ -8,7 +8,6 @@ pub mod array;
 pub mod instructions;
 pub mod operations;
 pub mod routes;
-pub mod types;
 
 use crate::base::grid::{Place, Tile};
 use crate::datalog::term::Tree;

@@ -12,7 +12,7 @@ use crate::model::kernel::{Input, OpId, Operation};
 use crate::model::literal::Literal;
 use crate::model::signature::Signature;
 use crate::model::word::Scalar;
-use crate::read::mlir::typing::describe_operations;
+use crate::read::mlir::typing::{describe_operations, foreign_type};
 
 pub const LOADERS: &[Loader<()>] = &[
     ("no_kernel", |setting, _, sink| {
@@ -103,6 +103,13 @@ pub const LOADERS: &[Loader<()>] = &[
             let kind = signature.map_or("", |signature| kind(signature.sources[position]));
             let [low, high] = [range.low, range.high].map(|end| end as i64);
             put!(sink, graph.nodes[node].op.id, position, kind, low, high);
+        }
+    }),
+    ("foreign_type", |setting, _, sink| {
+        for (op, _) in signatures(setting).filter(|(_, signature)| signature.is_none()) {
+            if let Some(name) = foreign_type(setting.kernel, op) {
+                put!(sink, op.id, name);
+            }
         }
     }),
     ("other_float", |setting, _, sink| {

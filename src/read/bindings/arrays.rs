@@ -63,15 +63,26 @@ impl ArrayReader {
         name: &str,
         span: Span,
     ) -> Result<Vec<(Number, Span)>, Diagnostic> {
-        let (mut numbers, mut depth) = (Vec::new(), 1);
-        while depth > 0 {
+        // Each open list has the position of its first word, and the length of its rows.
+        let (mut numbers, mut open) = (Vec::new(), vec![(0, None)]);
+        while let Some(&(start, _)) = open.last() {
             match events.next_resolved()? {
                 Event::Scalar(item) => {
                     self.count(1, events, span)?;
                     numbers.push((self.element(events, name, &item)?, item.span));
                 }
-                Event::List => depth += 1,
-                Event::End => depth -= 1,
+                Event::List => open.push((numbers.len(), None)),
+                Event::End => {
+                    open.pop();
+                    let length = numbers.len() - start;
+                    let first = open.last_mut().map(|(_, rows)| *rows.get_or_insert(length));
+                    // C would fill a short row with zeros, and a flat list would not.
+                    if let Some(first) = first.filter(|&first| first != length) {
+                        let message = format!("`{name}` has rows of {first} and of {length} words");
+                        let error = self.error(events, events.here(), message);
+                        return Err(error.help("fill the short rows, or write one flat list"));
+                    }
+                }
                 _ => {
                     return Err(self.error(
                         events,

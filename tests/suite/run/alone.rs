@@ -1,5 +1,7 @@
 //! `run --program` without the MLIR.
 
+use serde_json::json;
+
 use super::case;
 use crate::workspace::*;
 
@@ -31,4 +33,31 @@ fn a_wrong_expectation_or_a_crash_fails_without_the_kernel_too() {
 #[test]
 fn run_needs_a_kernel_or_a_program() {
     Workspace::empty().run("run").exits(2).says("there is no input");
+}
+
+#[test]
+fn zeonicas_older_opcodes_run() {
+    let slot = |opcode: &str, sources: &[&str], destinations: &[&str]| {
+        let operands = |names: &[&str]| {
+            Vec::from_iter(names.iter().map(|name| json!({"operand": name, "color": "RED"})))
+        };
+        json!({"operations": [{"opcode": opcode, "src_operands": operands(sources), "dst_operands": operands(destinations)}]})
+    };
+    let slots = [
+        slot("NOP", &[], &[]),
+        slot("GEP", &["1"], &["$0"]),
+        slot("LDD", &["$0"], &["$1"]),
+        slot("LT_EX", &["$1", "9"], &["$2"]),
+        slot("STD", &["$2", "0"], &[]),
+        slot("CMP_EXPORT", &["$1", "8"], &["$3"]),
+        slot("RET", &["$3"], &[]),
+    ];
+    let program = json!({"array_config": {"cores": [{"entries": [{"instructions": slots}]}]}});
+    let workspace = Workspace::empty()
+        .with("p.yaml", program.to_string())
+        .with("bindings.yaml", "arg0: [7, 8]");
+    workspace
+        .run("run --program p.yaml --target zeonica")
+        .succeeds()
+        .prints("returned 1\narg0: [1, 8]\n");
 }

@@ -137,7 +137,7 @@ fn two_names_at_one_address_get_a_warning() {
 
 #[test]
 fn a_literal_that_a_target_narrows_is_refused() {
-    for literal in ["5000000000 : i64} : i64", "1.0e300 : f64} : f64"] {
+    for literal in ["5000000000 : i64} : i64", "1.0e300 : f64} : f64", "1 : i128} : i128"] {
         let wide = straight("", &[&format!("constant() {{value = {literal}")]);
         wide.run("check k.mlir --deny-warnings").succeeds();
         wide.run("check k.mlir --target zeonica").exits(1).says("error[WIDTH]");

@@ -16,7 +16,9 @@ fn z2_only_integers() {
     let float = single("fadd %m {rhs_value = 1.5 : f32}");
     float.edit_program(|_| {});
     breaks("Z2", &float);
-    risks("Z2", &single("add %m {rhs_value = 4294967296 : i64}"));
+    let wide = single("add %m {rhs_value = 4294967296 : i64}");
+    wide.run("generate k.mlir --target zeonica --deny-warnings").succeeds();
+    wide.run(&format!("check --program {YAML} --target zeonica")).succeeds().says("warning[Z2]");
 }
 
 #[test]

@@ -5,6 +5,7 @@
 
 pub(super) mod aliases;
 mod elements;
+mod foreign;
 mod llvm;
 mod locations;
 mod plain;
@@ -12,7 +13,6 @@ mod recovered;
 pub(super) mod sizes;
 mod stated;
 pub(super) mod types;
-mod vectors;
 
 use std::sync::Arc;
 
@@ -27,8 +27,8 @@ use crate::read::mlir::pieces;
 use crate::read::mlir::unmapped;
 use aliases::Aliases;
 use elements::Elements;
+pub use foreign::foreign_type;
 use recovered::{Correction, Recovery};
-pub use vectors::has_vector_type;
 
 const KEEP_LOCATIONS: &str = "run `mlir-neura-opt` with `--mlir-print-debuginfo`";
 
