@@ -1,4 +1,4 @@
-//! Compiles `rules/route/*.dl` into the ascent program that `src/derive/compiled.rs` includes,
+//! Compiles `rules/route/*.dl` into the ascent program that `src/engine/compiled.rs` includes,
 //! and embeds every rule file for the evaluator, as text and already parsed.
 
 // These are the crate's own modules, of which the build needs only a part.
@@ -52,7 +52,7 @@ fn compile_rules() -> Result<(), Box<dyn Error>> {
             .map(|()| format!(r#"include_bytes!(concat!(env!("OUT_DIR"), "/{name}"))"#))
     };
     // The evaluator runs the rest. They are checked here, so that a mistake fails the build.
-    let shared = read_folders(&["rules/program", "rules/lower"])?;
+    let shared = read_folders(&["rules/program", "rules/backend"])?;
     let rules = rules.with_built_in(&shared)?;
     let plain = embed("plain.set", &rules)?;
     let analysis = read_folders(&["rules/analysis"])?;

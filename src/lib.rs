@@ -25,19 +25,20 @@
 #![warn(missing_docs)]
 
 mod analysis;
+mod backend;
 mod base;
 mod cli;
 mod datalog;
-mod derive;
-mod driver;
+mod engine;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod inspect;
-mod lower;
 mod model;
+mod pipeline;
 mod prove;
 mod read;
+mod route;
 mod run;
 mod write;
 
@@ -53,8 +54,8 @@ pub use write::Format;
 
 use base::bounds;
 use base::source::{self, Source};
-use driver::{Driver, Unit};
 use model::array::Array;
+use pipeline::{Driver, Unit};
 use read::mlir;
 use write::files;
 

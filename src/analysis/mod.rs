@@ -3,9 +3,12 @@
 pub mod addresses;
 mod counters;
 pub mod dataflow;
+pub mod flow;
 mod induction;
 mod interval;
 pub mod layout;
 mod ranges;
+mod retime;
 pub mod validity;
 pub mod width;
+pub mod wiring;

@@ -15,9 +15,9 @@ use super::setup::Setup;
 use super::sweep::{self, Item};
 use super::{Failure, console, coverage, folders, report, selection, verdict};
 use crate::base::diagnostic::Diagnostic;
-use crate::derive::Rules;
-use crate::driver::Unit;
+use crate::engine::Rules;
 use crate::inspect::figures::Gauge;
+use crate::pipeline::Unit;
 use crate::read::mlir;
 
 struct Run<'a> {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::sheet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::joined;
-use crate::derive::{Layer, RuleCount, Rules};
+use crate::engine::{Layer, RuleCount, Rules};
 
 const LOG_VARIABLE: &str = "TILERULES_COVERAGE";
 const LAYERS: [(Layer, &str); 3] =

@@ -8,7 +8,7 @@ use super::setup::{Setup, Units};
 use super::verdict::{self, Verdict};
 use super::{Failure, console, output};
 use crate::analysis::layout::Layout;
-use crate::driver::Outcome;
+use crate::pipeline::Outcome;
 use crate::read::mlir;
 use crate::write::files::Output;
 use crate::write::memory;

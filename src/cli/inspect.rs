@@ -13,9 +13,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
-use crate::derive::{self, embedded};
-use crate::driver::Unit;
+use crate::engine::{self, embedded};
 use crate::inspect::{Workbench, view};
+use crate::pipeline::Unit;
 use crate::read::mlir;
 
 pub fn why(Why { input, subject, program, full }: &Why) -> Result<(), Failure> {
@@ -115,7 +115,7 @@ pub fn rules(name: Option<&str>) -> Result<(), Failure> {
             &(joined(embedded::TARGETS.iter().map(|(name, _)| name), "\n") + "\n"),
         );
     };
-    let files = derive::built_in_target(name).ok_or_else(|| setup::unknown_target(name))?;
+    let files = engine::built_in_target(name).ok_or_else(|| setup::unknown_target(name))?;
     console::print(&joined(files.iter().map(|file| &file.text), "\n"))
 }
 

@@ -18,8 +18,8 @@ use crate::base::grid::Direction;
 use crate::base::source::Source;
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
-use crate::driver::{Driver, Unit};
 use crate::inspect::Workbench;
+use crate::pipeline::{Driver, Unit};
 
 const HELP: &str = "\
 deposit(mov, tile, _, _, $0)    a query: any rule body, or a relation's name

@@ -15,8 +15,8 @@ use crate::base::source::Source;
 use crate::base::wording::printable;
 use crate::datalog::Depth;
 use crate::datalog::language::Body;
-use crate::driver::Unit;
 use crate::inspect::Workbench;
+use crate::pipeline::Unit;
 use crate::read::mlir;
 
 /// The columns that a sweep puts first.

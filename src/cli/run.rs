@@ -10,8 +10,8 @@ use super::setup::{Setup, Units};
 use super::{Failure, console, input, report};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Cycle;
-use crate::driver;
 use crate::model::bindings::Expected;
+use crate::pipeline;
 
 use crate::read::bindings::unbound_names;
 use crate::read::mlir::{self, typing};
@@ -52,7 +52,7 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
     let Some(program) = &made.program else { return Err(Error(made.diagnostics).into()) };
     let kernel = made.kernel;
     let assumed = typing::assumptions(kernel, unit.source).filter(|_| !driver.has_target());
-    let (source, note) = driver::source_function(unit);
+    let (source, note) = pipeline::source_function(unit);
     let mut findings = units.remarks.clone();
     findings
         .extend(assumed.into_iter().chain(made.diagnostics.clone()).map(Diagnostic::into_warning));

@@ -10,13 +10,13 @@ use super::{Failure, coverage, inputs_read, selection};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::base::wording::{closest, joined};
-use crate::derive::{self, Rules, embedded};
-use crate::driver::{Driver, Outcome, Unit};
+use crate::engine::{self, Rules, embedded};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
+use crate::pipeline::{Driver, Outcome, Unit};
 use crate::read::mlir::typing::{self, SourceFile};
 
 const ARCHITECTURE: &str = "architecture.yaml";
@@ -246,7 +246,7 @@ pub fn rules(
 
 /// A built-in target by its name, or else a user's file.
 fn target_files(target: &str) -> Result<Vec<Arc<Source>>, Failure> {
-    match derive::built_in_target(target) {
+    match engine::built_in_target(target) {
         Some(files) => Ok(files),
         None if target.contains(['.', '/']) || Path::new(target).is_file() => {
             let file = read(Path::new(target))?;
@@ -276,7 +276,7 @@ pub fn unknown_target(name: &str) -> Failure {
 fn refuse_unknown_limits(loading: &Loading, rules: Option<&Rules>) -> Result<(), Failure> {
     let mut unknown: Vec<_> = loading.allow.iter().collect();
     let built_in = embedded::TARGETS.iter().filter_map(|(name, _)| {
-        Rules::load(derive::built_in_target(name).as_deref(), &[], loading.max_rows).ok()
+        Rules::load(engine::built_in_target(name).as_deref(), &[], loading.max_rows).ok()
     });
     let (mut known, mut candidates) = (Vec::new(), rules.cloned().into_iter().chain(built_in));
     while let Some(&first) = unknown.first() {

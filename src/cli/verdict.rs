@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::args::ReportFormat;
 use super::{Failure, console, report};
+use crate::backend::Repair;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::wording::counted;
-use crate::driver::{Outcome, Unit};
-use crate::lower::Repair;
+use crate::pipeline::{Outcome, Unit};
 
 /// The findings on one unit or, without a name, on the input as a whole.
 #[derive(Default)]

@@ -1,5 +1,5 @@
 //! Writes a rule set as Rust: an ascent program, and the glue that addresses its relations by
-//! number. `build.rs` compiles this file, and `derive/compiled.rs` includes what it writes.
+//! number. `build.rs` compiles this file, and `engine/compiled.rs` includes what it writes.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -12,11 +12,11 @@ use crate::analysis::layout::Layout;
 use crate::base::diagnostic::Error;
 use crate::base::grid::Cycle;
 use crate::base::source::Source;
-use crate::derive::Rules;
-use crate::driver::{Driver, Unit};
+use crate::engine::Rules;
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::bindings::{Bindings, Expected};
+use crate::pipeline::{Driver, Unit};
 use crate::read::bindings::unbound_names;
 use crate::read::mlir::{self, typing};
 use crate::run::{Firing, Job, Watcher};
@@ -82,7 +82,7 @@ fn run(driver: &Driver, unit: Unit, expected: Option<&Expected>) -> Result<(), E
     if let Some(error) = unbound_names(unit.bindings, unit.kernel) {
         return Err(error.into());
     }
-    let (source, _) = crate::driver::source_function(unit);
+    let (source, _) = crate::pipeline::source_function(unit);
     let job = Job { max_cycles: MAX_CYCLES, ..driver.job(unit, &made, program, source.as_ref()) };
     let outcome = job.run(&mut Tracer)?;
     render(outcome.verdict.findings());

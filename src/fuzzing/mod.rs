@@ -8,14 +8,14 @@ mod tests;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::Depth;
-use crate::derive::{Rules, built_in_target, embedded};
-use crate::driver::{Driver, Unit};
+use crate::engine::{Rules, built_in_target, embedded};
 use crate::inspect::{Workbench, difference, view};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
+use crate::pipeline::{Driver, Unit};
 use crate::read::{absent_kernel, mlir};
 use crate::write::Format;
 

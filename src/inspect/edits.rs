@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Workbench;
+use crate::analysis::flow::Flow;
+use crate::backend::Repair;
 use crate::base::wording::joined;
-use crate::lower::Repair;
-use crate::model::flow::Flow;
 use crate::model::program::Instruction;
 
 impl Workbench<'_> {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Error};
-use crate::derive::{Rules, Session, Setting};
-use crate::driver::Unit;
+use crate::engine::{Rules, Session, Setting};
 use crate::model::program::Program;
+use crate::pipeline::Unit;
 
 #[derive(Clone, Copy)]
 pub struct Figures {

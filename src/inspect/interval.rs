@@ -8,7 +8,7 @@ use super::Workbench;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
 use crate::base::wording::{counted, joined};
-use crate::derive::Row;
+use crate::engine::Row;
 use crate::model::kernel::OpId;
 use crate::model::program::Instruction;
 

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::datalog::Texts;
-use crate::derive::Relations;
+use crate::engine::Relations;
 use crate::model::kernel::OpId;
 
 /// A row of one of the move relations.

@@ -14,17 +14,17 @@ use std::sync::Arc;
 
 pub use story::Narrator;
 
+use crate::backend::Repair;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::Answer;
 use crate::datalog::language::Body;
-use crate::derive::{Relations, Session, View};
-use crate::driver::{self, Driver, Outcome, Unit};
-use crate::lower::Repair;
+use crate::engine::{Relations, Session, View};
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
+use crate::pipeline::{self, Driver, Outcome, Unit};
 use crate::prove::Subject;
 use crate::read::bindings::unbound_names;
 use crate::run::{Job, QUIET_CYCLES, Samples};
@@ -90,7 +90,7 @@ impl<'a> Workbench<'a> {
             program,
             max_cycles: QUIET_CYCLES,
             tolerance: None,
-            machine_differs: driver::lifts_a_limit(&self.diagnostics, &self.allowed),
+            machine_differs: pipeline::lifts_a_limit(&self.diagnostics, &self.allowed),
         };
         let (samples, faults) = match unbound.and_then(|()| Samples::take(&job)) {
             Ok((samples, faults)) => (Some(samples), faults),
@@ -133,6 +133,6 @@ impl<'a> Workbench<'a> {
 
     /// Shows the rules the program.
     fn view(&mut self) -> View<'_, 'a> {
-        self.session.look_at(driver::scene(&Subject::new(self.kernel, self.array, &self.program)))
+        self.session.look_at(pipeline::scene(&Subject::new(self.kernel, self.array, &self.program)))
     }
 }

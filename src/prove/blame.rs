@@ -2,8 +2,8 @@
 
 use super::trace::{Passage, Read};
 use super::{Proof, Wanted};
+use crate::analysis::wiring::Write;
 use crate::base::grid::Cycle;
-use crate::model::wiring::Write;
 
 /// A clue is only a courtesy, so each search gives up after this many writes.
 const SEARCHED: usize = 64;

@@ -2,8 +2,8 @@
 
 use super::Subject;
 use super::trace::{Origin, Tracer, stated_latency};
+use crate::analysis::wiring::Wiring;
 use crate::model::program::Program;
-use crate::model::wiring::Wiring;
 
 /// The sources, as an instruction's index and a position, that then get another value.
 ///

@@ -38,13 +38,13 @@ pub use spelling::Rewrite;
 pub use subject::Subject;
 pub use wanted::Wanted;
 
+use crate::analysis::wiring::Wiring;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::{Instruction, Program};
-use crate::model::wiring::Wiring;
 use start_up::StartUp;
 use trace::Tracer;
 

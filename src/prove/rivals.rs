@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 use super::Proof;
 use super::start_up::soonest;
 use super::trace::{Origin, Passage, Read};
+use crate::analysis::wiring::Write;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Cycle;
-use crate::model::wiring::Write;
 
 /// The groups of writes that disagree, and those that pass such a value on. Their readers need
 /// no finding of their own.

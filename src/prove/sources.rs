@@ -10,13 +10,13 @@ use super::rivals::Contested;
 use super::spelling::Spelling;
 use super::trace::{Origin, Passage, Read};
 use super::{Proof, REGENERATE, Subject, Wanted, configured, words};
+use crate::analysis::wiring::Write;
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::wording::counted;
 use crate::model::kernel::{Input, OpId, Operation, Use};
 use crate::model::literal::Literal;
 use crate::model::program::Operand;
-use crate::model::wiring::Write;
 
 pub const FOLLOW: &str =
     "follow the value with `tilerules why`; if the program is generated, map the kernel again";

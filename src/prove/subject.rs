@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::matching::match_operations;
 use super::wanted::UseDef;
+use crate::analysis::wiring::Wiring;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
 use crate::model::array::Array;
 use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::{Instruction, Program};
-use crate::model::wiring::Wiring;
 
 pub struct Subject<'a> {
     pub kernel: &'a Kernel,

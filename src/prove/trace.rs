@@ -2,9 +2,9 @@
 //! instruction is firing. Each move is followed once, however many sources lie behind it.
 
 use super::Subject;
+use crate::analysis::wiring::{Wiring, Write};
 use crate::base::grid::{Cycle, Place};
 use crate::model::program::{Colour, Instruction, Program};
-use crate::model::wiring::{Wiring, Write};
 
 /// One firing's read of a source that is a place. The instruction is given by its index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -5,10 +5,10 @@ use std::cell::OnceCell;
 
 use super::trace::{Origin, Read, Tracer};
 use super::{Proof, REGENERATE};
+use crate::analysis::wiring::Write;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::model::program::Colour;
-use crate::model::wiring::Write;
 
 pub fn check_links_exist(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     let help = OnceCell::new();

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::memory;
+use crate::analysis::wiring::Wiring;
 use crate::base::diagnostic::Diagnostic;
 use crate::model::program::Program;
-use crate::model::wiring::Wiring;
 use crate::write::{Format, Printer};
 
 /// A complete file that is not at `path` yet. Dropping it leaves nothing behind.

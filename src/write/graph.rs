@@ -3,9 +3,9 @@
 use std::io;
 
 use super::Out;
+use crate::analysis::wiring::Wiring;
 use crate::base::grid::{Cycle, Tile};
 use crate::model::program::{Instruction, Program};
-use crate::model::wiring::Wiring;
 
 pub struct Graph<'a> {
     /// By id.

@@ -13,9 +13,9 @@ pub mod memory;
 use std::cell::OnceCell;
 use std::io::{self, Write};
 
+use crate::analysis::wiring::Wiring;
 use crate::base::grid::Place;
 use crate::model::program::{Operand, OperandKind, Program};
-use crate::model::wiring::Wiring;
 
 /// One of the files that make up a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,9 +5,9 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::analysis::wiring::Wiring;
 use crate::base::grid::{Direction, Place, Tile};
 use crate::model::program::{Colour, Instruction, OperandKind, Program};
-use crate::model::wiring::Wiring;
 
 /// Colliding writes give a source several origins, and in a ring of moves, ever more.
 const MOST_ORIGINS: usize = 4;

@@ -10,7 +10,7 @@ use super::journey::{Delivery, Journey, MoveRow, journeys};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::wording::joined;
 use crate::datalog::Texts;
-use crate::derive::Relations;
+use crate::engine::Relations;
 use crate::model::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
 use crate::model::program::{Instruction, Program};
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::board::position;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Tile;
-use crate::derive::Row;
+use crate::engine::Row;
 use crate::inspect::Workbench;
 
 pub fn load(bench: &mut Workbench) -> Result<Value, Diagnostic> {

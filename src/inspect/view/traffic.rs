@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::stand_ins::is_stand_in;
+use crate::analysis::wiring::Write;
 use crate::base::grid::Cycle;
 use crate::model::kernel::{OpId, Operation};
-use crate::model::wiring::Write;
 use crate::prove::Subject;
 
 /// One write, with what it carries.

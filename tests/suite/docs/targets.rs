@@ -102,7 +102,7 @@ fn with_table(page: &str, name: &str, table: &str) -> String {
 #[test]
 fn the_tables_of_limits_and_repairs_are_current() {
     let printed = |arguments: &str| Workspace::empty().run(arguments).succeeds().stdout;
-    let shared = entries(&project().join("rules/lower")).into_iter().map(read);
+    let shared = entries(&project().join("rules/backend")).into_iter().map(read);
     let shared = Vec::from_iter(shared).join("\n");
     let mut tables = vec![
         ("shared limits".to_owned(), shared_limits_table(&shared)),

@@ -206,7 +206,7 @@ fn a_missing_opcode_is_spelt_in_others() {
     without_rules(&workspace).succeeds().prints("2 rewritten operations tested");
     let why = |id: i64| workspace.run(&format!("why k.mlir {id} --rules opcodes.dl")).succeeds();
     why(5).prints("was ICMP_SGT, and is spelt ICMP_SLT(#5, source0) (opcodes.dl:4)");
-    why(7).prints("rules/lower/comparisons.dl");
+    why(7).prints("rules/backend/comparisons.dl");
     workspace.listing("");
     let unrepaired = workspace.run(&format!("check k.mlir --program {YAML} --rules opcodes.dl"));
     unrepaired.exits(1).says("error[OPCODE]: NOT 7");

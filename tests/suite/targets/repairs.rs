@@ -114,7 +114,7 @@ fn the_summary_and_the_files_tell_of_the_repairs() {
             .run(&format!("why k.mlir {id} --target zeonica"))
             .succeeds()
             .prints("to mend Z20")
-            .prints("rules/lower/division.dl");
+            .prints("rules/backend/division.dl");
     }
     assert_eq!(
         unit["repairs"]
