@@ -133,7 +133,7 @@ impl Program {
         let folder = folder.as_ref();
         Ok(files::write_programs(
             folder,
-            &[files::Output { program: self, wiring: None, memory: None, folder }],
+            &[files::Output { program: self, reaching_defs: None, memory: None, folder }],
         )?)
     }
 }

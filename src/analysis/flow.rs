@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::wiring::{Wiring, Write};
+use super::reaching_defs::{ReachingDefs, Write};
 use crate::base::grid::Cycle;
 use crate::model::program::{Operand, Program};
 
@@ -27,7 +27,7 @@ pub struct Flow(pub Vec<SmallVec<[Option<Supply>; 3]>>);
 impl Flow {
     /// What the program does, once every instruction is firing.
     pub fn of(program: &Program) -> Self {
-        let wiring = Wiring::of(program);
+        let reaching_defs = ReachingDefs::of(program);
         let supplies = program.instructions.iter().enumerate().map(|(index, reader)| {
             let supply = |(group, age): (&[Write], Cycle)| {
                 let (writer, write) = (group[0].instruction, group[0]);
@@ -36,7 +36,7 @@ impl Flow {
                 let distance = (write.time + age - reader.time) / program.ii;
                 Some(Supply { outlet: Outlet { writer, destination }, distance })
             };
-            wiring.supplies(index).map(|latest| latest.and_then(supply)).collect()
+            reaching_defs.supplies(index).map(|latest| latest.and_then(supply)).collect()
         });
         Self(supplies.collect())
     }

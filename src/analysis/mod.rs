@@ -8,7 +8,7 @@ mod induction;
 mod interval;
 pub mod layout;
 mod ranges;
+pub mod reaching_defs;
 mod retime;
 pub mod validity;
 pub mod width;
-pub mod wiring;

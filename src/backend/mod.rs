@@ -41,11 +41,11 @@ pub fn lower(
     let [omitted, causes] =
         session.look_at_own(&program, Some(&flow)).rows(["omitted", "unfused"])?;
     omit::omit(&mut program, &mut flow, &omitted, &mut log)?;
-    let mut draft = Draft::new(session.setting.kernel, program, flow);
+    let mut draft = Draft::new(session.context.kernel, program, flow);
     if let Some(cause) = causes.first()
-        && let Some(kernel) = session.setting.kernel.unfused()
+        && let Some(kernel) = session.context.kernel.unfused()
     {
-        unfuse::unfuse(&mut draft, &mut log, cause, &session.setting, kernel);
+        unfuse::unfuse(&mut draft, &mut log, cause, &session.context, kernel);
         session.replace_kernel(kernel);
     }
 
@@ -60,7 +60,7 @@ pub fn lower(
     let [renamed] = session.look_at_own(&program, None).rows(["renamed"])?;
     Finishing::new(&mut program, &mut log).rename(&renamed)?;
     let [barred] = listed_edits(session, &program, ["barred"])?;
-    orient::orient(&mut program, session.setting.array, &barred, &mut log);
+    orient::orient(&mut program, session.context.array, &barred, &mut log);
 
     let edits = ["respelt", "coloured", "listed_before", "merged"];
     let [respelt, coloured, listed_before, merged] = listed_edits(session, &program, edits)?;

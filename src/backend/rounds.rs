@@ -188,7 +188,7 @@ impl Rounds<'_, '_> {
     fn allocate(&mut self) -> Result<bool, Diagnostic> {
         let changes = match allocate::allocate(
             &mut self.draft,
-            self.session.setting.array,
+            self.session.context.array,
             &self.constraints,
         ) {
             Ok(changes) => changes,

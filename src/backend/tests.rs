@@ -9,7 +9,7 @@ use super::forms::simplified;
 use crate::base::bounds;
 use crate::base::source::Source;
 use crate::datalog::term::Tree;
-use crate::engine::{Rules, Session, Setting};
+use crate::engine::{Context, Rules, Session};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::meaning::Meaning;
@@ -158,7 +158,7 @@ fn every_rewrite_is_exact() {
     let kernel = &mlir::empty_unit(&Source::new("none.mlir", ""));
     let (array, machine) =
         (&Array::new(&Architecture::default(), kernel), Arc::clone(&rules.machine));
-    let setting = Setting {
+    let context = Context {
         kernel,
         array,
         machine,
@@ -166,7 +166,7 @@ fn every_rewrite_is_exact() {
         is_repairing: true,
         skips_repairs: false,
     };
-    let mut session = Session::new(setting, &rules, None);
+    let mut session = Session::new(context, &rules, None);
     let tally = Arc::clone(session.database.tally.get_or_insert_default());
     let program =
         Program::parse("none.yaml", "array_config: {columns: 1, rows: 1, compiled_ii: 1}").unwrap();

@@ -7,22 +7,22 @@ use rustc_hash::FxHashMap;
 use super::draft::{Draft, Input, Kind, PortWords};
 use super::repair::Log;
 use crate::analysis::flow::Supply;
-use crate::engine::{Row, Setting};
+use crate::engine::{Context, Row};
 use crate::model::kernel::{self, Kernel, OpId, Operation};
 use crate::model::program::{Operand, OperandKind};
 use crate::model::signature::Feed;
 
 /// `setting` has the kernel as it was mapped, and `unfused` is that in parts.
-pub fn unfuse(draft: &mut Draft, log: &mut Log, cause: &Row, setting: &Setting, unfused: &Kernel) {
+pub fn unfuse(draft: &mut Draft, log: &mut Log, cause: &Row, context: &Context, unfused: &Kernel) {
     draft.reserve_ids(unfused);
     let is_apart =
         |op: &&Operation| unfused.operation(op.id).is_some_and(|part| part.extent != op.extent);
-    for whole in setting.kernel.operations.iter().filter(is_apart) {
+    for whole in context.kernel.operations.iter().filter(is_apart) {
         let Some(index) = draft.index_of(whole.id.0) else { continue };
         let parts: Vec<_> = unfused.parts_of(whole).collect();
         let indices = add_instructions(draft, index, &parts);
-        hand_out_results(draft, index, setting.kernel, whole, &parts, &indices);
-        connect(draft, index, setting, whole, &parts, &indices);
+        hand_out_results(draft, index, context.kernel, whole, &parts, &indices);
+        connect(draft, index, context, whole, &parts, &indices);
         for part in parts {
             log.add(part.id.0, cause, format!("is a part of {} {}", whole.opcode, whole.id));
         }
@@ -81,7 +81,7 @@ fn hand_out_results(
 fn connect(
     draft: &mut Draft,
     index: usize,
-    setting: &Setting,
+    context: &Context,
     whole: &Operation,
     parts: &[&Operation],
     indices: &FxHashMap<OpId, usize>,
@@ -96,7 +96,7 @@ fn connect(
         let input = |input| match input {
             kernel::Input::Literal(folded) => {
                 let literal =
-                    setting.written(&folded.literal).unwrap_or_else(|| folded.literal.clone());
+                    context.written(&folded.literal).unwrap_or_else(|| folded.literal.clone());
                 Some(Input { operand: OperandKind::Literal(literal.into()).into(), supply: None })
             }
             kernel::Input::Operand(_, operand) => Some(match outer.get(&operand.value?) {

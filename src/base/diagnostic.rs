@@ -42,7 +42,7 @@ pub(crate) struct Details {
     pub label: Option<String>,
     pub notes: Vec<String>,
     pub help: Option<String>,
-    pub instruction: Option<Culprit>,
+    pub instruction: Option<InstRef>,
     pub mismatch: Option<Mismatch>,
 }
 
@@ -54,14 +54,14 @@ pub(crate) struct Location {
 
 /// The instruction that a finding is about.
 #[derive(Clone, Debug)]
-pub(crate) struct Culprit {
+pub(crate) struct InstRef {
     pub id: i64,
     pub opcode: Arc<str>,
     pub tile: Tile,
     pub cycle: Cycle,
 }
 
-/// A source of the [`Culprit`] that holds the wrong thing.
+/// A source of the [`InstRef`] that holds the wrong thing.
 #[derive(Clone, Debug)]
 pub(crate) struct Mismatch {
     pub operand: usize,
@@ -233,7 +233,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-impl fmt::Display for Culprit {
+impl fmt::Display for InstRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} on tile {} at cycle {}", self.opcode, self.id, self.tile, self.cycle)
     }

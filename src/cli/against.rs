@@ -8,7 +8,7 @@ use super::args::{Check, ReportFormat};
 use super::setup::Setup;
 use super::verdict::{self, Verdict};
 use super::{Failure, console, input, report};
-use crate::base::diagnostic::Culprit;
+use crate::base::diagnostic::InstRef;
 use crate::base::wording::{counted, printable};
 use crate::inspect::difference::{self, Difference};
 use crate::model::program::Program;
@@ -76,14 +76,14 @@ fn as_text(differences: &[Difference], [first, second]: &[String; 2]) -> String 
             (_, Some(position)) => format!("source {position}"),
             (aspect, None) => aspect.into(),
         };
-        let alone = |culprit: &Culprit, what: &str, file| match *culprit.opcode == *what {
-            true => format!("{culprit}: only in {file}"),
-            false => format!("{culprit}: {what}, only in {file}"),
+        let alone = |inst_ref: &InstRef, what: &str, file| match *inst_ref.opcode == *what {
+            true => format!("{inst_ref}: only in {file}"),
+            false => format!("{inst_ref}: {what}, only in {file}"),
         };
         let line = match instructions {
-            [Some(culprit), None] => alone(culprit, ours, first),
-            [None, Some(culprit)] => alone(culprit, theirs, second),
-            [Some(culprit), _] => format!("{culprit}: {aspect} is {ours}, against {theirs}"),
+            [Some(inst_ref), None] => alone(inst_ref, ours, first),
+            [None, Some(inst_ref)] => alone(inst_ref, theirs, second),
+            [Some(inst_ref), _] => format!("{inst_ref}: {aspect} is {ours}, against {theirs}"),
             [None, None] => format!("{aspect} is {ours}, against {theirs}"),
         };
         format!("{}\n", printable(&line, &[]))

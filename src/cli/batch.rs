@@ -16,7 +16,7 @@ use super::sweep::{self, Item};
 use super::{Failure, console, coverage, folders, report, selection, verdict};
 use crate::base::diagnostic::Diagnostic;
 use crate::engine::Rules;
-use crate::inspect::figures::Gauge;
+use crate::inspect::metrics::Metrics;
 use crate::pipeline::Unit;
 use crate::read::mlir;
 
@@ -24,7 +24,7 @@ struct Run<'a> {
     arguments: &'a Batch,
     setup: Setup<'a>,
     /// The table has no figures, so it pays for none.
-    gauge: Option<Gauge>,
+    metrics: Option<Metrics>,
     /// The bindable names of all units so far.
     names: Mutex<BTreeSet<String>>,
 }
@@ -56,8 +56,8 @@ fn sweep(arguments: &Batch) -> Result<Swept, Failure> {
     if arguments.coverage {
         setup.count_firings()?;
     }
-    let gauge = (arguments.format != BatchFormat::Text).then(Gauge::new).transpose()?;
-    let run = Run { arguments, setup, gauge, names: Mutex::default() };
+    let metrics = (arguments.format != BatchFormat::Text).then(Metrics::new).transpose()?;
+    let run = Run { arguments, setup, metrics, names: Mutex::default() };
     let items = sweep::find(&arguments.paths)?;
     let files: Vec<_> = items.iter().zip(folders::assign(&items)?).collect();
     items.iter().for_each(|item| run.setup.reserve(&item.input));
@@ -161,8 +161,9 @@ impl Run<'_> {
         let (kernel, program) = (unit.kernel, made.outcome.program.as_ref());
         let row = self.row(item, Some(&kernel.name), &made.verdict.findings);
         let operations = kernel.placed().count();
-        let measured = self.gauge.as_ref().zip(program);
-        let figures = measured.map(|(gauge, program)| gauge.measure(unit, program)).transpose()?;
+        let measured = self.metrics.as_ref().zip(program);
+        let figures =
+            measured.map(|(metrics, program)| metrics.measure(unit, program)).transpose()?;
         Ok(Row {
             ii: made.verdict.ii.or(Some(kernel.ii)),
             mapped_ii: Some(kernel.ii),

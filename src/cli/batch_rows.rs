@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{console, sheet};
+use super::{console, table};
 use crate::base::wording::{printable, shortened};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -70,7 +70,7 @@ pub fn csv(rows: &[Row]) -> String {
         object["repairs"] = row.repaired.into();
         CSV_COLUMNS.map(|key| object[key].take()).into()
     };
-    sheet::csv(&CSV_COLUMNS, rows.iter().map(cells))
+    table::csv(&CSV_COLUMNS, rows.iter().map(cells))
 }
 
 pub fn table(rows: &[Row]) -> String {
@@ -92,7 +92,7 @@ pub fn table(rows: &[Row]) -> String {
         ["input", "unit", "II", "tiles", "operations", "moves", "result"].map(String::from);
     let [ok, failed, skipped] = [Verdict::Ok, Verdict::Failed, Verdict::Skipped]
         .map(|verdict| rows.iter().filter(|row| row.result == verdict).count());
-    format!("{}{ok} ok, {failed} failed, {skipped} skipped\n", sheet::table(header.into(), cells))
+    format!("{}{ok} ok, {failed} failed, {skipped} skipped\n", table::table(header.into(), cells))
 }
 
 /// Even a quiet sweep must not hide the mapper's failures.

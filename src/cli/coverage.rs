@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
-use super::sheet;
+use super::table;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::joined;
 use crate::engine::{Layer, RuleCount, Rules};
@@ -63,11 +63,11 @@ pub fn as_text(counts: &[RuleCount]) -> String {
     let place = |count: &RuleCount| format!("{}:{}", count.file, count.line);
     let row = |count: &&RuleCount| vec![place(count), count.head.into(), count.firings.to_string()];
     let header = ["rule", "derives", "fired"].map(String::from).into();
-    let mut text = sheet::table(header, fired.iter().map(row));
+    let mut text = table::table(header, fired.iter().map(row));
     if !idle.is_empty() {
         let header = ["never fired", "derives"].map(String::from).into();
         let rows = idle.iter().map(|count| vec![place(count), count.head.into()]);
-        text = text + "\n" + &sheet::table(header, rows);
+        text = text + "\n" + &table::table(header, rows);
     }
     let shares = LAYERS.iter().filter_map(|&(layer, name)| {
         let all = counts.iter().filter(|count| count.layer == layer).count();

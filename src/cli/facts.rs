@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::args::Facts;
 use super::setup::Setup;
-use super::{Failure, console, output, sheet};
+use super::{Failure, console, output, table};
 use crate::base::wording::{counted, joined};
 use crate::datalog::language::Type;
 use crate::datalog::{Answer, Cell, Database};
-use crate::inspect::Workbench;
+use crate::inspect::DebugSession;
 use crate::read::mlir;
 use crate::write::manifest;
 
@@ -19,17 +19,17 @@ pub fn run(Facts { input, out_dir, program, quiet }: &Facts) -> Result<(), Failu
     setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
         setup.strictness.warn(&units.remarks)?;
         for unit in units.iter() {
-            let mut bench = Workbench::open(&setup.driver, unit)?;
-            setup.strictness.warn(&bench.diagnostics)?;
+            let mut debug = DebugSession::open(&setup.driver, unit)?;
+            setup.strictness.warn(&debug.diagnostics)?;
             let (name, folder) = (unit.kernel.name(), units.folder(unit, out_dir));
-            let relations = bench.all_relations()?;
+            let relations = debug.all_relations()?;
             let rows = relations.iter().map(|(_, answer)| answer.rows.len()).sum();
             let [count, rows] = [counted(relations.len(), "relation"), counted(rows, "row")];
             summary += &format!("{name}: {count}, {rows}, written to {}\n", folder.display());
             let mut listed = String::new();
             for (relation, answer) in &relations {
                 let (name, text) =
-                    (format!("{relation}.facts"), lines(&bench.session.database, answer));
+                    (format!("{relation}.facts"), lines(&debug.session.database, answer));
                 listed += &manifest::line(&name, text.as_bytes());
                 files.push((folder.join(name), text));
             }
@@ -49,7 +49,7 @@ pub fn run(Facts { input, out_dir, program, quiet }: &Facts) -> Result<(), Failu
 fn lines(database: &Database, Answer { columns, rows, .. }: &Answer) -> String {
     let field = |(&(_, ty), &cell): (&(String, Type), &Cell)| {
         // Some readers would take a quote at the start for syntax, and others not.
-        match sheet::one_line(&database.show(ty, cell)) {
+        match table::one_line(&database.show(ty, cell)) {
             text if text.starts_with('"') => text.replacen('"', "\\u0022", 1),
             text => text,
         }

@@ -71,7 +71,7 @@ pub fn generate<'u>(
             generated.iter().filter_map(|Generated { outcome, folder, memory, .. }| {
                 Some(Output {
                     program: outcome.program.as_ref()?,
-                    wiring: outcome.wiring.as_ref(),
+                    reaching_defs: outcome.reaching_defs.as_ref(),
                     memory: memory.as_deref(),
                     folder,
                 })

@@ -14,7 +14,7 @@ use crate::base::wording::{counted, joined};
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
 use crate::engine::{self, embedded};
-use crate::inspect::{Workbench, view};
+use crate::inspect::{DebugSession, view};
 use crate::pipeline::Unit;
 use crate::read::mlir;
 
@@ -27,8 +27,8 @@ pub fn why(Why { input, subject, program, full }: &Why) -> Result<(), Failure> {
         )
     })?;
     let depth = if *full { Depth::FULL } else { Depth::SHORT };
-    with_workbench(&input, program.as_deref(), Some(depth), |mut bench, setup, _| {
-        let explanation = bench.why(&subject, depth)?;
+    with_debug_session(&input, program.as_deref(), Some(depth), |mut debug, setup, _| {
+        let explanation = debug.why(&subject, depth)?;
         setup.strictness.warn(&explanation.warnings)?;
         console::print(&explanation.text)?;
         if explanation.holds { Ok(()) } else { Err(Failure::Reported) }
@@ -49,19 +49,19 @@ fn split_question(
     }
 }
 
-pub fn with_workbench(
+pub fn with_debug_session(
     input: &Input,
     program: Option<&Path>,
     explains: Option<Depth>,
-    work: impl for<'a> FnOnce(Workbench<'a>, &Setup, Unit<'a>) -> Result<(), Failure>,
+    work: impl for<'a> FnOnce(DebugSession<'a>, &Setup, Unit<'a>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let mut setup = Setup::for_inspection(&input.loading)?;
     setup.driver.explains = explains;
     setup.with_units(input, program, mlir::salvage, |units| {
         let unit = units.only()?;
-        let bench = Workbench::open(&setup.driver, unit)?;
-        setup.strictness.warn(&[&units.remarks[..], &bench.diagnostics].concat())?;
-        work(bench, &setup, unit)
+        let debug = DebugSession::open(&setup.driver, unit)?;
+        setup.strictness.warn(&[&units.remarks[..], &debug.diagnostics].concat())?;
+        work(debug, &setup, unit)
     })
 }
 
@@ -71,14 +71,14 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
     let (mut name, mut pages, mut count) = (String::new(), Vec::new(), 0);
     setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
         for unit in units.iter() {
-            let mut bench = Workbench::open(&setup.driver, unit)?;
-            let samples = bench.sample();
-            let findings = [&units.remarks[..], &bench.diagnostics].concat();
+            let mut debug = DebugSession::open(&setup.driver, unit)?;
+            let samples = debug.sample();
+            let findings = [&units.remarks[..], &debug.diagnostics].concat();
             setup.strictness.warn(&findings)?;
             count += findings.len();
             name.clone_from(&unit.kernel.source.name);
-            let mut page = view::unit(&bench, &findings, samples.as_ref());
-            page["load"] = view::load(&mut bench)?;
+            let mut page = view::unit(&debug, &findings, samples.as_ref());
+            page["load"] = view::load(&mut debug)?;
             pages.push(page);
         }
         Ok(())

@@ -20,9 +20,9 @@ mod report;
 mod run;
 mod selection;
 mod setup;
-mod sheet;
 mod strictness;
 mod sweep;
+mod table;
 mod verdict;
 
 use std::ffi::OsString;

@@ -10,15 +10,15 @@ use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hi
 
 use super::args::{ReportFormat, Shape};
 use super::setup::Setup;
-use super::sheet::Sheet;
 use super::strictness::Strictness;
+use super::table::Table;
 use super::{Failure, console, inspect};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Direction;
 use crate::base::source::Source;
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
-use crate::inspect::Workbench;
+use crate::inspect::DebugSession;
 use crate::pipeline::{Driver, Unit};
 
 const HELP: &str = "\
@@ -63,7 +63,7 @@ impl Completer for Words {
 
 /// One unit, with the rules that have been typed so far.
 struct Prompt<'a, 's> {
-    bench: Workbench<'a>,
+    debug: DebugSession<'a>,
     driver: Driver,
     unit: Unit<'a>,
     shape: &'s Shape,
@@ -73,13 +73,13 @@ struct Prompt<'a, 's> {
 
 /// A script that is piped in fails if any of its entries does.
 pub fn run<'a>(
-    bench: Workbench<'a>,
+    debug: DebugSession<'a>,
     setup: &Setup,
     unit: Unit<'a>,
     shape: &Shape,
 ) -> Result<(), Failure> {
     let (driver, strictness) = (setup.driver.clone(), &setup.strictness);
-    let mut prompt = Prompt { bench, driver, unit, shape, strictness, has_failed: false };
+    let mut prompt = Prompt { debug, driver, unit, shape, strictness, has_failed: false };
     let unreadable = |error| Diagnostic::error(format!("cannot read from the terminal: {error}"));
     let config =
         Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
@@ -95,7 +95,7 @@ pub fn run<'a>(
     _ = history.as_ref().map(|path| editor.load_history(path));
     let mut entry = String::new();
     loop {
-        editor.set_helper(Some(Words::of(&prompt.bench.session.rules.set)));
+        editor.set_helper(Some(Words::of(&prompt.debug.session.rules.set)));
         let invitation = if entry.is_empty() { "?- " } else { "   " };
         match editor.readline(if is_interactive { invitation } else { "" }) {
             Ok(line) if matches!(line.trim(), "quit" | "exit") => break,
@@ -130,7 +130,7 @@ impl Prompt<'_, '_> {
     }
 
     fn answer(&mut self, entry: &str) -> Result<String, Error> {
-        let bench = &mut self.bench;
+        let debug = &mut self.debug;
         let (word, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
         let is_declaration =
             matches!(word, "relation" | "port" | "place") && !rest.starts_with('(');
@@ -138,12 +138,12 @@ impl Prompt<'_, '_> {
             _ if entry.is_empty() || entry.starts_with("//") => Ok(String::new()),
             "help" | "?" => Ok(HELP.into()),
             "relations" => {
-                Ok(inspect::list_relations(&bench.session.rules.set, ReportFormat::Text))
+                Ok(inspect::list_relations(&debug.session.rules.set, ReportFormat::Text))
             }
             "why" => {
                 let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
                 let explanation =
-                    bench.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?;
+                    debug.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?;
                 self.strictness.warn(&explanation.warnings)?;
                 Ok(explanation.text)
             }
@@ -151,10 +151,10 @@ impl Prompt<'_, '_> {
                 self.add_rule(entry).map(|()| String::new())
             }
             _ => {
-                let answer = bench.query(entry)?;
+                let answer = debug.query(entry)?;
                 self.strictness.warn(&answer.warnings)?;
-                let sheet = Sheet::of(&bench.session.database, answer);
-                Ok(sheet.shaped(self.shape)?.render(self.shape.format))
+                let table = Table::of(&debug.session.database, answer);
+                Ok(table.shaped(self.shape)?.render(self.shape.format))
             }
         }
     }
@@ -162,16 +162,16 @@ impl Prompt<'_, '_> {
     /// A rule that fails leaves everything as it was.
     fn add_rule(&mut self, rule: &str) -> Result<(), Error> {
         let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
-        let rules = &self.bench.session.rules;
+        let rules = &self.debug.session.rules;
         let extended = rules.amended(&[source])?;
         self.strictness.warn(&extended.set.warnings[rules.set.warnings.len()..])?;
         let extended = Driver { rules: Some(extended), ..self.driver.clone() };
-        let reopened = Workbench::open(&extended, self.unit)?;
+        let reopened = DebugSession::open(&extended, self.unit)?;
         let key = |finding: &Diagnostic| (finding.message.clone(), finding.line());
-        let known: HashSet<_> = self.bench.diagnostics.iter().map(key).collect();
+        let known: HashSet<_> = self.debug.diagnostics.iter().map(key).collect();
         let fresh = reopened.diagnostics.iter().filter(|finding| !known.contains(&key(finding)));
         self.strictness.warn(&Vec::from_iter(fresh.cloned()))?;
-        (self.bench, self.driver) = (reopened, extended);
+        (self.debug, self.driver) = (reopened, extended);
         Ok(())
     }
 }

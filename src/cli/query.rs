@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::args::{Input, Query};
-use super::inspect::with_workbench;
+use super::inspect::with_debug_session;
 use super::setup::Setup;
-use super::sheet::{Field, Sheet};
 use super::sweep::{self, Item};
+use super::table::{Field, Table};
 use super::{Failure, console, input, prompt, selection};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::base::wording::printable;
 use crate::datalog::Depth;
 use crate::datalog::language::Body;
-use crate::inspect::Workbench;
+use crate::inspect::DebugSession;
 use crate::pipeline::Unit;
 use crate::read::mlir;
 
@@ -59,12 +59,12 @@ fn of_one(arguments: &Query, input: &Input, body: Option<&str>) -> Result<(), Fa
         ));
     }
     let explains = body.is_none().then_some(Depth::SHORT);
-    with_workbench(input, program.as_deref(), explains, |mut bench, setup, unit| {
-        let Some(body) = body else { return prompt::run(bench, setup, unit, shape) };
-        let answer = bench.query(body)?;
+    with_debug_session(input, program.as_deref(), explains, |mut debug, setup, unit| {
+        let Some(body) = body else { return prompt::run(debug, setup, unit, shape) };
+        let answer = debug.query(body)?;
         setup.strictness.warn(&answer.warnings)?;
-        let sheet = Sheet::of(&bench.session.database, answer);
-        console::print(&sheet.shaped(shape).map_err(Failure::Usage)?.render(shape.format))
+        let table = Table::of(&debug.session.database, answer);
+        console::print(&table.shaped(shape).map_err(Failure::Usage)?.render(shape.format))
     })
 }
 
@@ -98,7 +98,7 @@ fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failu
     let body = Arc::clone(&rules.set).query(&Source::new("query", text))?;
     setup.strictness.warn(&body.warnings)?;
     // A wrong column is refused before any work.
-    Sheet { columns: columns(&body), rows: Vec::new() }.shaped(shape).map_err(Failure::Usage)?;
+    Table { columns: columns(&body), rows: Vec::new() }.shaped(shape).map_err(Failure::Usage)?;
     let (mut items, mut seen) = (sweep::find(paths)?, BTreeSet::new());
     items.retain(|item| seen.insert(item.whole_path()));
     let parts = sweep::map(&items, *jobs, true, |item| {
@@ -119,7 +119,7 @@ fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failu
     let misfits = selection::unused_flags(loading, &names, parts.iter().any(|part| part.has_units));
     let has_failed = parts.iter().any(|part| part.has_failed);
     let rows = parts.into_iter().flat_map(|part| part.rows).collect();
-    console::print(&Sheet { columns: columns(&body), rows }.shaped(shape)?.render(shape.format))?;
+    console::print(&Table { columns: columns(&body), rows }.shaped(shape)?.render(shape.format))?;
     Error::unless_clean(misfits)?;
     if has_failed { Err(Failure::Reported) } else { Ok(()) }
 }
@@ -165,11 +165,11 @@ fn ask_unit(
     body: &Body,
     part: &mut Part,
 ) -> Result<(), Error> {
-    let mut bench = Workbench::open(&setup.driver, unit)?;
-    part.told.push(setup.strictness.render_warnings(&bench.diagnostics)?);
-    let answer = bench.answer(body)?;
+    let mut debug = DebugSession::open(&setup.driver, unit)?;
+    part.told.push(setup.strictness.render_warnings(&debug.diagnostics)?);
+    let answer = debug.answer(body)?;
     let origin = [item.input.display().to_string(), unit.kernel.name().into()].map(Field::Text);
-    let rows = Sheet::of(&bench.session.database, answer).rows.into_iter();
+    let rows = Table::of(&debug.session.database, answer).rows.into_iter();
     part.rows.extend(rows.map(|row| origin.iter().cloned().chain(row).collect()));
     Ok(())
 }

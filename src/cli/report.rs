@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::base::diagnostic::{Culprit, Details, Diagnostic, Severity};
+use crate::base::diagnostic::{Details, Diagnostic, InstRef, Severity};
 
-pub fn instruction(Culprit { id, opcode, tile, cycle }: &Culprit) -> Value {
+pub fn instruction(InstRef { id, opcode, tile, cycle }: &InstRef) -> Value {
     json!({ "id": id, "opcode": &**opcode, "tile": tile.to_string(), "cycle": cycle })
 }
 

@@ -44,7 +44,7 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
     let kernel = unit.kernel;
     let read_expected = |path| Expected::read(&input::read(path)?);
     let expected = arguments.expect.as_deref().map(read_expected).transpose()?;
-    Error::unless_clean(typing::describe_operations(kernel, unit.source))?;
+    Error::unless_clean(typing::infer_types(kernel, unit.source))?;
     if let Some(error) = unbound_names(unit.bindings, kernel) {
         return Err(error.into());
     }

@@ -21,7 +21,7 @@ mod to_ascent;
 mod value;
 
 pub use database::{Answer, Database};
-pub use provenance::{Depth, Explainer};
+pub use provenance::{Depth, Provenance};
 pub use table::hash;
 pub use tally::Tally;
 pub use value::{Cell, Cells, Column, Text, Texts};

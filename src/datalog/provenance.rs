@@ -35,7 +35,7 @@ impl Depth {
     }
 }
 
-pub struct Explainer<'a> {
+pub struct Provenance<'a> {
     database: &'a mut Database,
     rules: Arc<RuleSet>,
     /// Where a loaded row comes from.
@@ -48,7 +48,7 @@ pub struct Explainer<'a> {
     lines: Vec<(String, String)>,
 }
 
-impl<'a> Explainer<'a> {
+impl<'a> Provenance<'a> {
     pub fn new(
         database: &'a mut Database,
         origin: &'a dyn Fn(&Declaration, &[Cell]) -> String,

@@ -71,7 +71,7 @@ pub fn findings(
         Scope::Firm => "firm_finding",
         Scope::Program => "finding",
     }])?;
-    let kernel = view.session.setting.kernel;
+    let kernel = view.session.context.kernel;
     let indices: FxHashMap<_, _> =
         view.scene.ids.iter().copied().zip(0..).filter(|_| !rows.is_empty()).collect();
     let mut found: Vec<_> = rows.iter().map(Finding::of).collect();
@@ -110,7 +110,7 @@ pub fn findings(
 
 /// `index` is that of the instruction whose id is the finding's subject.
 fn locate(view: &View, finding: &Finding, index: Option<usize>) -> Diagnostic {
-    let kernel = view.session.setting.kernel;
+    let kernel = view.session.context.kernel;
     let at =
         |span: Option<Span>, message: String| kernel.error_at(span.unwrap_or(kernel.span), message);
     let op = kernel.operation(OpId(finding.subject));
@@ -118,17 +118,17 @@ fn locate(view: &View, finding: &Finding, index: Option<usize>) -> Diagnostic {
     match (op, index) {
         _ if finding.site == "unit" => at(None, message),
         (_, Some(index)) if finding.is_of_instruction() || op.is_none() => {
-            let culprit = view.scene.program.instructions[index].culprit();
+            let inst_ref = view.scene.program.instructions[index].inst_ref();
             let span = match view.scene.roles[index] {
                 Role::Performs(op) | Role::Serves(op) => kernel.operation(op).map(|op| op.span),
                 Role::Unknown => None,
             };
             let mut diagnostic = match finding.site {
-                "instruction" => at(span, format!("{culprit} {message}")),
+                "instruction" => at(span, format!("{inst_ref} {message}")),
                 "sentence" => at(span, message),
-                _ => at(span, message).note(format!("that is about {culprit}")),
+                _ => at(span, message).note(format!("that is about {inst_ref}")),
             };
-            diagnostic.details.instruction = Some(culprit);
+            diagnostic.details.instruction = Some(inst_ref);
             diagnostic
         }
         (Some(op), _) if finding.code.is_empty() => {

@@ -25,8 +25,8 @@ use crate::datalog::Texts;
 
 pub use compiled::Relations;
 pub use coverage::{Layer, RuleCount};
-pub use facts::Setting;
-pub use facts::instructions::{Role, Scene};
+pub use facts::Context;
+pub use facts::instructions::{ProgramFacts, Role};
 pub use findings::{Scope, findings};
 pub use row::Row;
 pub use rules::{Rules, built_in_target, embedded};
@@ -40,8 +40,8 @@ pub struct Derived {
 }
 
 /// Routes with the compiled engine, which knows the built-in rules alone.
-pub fn route_compiled(setting: &Setting) -> Result<Derived, Diagnostic> {
+pub fn route_compiled(context: &Context) -> Result<Derived, Diagnostic> {
     let Derived { relations, texts } =
-        facts::routes::load(setting.kernel, setting.array, &setting.machine);
+        facts::routes::load(context.kernel, context.array, &context.machine);
     Ok(Derived { relations: compiled::run(relations)?, texts })
 }

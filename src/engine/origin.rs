@@ -1,6 +1,6 @@
 //! Where a loaded row comes from, for the leaves of a derivation.
 
-use super::facts::Setting;
+use super::facts::Context;
 use super::rules::Rules;
 use crate::datalog::Cell;
 use crate::datalog::language::{Declaration, Type};
@@ -8,7 +8,7 @@ use crate::model::kernel::OpId;
 
 /// Its operation's line, its step's, the array or the program.
 pub fn of_fact(
-    Setting { kernel, array, .. }: &Setting,
+    Context { kernel, array, .. }: &Context,
     rules: &Rules,
     relation: &Declaration,
     row: &[Cell],

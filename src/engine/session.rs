@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::facts::instructions::{self, Role, Scene};
-use super::facts::{self, Loader, Setting, put};
+use super::facts::instructions::{self, ProgramFacts, Role};
+use super::facts::{self, Context, Loader, put};
 use super::row::Row;
 use super::rules::{Rules, is_users};
 use super::{Derived, Relations, origin};
@@ -11,12 +11,12 @@ use crate::analysis::flow::Flow;
 use crate::base::diagnostic::Diagnostic;
 use crate::datalog::language::{Declaration, RelationId, Type};
 use crate::datalog::term::Tree;
-use crate::datalog::{Cell, Database, Depth, Explainer};
+use crate::datalog::{Cell, Database, Depth, Provenance};
 use crate::model::kernel::{Kernel, OpId};
 use crate::model::program::{Instruction, Program};
 
 pub struct Session<'a> {
-    pub setting: Setting<'a>,
+    pub context: Context<'a>,
     pub rules: Rules,
     pub database: Database,
     /// Set where `why` will ask about edits, whose premises are gone by then.
@@ -27,8 +27,8 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// `routed` holds all of routing's rows. Without it, the evaluator derives them.
-    pub fn new(setting: Setting<'a>, rules: &Rules, routed: Option<&Derived>) -> Self {
-        let Setting { kernel, array, machine, .. } = &setting;
+    pub fn new(context: Context<'a>, rules: &Rules, routed: Option<&Derived>) -> Self {
+        let Context { kernel, array, machine, .. } = &context;
         let groups = kernel
             .operations
             .iter()
@@ -61,13 +61,13 @@ impl<'a> Session<'a> {
             .filter(|_| routed.is_some())
             .for_each(|relation| database.assume(relation));
         let is_loaded = vec![false; rules.set.relations.len()];
-        Self { setting, rules: rules.clone(), database, explains: None, is_loaded }
+        Self { context, rules: rules.clone(), database, explains: None, is_loaded }
     }
 
     /// Routes with the evaluator.
     pub fn route(&mut self) -> Result<Relations, Diagnostic> {
         let routing = Vec::from_iter(0..self.rules.route_relations);
-        self.load_setting(&self.rules.set.dependencies(&routing));
+        self.load_context(&self.rules.set.dependencies(&routing));
         self.database.require(&routing)?;
         let mut relations = Relations::default();
         for relation in routing {
@@ -91,14 +91,14 @@ impl<'a> Session<'a> {
 
     /// Puts `kernel` in the place of the one that was routed, for all but routing's rows.
     pub fn replace_kernel(&mut self, kernel: &'a Kernel) {
-        self.setting.kernel = kernel;
+        self.context.kernel = kernel;
         for (name, _) in facts::operations::LOADERS {
             self.is_loaded[self.rules.set.built_in_id(name)] = false;
         }
     }
 
     /// Shows the rules a program, in place of the last.
-    pub fn look_at<'v>(&'v mut self, scene: Scene<'v>) -> View<'v, 'a> {
+    pub fn look_at<'v>(&'v mut self, scene: ProgramFacts<'v>) -> View<'v, 'a> {
         let applies = self.rules.set.built_in_id("applies");
         for relation in self.rules.program_facts().into_iter().chain([applies]) {
             self.is_loaded[relation] = false;
@@ -113,17 +113,17 @@ impl<'a> Session<'a> {
         flow: Option<&'v Flow>,
     ) -> View<'v, 'a> {
         let is_placed =
-            |op: OpId| self.setting.kernel.operation(op).is_some_and(|op| op.placement().is_some());
+            |op: OpId| self.context.kernel.operation(op).is_some_and(|op| op.placement().is_some());
         let role = |instruction: &Instruction| match instruction.origin {
             Some(op) if op.0 == instruction.id && is_placed(op) => Role::Performs(op),
             Some(op) => Role::Serves(op),
             None => Role::Unknown,
         };
         let roles = program.instructions.iter().map(role).collect();
-        self.look_at(Scene::new(program, roles, flow))
+        self.look_at(ProgramFacts::new(program, roles, flow))
     }
 
-    fn load_setting(&mut self, needed: &[bool]) {
+    fn load_context(&mut self, needed: &[bool]) {
         self.load(facts::array::LOADERS, &(), needed);
         self.load(facts::operations::LOADERS, &(), needed);
 
@@ -137,25 +137,25 @@ impl<'a> Session<'a> {
             let relation = self.rules.set.built_in_id(name);
             if needed[relation] && !std::mem::replace(&mut self.is_loaded[relation], true) {
                 let rows =
-                    facts::collect(&mut self.database, |sink| loader(&self.setting, from, sink));
+                    facts::collect(&mut self.database, |sink| loader(&self.context, from, sink));
                 self.database.reload(relation, &rows);
             }
         }
     }
 
     /// Runs `work` with what explains the rows.
-    pub fn explain<T>(&mut self, depth: Depth, work: impl FnOnce(&mut Explainer) -> T) -> T {
-        let (setting, rules) = (&self.setting, &self.rules);
+    pub fn explain<T>(&mut self, depth: Depth, work: impl FnOnce(&mut Provenance) -> T) -> T {
+        let (context, rules) = (&self.context, &self.rules);
         let origin =
-            |relation: &Declaration, row: &[Cell]| origin::of_fact(setting, rules, relation, row);
-        work(&mut Explainer::new(&mut self.database, &origin, depth))
+            |relation: &Declaration, row: &[Cell]| origin::of_fact(context, rules, relation, row);
+        work(&mut Provenance::new(&mut self.database, &origin, depth))
     }
 }
 
 /// A session with a program in sight.
 pub struct View<'v, 'a> {
     pub session: &'v mut Session<'a>,
-    pub scene: Scene<'v>,
+    pub scene: ProgramFacts<'v>,
     has_lasting_facts: bool,
 }
 
@@ -167,7 +167,7 @@ impl View<'_, '_> {
         let mut needed = set.dependencies(wanted);
         let [computes, applies] = ["computes", "applies"].map(|name| set.built_in_id(name));
         needed[computes] |= needed[applies];
-        session.load_setting(&needed);
+        session.load_context(&needed);
         session.load(&instructions::loaders(), &self.scene, &needed);
         if session.rules.has_analysis() {
             session.load(&facts::analysis::program_loaders(), &self.scene, &needed);
@@ -175,8 +175,8 @@ impl View<'_, '_> {
         for (name, loader) in instructions::lasting_loaders() {
             let relation = set.built_in_id(name);
             if needed[relation] && !std::mem::replace(&mut self.has_lasting_facts, true) {
-                let Session { database, setting, .. } = session;
-                let rows = facts::collect(database, |sink| loader(setting, &self.scene, sink));
+                let Session { database, context, .. } = session;
+                let rows = facts::collect(database, |sink| loader(context, &self.scene, sink));
                 rows.iter().for_each(|row| database.load(relation, row));
             }
         }
@@ -208,10 +208,10 @@ impl View<'_, '_> {
         if let Some(depth) = self.session.explains {
             for (rows, relation) in all.iter_mut().zip(relations) {
                 for (number, row) in rows.iter_mut().enumerate() {
-                    row.derivation = Some(
-                        self.session
-                            .explain(depth, |explainer| explainer.derivation(relation, number))?,
-                    );
+                    row.derivation =
+                        Some(self.session.explain(depth, |provenance| {
+                            provenance.derivation(relation, number)
+                        })?);
                 }
             }
         }

@@ -40,7 +40,7 @@ fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
     for kernel in mlir::salvage(&Source::new("mapped.mlir", mlir)).unwrap() {
         let array = Array::new(&architecture, &kernel);
         let (kernel, array) = (&kernel, &array);
-        let setting = Setting {
+        let context = Context {
             skips_repairs: false,
             kernel,
             array,
@@ -48,8 +48,8 @@ fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
             bindings: Default::default(),
             is_repairing: true,
         };
-        let compiled = rows(&rules, &route_compiled(&setting).unwrap().relations);
-        let evaluated = Session::new(setting, &rules, None).route().unwrap();
+        let compiled = rows(&rules, &route_compiled(&context).unwrap().relations);
+        let evaluated = Session::new(context, &rules, None).route().unwrap();
         assert_eq!(compiled, rows(&rules, &evaluated));
         names.extend(compiled.into_iter().map(|(name, _)| name));
     }

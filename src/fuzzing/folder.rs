@@ -70,7 +70,7 @@ fn rules(file: Option<Arc<Source>>, choice: usize) -> Result<Option<Rules>, Erro
 }
 
 fn run(driver: &Driver, unit: Unit, expected: Option<&Expected>) -> Result<(), Error> {
-    Error::unless_clean(typing::describe_operations(unit.kernel, unit.source))?;
+    Error::unless_clean(typing::infer_types(unit.kernel, unit.source))?;
     let made = driver.run(unit);
     let (kernel, bindings) = (made.kernel, &made.bindings);
     render(&made.diagnostics);

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::Depth;
 use crate::engine::{Rules, built_in_target, embedded};
-use crate::inspect::{Workbench, difference, view};
+use crate::inspect::{DebugSession, difference, view};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
@@ -56,9 +56,9 @@ pub fn kernel(text: &str) {
             }
             Err(Error(errors)) => render(&errors),
         }
-        inspect(kernel, None, BUILT_IN.with(Rules::clone), |bench| {
+        inspect(kernel, None, BUILT_IN.with(Rules::clone), |debug| {
             let op = kernel.operations.get(text.len() % kernel.operations.len().max(1));
-            op.map_or(Ok(()), |op| bench.why(&op.id.to_string(), Depth::FULL).map(drop))
+            op.map_or(Ok(()), |op| debug.why(&op.id.to_string(), Depth::FULL).map(drop))
         });
     }
 }
@@ -73,14 +73,14 @@ pub fn rules(text: &str) {
             built_in
         });
     KERNEL.with(|kernel| {
-        inspect(kernel, None, rules.clone(), |bench| {
+        inspect(kernel, None, rules.clone(), |debug| {
             if let Some(last) = rules.set.clauses.last() {
                 let head = &rules.set.relations[last.head.relation];
                 let anything = vec!["_"; head.columns.len()].join(", ");
-                bench.why(&format!("{}({anything})", head.name), Depth::FULL)?;
+                debug.why(&format!("{}({anything})", head.name), Depth::FULL)?;
             }
-            bench.query(text)?;
-            bench.why(text, Depth::FULL).map(drop)
+            debug.query(text)?;
+            debug.why(text, Depth::FULL).map(drop)
         });
     });
 }
@@ -125,17 +125,17 @@ fn inspect(
     kernel: &Kernel,
     given: Option<&Program>,
     rules: Rules,
-    ask: impl FnOnce(&mut Workbench) -> Result<(), Diagnostic>,
+    ask: impl FnOnce(&mut DebugSession) -> Result<(), Diagnostic>,
 ) {
     let driver = Driver { rules: Some(rules), is_inspecting: true, ..Driver::default() };
-    with_unit(kernel, given, |unit| match Workbench::open(&driver, unit) {
-        Ok(mut bench) => {
-            render(&bench.diagnostics);
-            view::unit(&bench, &bench.diagnostics, None);
-            render(view::load(&mut bench).err().as_slice());
-            render(bench.why("ii", Depth::SHORT).err().as_slice());
-            difference::between(&bench.program, &bench.routed, &bench.bindings);
-            render(ask(&mut bench).err().as_slice());
+    with_unit(kernel, given, |unit| match DebugSession::open(&driver, unit) {
+        Ok(mut debug) => {
+            render(&debug.diagnostics);
+            view::unit(&debug, &debug.diagnostics, None);
+            render(view::load(&mut debug).err().as_slice());
+            render(debug.why("ii", Depth::SHORT).err().as_slice());
+            difference::between(&debug.program, &debug.routed, &debug.bindings);
+            render(ask(&mut debug).err().as_slice());
         }
         Err(Error(errors)) => render(&errors),
     });

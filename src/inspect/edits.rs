@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Workbench;
+use super::DebugSession;
 use crate::analysis::flow::Flow;
 use crate::backend::Repair;
 use crate::base::wording::joined;
 use crate::model::program::Instruction;
 
-impl Workbench<'_> {
+impl DebugSession<'_> {
     /// Instruction `id` of the finished program, where the story of the mapping does not cover it.
     pub(super) fn departures(&self, id: i64) -> Option<String> {
         let repairs = self.repairs.iter().filter(|repair| repair.instruction == id);
@@ -25,7 +25,7 @@ impl Workbench<'_> {
         }
         let mut text = format!(
             "In the {program} program, {} is {}.\n",
-            instruction.culprit(),
+            instruction.inst_ref(),
             instruction.operands()
         );
         for (position, supply) in Flow::of(&self.program).0[index].iter().enumerate() {
@@ -39,7 +39,7 @@ impl Workbench<'_> {
             } else {
                 String::new()
             };
-            text += &format!("  Source {position} is written by {}{link}.\n", writer.culprit());
+            text += &format!("  Source {position} is written by {}{link}.\n", writer.inst_ref());
         }
         Some(text + &repairs)
     }
@@ -56,7 +56,7 @@ impl Workbench<'_> {
             if let Some(routed) = routed.get(&instruction.id)
                 && !is_as_routed(instruction, routed)
             {
-                let mapped = format!("As mapped, {} is {}.", routed.culprit(), routed.operands());
+                let mapped = format!("As mapped, {} is {}.", routed.inst_ref(), routed.operands());
                 changes.entry(instruction.id).or_default().push(mapped);
             }
         }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::Workbench;
+use super::DebugSession;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
 use crate::base::wording::{counted, joined};
@@ -15,7 +15,7 @@ use crate::model::program::Instruction;
 /// Of a longer chain, only the two ends are listed.
 const MOST_STEPS: usize = 40;
 
-impl Workbench<'_> {
+impl DebugSession<'_> {
     pub(super) fn why_ii(&mut self) -> Result<String, Diagnostic> {
         let mut view = self.view();
         let [bottlenecks, recurrences, critical, resources] =

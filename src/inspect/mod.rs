@@ -3,16 +3,16 @@
 
 pub mod difference;
 mod edits;
-pub mod figures;
 mod interval;
 mod journey;
+pub mod metrics;
 mod story;
 pub mod view;
 mod why;
 
 use std::sync::Arc;
 
-pub use story::Narrator;
+pub use story::Explainer;
 
 use crate::backend::Repair;
 use crate::base::diagnostic::{Diagnostic, Error};
@@ -25,12 +25,12 @@ use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::pipeline::{self, Driver, Outcome, Unit};
-use crate::prove::Subject;
+use crate::prove::CheckInput;
 use crate::read::bindings::unbound_names;
 use crate::run::{Job, QUIET_CYCLES, Samples};
 
 /// A unit with its rows derived, and as much of a program as they give.
-pub struct Workbench<'a> {
+pub struct DebugSession<'a> {
     pub kernel: &'a Kernel,
     pub array: &'a Array,
     pub session: Session<'a>,
@@ -47,7 +47,7 @@ pub struct Workbench<'a> {
     allowed: Vec<String>,
 }
 
-impl<'a> Workbench<'a> {
+impl<'a> DebugSession<'a> {
     /// `driver` must be inspecting. Fails if the rules themselves do.
     pub fn open(driver: &Driver, unit: Unit<'a>) -> Result<Self, Error> {
         let (Unit { kernel, array, given, .. }, outcome) = (unit, driver.run(unit));
@@ -105,8 +105,8 @@ impl<'a> Workbench<'a> {
         samples
     }
 
-    fn narrator(&self) -> Narrator<'_> {
-        Narrator::new(self.kernel, &self.relations, &self.session.database.texts, &self.routed)
+    fn explainer(&self) -> Explainer<'_> {
+        Explainer::new(self.kernel, &self.relations, &self.session.database.texts, &self.routed)
     }
 
     pub fn query(&mut self, text: &str) -> Result<Answer, Diagnostic> {
@@ -133,6 +133,10 @@ impl<'a> Workbench<'a> {
 
     /// Shows the rules the program.
     fn view(&mut self) -> View<'_, 'a> {
-        self.session.look_at(pipeline::scene(&Subject::new(self.kernel, self.array, &self.program)))
+        self.session.look_at(pipeline::scene(&CheckInput::new(
+            self.kernel,
+            self.array,
+            &self.program,
+        )))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::story::served_by_hand_on;
-use super::{Narrator, Workbench};
+use super::{DebugSession, Explainer};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::base::wording::shortened;
@@ -26,7 +26,7 @@ pub struct Explanation {
 /// A relation's name, and a row of it with some columns left open.
 type Fact = (&'static str, Vec<Option<Cell>>);
 
-impl Workbench<'_> {
+impl DebugSession<'_> {
     /// `subject` is an instruction's id, an operation's id or SSA name, a fact, or `ii`.
     pub fn why(&mut self, subject: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
         let (subject, kernel) = (subject.trim(), self.kernel);
@@ -65,18 +65,18 @@ impl Workbench<'_> {
             text += "\nAs it was mapped:\n\n";
         }
         let instruction = routed.filter(|it| it.id != op.id.0);
-        let narrator = self.narrator();
+        let explainer = self.explainer();
         text += &instruction.map(|it| introduce(kernel, it, op)).unwrap_or_default();
         let is_hand_on = instruction.is_some_and(|mov| served_by_hand_on(kernel, mov).is_some());
-        text += &if is_hand_on { narrator.of_hand_on(op) } else { narrator.story(op) };
-        let facts = facts_behind(&narrator, op, instruction);
+        text += &if is_hand_on { explainer.of_hand_on(op) } else { explainer.story(op) };
+        let facts = facts_behind(&explainer, op, instruction);
         let rules = Arc::clone(&self.session.rules.set);
         // A story rests on several rows, so each gets a shallower tree.
-        self.session.explain(depth.less_one(), |explainer| {
+        self.session.explain(depth.less_one(), |provenance| {
             for (name, pattern) in facts {
                 let relation = rules.built_in_id(name);
-                for number in explainer.matching(relation, &pattern)? {
-                    text = text + "\n" + &explainer.derivation(relation, number)?;
+                for number in provenance.matching(relation, &pattern)? {
+                    text = text + "\n" + &provenance.derivation(relation, number)?;
                 }
             }
             Ok(Explanation { text, holds: true, warnings: Vec::new() })
@@ -93,14 +93,14 @@ impl Workbench<'_> {
         };
         // Through the query, so that a variable named twice constrains the rows as it does there.
         let answer = self.answer(&body)?;
-        self.session.explain(depth, |explainer| {
+        self.session.explain(depth, |provenance| {
             let mut numbers = Vec::new();
             for values in &answer.rows {
-                numbers.extend(explainer.answering(&body, atom, values)?);
+                numbers.extend(provenance.answering(&body, atom, values)?);
             }
             if numbers.is_empty() {
                 return Ok(Explanation {
-                    text: explainer.absence(&body, atom)?,
+                    text: provenance.absence(&body, atom)?,
                     holds: false,
                     warnings: answer.warnings,
                 });
@@ -108,7 +108,7 @@ impl Workbench<'_> {
             let trees = numbers
                 .iter()
                 .take(MOST_TREES)
-                .map(|&number| explainer.derivation(atom.relation, number));
+                .map(|&number| provenance.derivation(atom.relation, number));
             let mut text = trees.collect::<Result<Vec<_>, _>>()?.join("\n");
             if numbers.len() > MOST_TREES {
                 text += &format!(
@@ -139,7 +139,7 @@ fn bare_fact(line: &str) -> &str {
 }
 
 fn introduce(kernel: &Kernel, instruction: &Instruction, op: &Operation) -> String {
-    let (culprit, operands) = (instruction.culprit(), instruction.operands());
+    let (inst_ref, operands) = (instruction.inst_ref(), instruction.operands());
     let namesake = kernel.operation(OpId(instruction.id)).map(|other| {
         format!(
             "Its id is also the `dfg_id` of {}, which is not meant here.\n",
@@ -151,17 +151,17 @@ fn introduce(kernel: &Kernel, instruction: &Instruction, op: &Operation) -> Stri
         None => "is made for",
     };
     let (served, namesake) = (kernel.describe(op), namesake.unwrap_or_default());
-    format!("{culprit}, {operands}, {purpose} {served}.\n{namesake}\n")
+    format!("{inst_ref}, {operands}, {purpose} {served}.\n{namesake}\n")
 }
 
 /// The rows that a story rests on: all of an operation's, or only one instruction's.
 fn facts_behind(
-    narrator: &Narrator,
+    explainer: &Explainer,
     op: &Operation,
     instruction: Option<&Instruction>,
 ) -> Vec<Fact> {
     let id = Some(op.id.cell());
-    let Some(journey) = narrator.journey(op.id) else {
+    let Some(journey) = explainer.journey(op.id) else {
         let hand_on = ("hand_on", vec![id, None, None, None, None]);
         if instruction.is_some() {
             return vec![hand_on];
@@ -180,7 +180,7 @@ fn facts_behind(
     }
     let write = journey.source.zip(journey.first_place).map(|((producer, result), place)| {
         let (producer, place) = (Some(producer.cell()), Some(place.cell()));
-        match narrator.hand_on(journey) {
+        match explainer.hand_on(journey) {
             Some(_) => ("hand_on", vec![producer, None, None, None, place]),
             None => ("writes", vec![producer, Some(result), place]),
         }

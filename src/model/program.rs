@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::base::diagnostic::Culprit;
+use crate::base::diagnostic::InstRef;
 use crate::base::grid::{Cycle, Direction, Place, Tile};
 use crate::base::wording::{joined, shortened};
 use crate::model::kernel::{Annotation, OpId};
@@ -126,8 +126,8 @@ impl Instruction {
         self.destinations.iter().filter_map(Operand::place)
     }
 
-    pub fn culprit(&self) -> Culprit {
-        Culprit { id: self.id, opcode: Arc::clone(&self.opcode), tile: self.tile, cycle: self.time }
+    pub fn inst_ref(&self) -> InstRef {
+        InstRef { id: self.id, opcode: Arc::clone(&self.opcode), tile: self.tile, cycle: self.time }
     }
 
     /// `$0, #1 -> EAST`.

@@ -21,7 +21,7 @@ struct Change {
 
 impl Change {
     fn is_of(&self, fault: &Diagnostic) -> bool {
-        fault.details.instruction.as_ref().is_some_and(|culprit| self.subject == Some(culprit.id))
+        fault.details.instruction.as_ref().is_some_and(|inst_ref| self.subject == Some(inst_ref.id))
     }
 }
 

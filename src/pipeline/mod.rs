@@ -11,19 +11,19 @@ use std::sync::Arc;
 
 use crate::analysis::dataflow::Dataflow;
 use crate::analysis::layout::Layout;
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::analysis::validity::Validity;
-use crate::analysis::wiring::Wiring;
 use crate::backend::{self, Repair};
 use crate::base::bounds;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::datalog::Depth;
-use crate::engine::{self, Derived, Relations, Role, Rules, Scene, Scope, Session, Setting};
+use crate::engine::{self, Context, Derived, ProgramFacts, Relations, Role, Rules, Scope, Session};
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{Kernel, OpId};
 use crate::model::llvm::Function;
 use crate::model::program::{OperandKind, Program};
-use crate::prove::{self, Subject};
+use crate::prove::{self, CheckInput};
 use crate::read::mlir::llvm_function;
 use crate::read::mlir::typing::{self, SourceFile};
 use crate::read::{self, bindings};
@@ -73,7 +73,7 @@ pub struct Outcome<'a> {
     /// Whether the run on the bound data was right, if that decided anything.
     pub is_right_on_data: Option<bool>,
     /// The program's, if the proof has made it.
-    pub wiring: Option<Wiring>,
+    pub reaching_defs: Option<ReachingDefs>,
     /// As the kernel reads them.
     pub bindings: Bindings,
     /// `None` if no rule had to be evaluated, or if one failed.
@@ -98,7 +98,7 @@ impl Outcome<'_> {
 
 impl Driver {
     pub fn run<'a>(&self, unit: Unit<'a>) -> Outcome<'a> {
-        let (program, diagnostics, repairs, tested, wiring, bindings, session, routed) =
+        let (program, diagnostics, repairs, tested, reaching_defs, bindings, session, routed) =
             Default::default();
         let outcome = Outcome {
             kernel: unit.kernel,
@@ -107,7 +107,7 @@ impl Driver {
             repairs,
             tested,
             is_right_on_data: None,
-            wiring,
+            reaching_defs,
             bindings,
             session,
             routed,
@@ -207,8 +207,8 @@ pub fn lifts_a_limit(findings: &[Diagnostic], allowed: &[String]) -> bool {
 }
 
 /// A finished program as the rules see it, with its operations matched as the proof matches them.
-pub fn scene<'a>(subject: &Subject<'a>) -> Scene<'a> {
-    let Subject { kernel, program, .. } = *subject;
+pub fn scene<'a>(subject: &CheckInput<'a>) -> ProgramFacts<'a> {
+    let CheckInput { kernel, program, .. } = *subject;
     let role = |(index, instruction): (usize, &crate::model::program::Instruction)| {
         let served = instruction.origin.or_else(|| Some(subject.likely_operation(index)?.id));
         match subject.operations[index] {
@@ -219,15 +219,16 @@ pub fn scene<'a>(subject: &Subject<'a>) -> Scene<'a> {
             None => served.map_or(Role::Unknown, Role::Serves),
         }
     };
-    let mut scene = Scene::new(program, subject.instructions().map(role).collect(), None);
-    scene.hasty_reads = prove::hasty_reads(program, Some(subject).filter(|_| !kernel.is_absent()));
+    let mut scene = ProgramFacts::new(program, subject.instructions().map(role).collect(), None);
+    scene.latency_hazards =
+        prove::latency_hazards(program, Some(subject).filter(|_| !kernel.is_absent()));
     scene
 }
 
 fn is_miscompiled(kernel: &Kernel, source: Option<&SourceFile>) -> bool {
     // Only a kernel that returns is judged, so no other needs its types read.
     kernel.operations.iter().any(|op| op.opcode.starts_with("RETURN")) && {
-        typing::describe_operations(kernel, source);
+        typing::infer_types(kernel, source);
         Validity::of(&Dataflow::of(kernel)).miscompile.is_some()
     }
 }
@@ -235,7 +236,7 @@ fn is_miscompiled(kernel: &Kernel, source: Option<&SourceFile>) -> bool {
 /// The unfused kernel, if a given program has instructions for its parts.
 fn taken_apart<'a>(kernel: &'a Kernel, program: &Program) -> Option<&'a Kernel> {
     let unfused = program.machine.is_elastic.then(|| {
-        typing::describe_operations(kernel, None);
+        typing::infer_types(kernel, None);
         kernel.unfused()
     })??;
     let is_part = |id| kernel.operation(id).is_none() && unfused.operation(id).is_some();
@@ -261,7 +262,7 @@ impl<'a> Run<'_, 'a> {
         let routed = if needs_routes { Some(self.route()?) } else { None };
         let program = match (given, routed) {
             (None, Some((relations, routed))) => self.generate(relations, routed)?,
-            (_, _) => given.map(|program| program.for_machine(self.setting().machine)),
+            (_, _) => given.map(|program| program.for_machine(self.context().machine)),
         };
         let Some(mut program) = program else { return Ok(()) };
         if kernel.is_absent() && program.machine.runs_as_listed {
@@ -271,7 +272,7 @@ impl<'a> Run<'_, 'a> {
             if let Some(parts) = given.and_then(|_| taken_apart(kernel, &program)) {
                 session.replace_kernel(parts);
             }
-            self.outcome.kernel = session.setting.kernel;
+            self.outcome.kernel = session.context.kernel;
         }
         // The proof of a program with holes in it would only repeat what made them.
         let is_whole = given.is_some() || !kernel.is_excerpt && !self.outcome.has_failed();
@@ -283,7 +284,7 @@ impl<'a> Run<'_, 'a> {
                 .diagnostics
                 .push(warning.note("a target's limits can be checked only on a whole program"));
         }
-        let subject = Subject::new(self.outcome.kernel, self.unit.array, &program);
+        let subject = CheckInput::new(self.outcome.kernel, self.unit.array, &program);
         let judged = if is_whole { self.judge(&subject) } else { self.lint(&subject, Scope::Firm) };
         self.outcome.program = Some(program);
         judged
@@ -293,7 +294,7 @@ impl<'a> Run<'_, 'a> {
         self.outcome.has_failed() && !self.driver.is_inspecting
     }
 
-    fn setting(&self) -> Setting<'a> {
+    fn context(&self) -> Context<'a> {
         let Unit { kernel, array, given, .. } = self.unit;
         let machine = self
             .driver
@@ -301,7 +302,7 @@ impl<'a> Run<'_, 'a> {
             .as_ref()
             .map_or_else(Arc::default, |rules| Arc::clone(&rules.machine));
         let is_repairing = !self.driver.skips_repairs && given.is_none();
-        Setting {
+        Context {
             kernel,
             array,
             machine,
@@ -319,7 +320,7 @@ impl<'a> Run<'_, 'a> {
                 let max_rows = self.driver.max_rows.unwrap_or(bounds::DEFAULT_MAX_ROWS);
                 let built_in = || Rules::load(None, &[], max_rows);
                 Session::new(
-                    self.setting(),
+                    self.context(),
                     &self.driver.rules.clone().map_or_else(built_in, Ok)?,
                     routed,
                 )
@@ -335,7 +336,7 @@ impl<'a> Run<'_, 'a> {
         let found = &mut self.outcome.diagnostics;
         found.extend(read::input_faults(kernel, array));
         if source.is_some() || has_target {
-            let errors = typing::describe_operations(kernel, source);
+            let errors = typing::infer_types(kernel, source);
             // Without a target, the program does not depend on a source that was only found.
             found.extend(
                 errors
@@ -353,18 +354,18 @@ impl<'a> Run<'_, 'a> {
 
     /// Routing's rows, and the program that they give.
     fn route(&mut self) -> Result<(Relations, Program), Error> {
-        let (setting, driver) = (self.setting(), self.driver);
+        let (context, driver) = (self.context(), self.driver);
         // Only the evaluator can explain a row.
         let is_evaluated = driver.is_inspecting
             || driver.rules.as_ref().is_some_and(Rules::route_in_the_evaluator);
-        let compiled = (!is_evaluated).then(|| engine::route_compiled(&setting));
+        let compiled = (!is_evaluated).then(|| engine::route_compiled(&context));
         let assemble = |relations: Relations, texts: &_| {
-            (route::assemble(setting.kernel, setting.array, &relations, texts), relations)
+            (route::assemble(context.kernel, context.array, &relations, texts), relations)
         };
         let ((mut program, stray_rows), relations) = match compiled.transpose()? {
             Some(derived) => {
-                let Relations { faulty, overstays, .. } = &derived.relations;
-                if driver.rules.is_some() || !faulty.is_empty() || !overstays.is_empty() {
+                let Relations { faulty, live_longer_than_ii, .. } = &derived.relations;
+                if driver.rules.is_some() || !faulty.is_empty() || !live_longer_than_ii.is_empty() {
                     self.session(Some(&derived))?;
                 }
                 assemble(derived.relations, &derived.texts)
@@ -374,11 +375,11 @@ impl<'a> Run<'_, 'a> {
                 assemble(session.route()?, &session.database.texts)
             }
         };
-        program.machine = Arc::clone(&setting.machine);
+        program.machine = Arc::clone(&context.machine);
         for source in
             program.instructions.iter_mut().flat_map(|instruction| &mut instruction.sources)
         {
-            if let Some(literal) = source.literal().and_then(|literal| setting.written(literal)) {
+            if let Some(literal) = source.literal().and_then(|literal| context.written(literal)) {
                 source.kind = OperandKind::Literal(literal.into());
             }
         }
@@ -408,7 +409,7 @@ impl<'a> Run<'_, 'a> {
             return Ok(None);
         }
         let (Unit { kernel, .. }, driver) = (self.unit, self.driver);
-        let has_work = !relations.overstays.is_empty()
+        let has_work = !relations.live_longer_than_ii.is_empty()
             || driver.rules.as_ref().is_some_and(|rules| rules.may_edit);
         let lowers =
             has_work && !driver.skips_repairs && !kernel.is_excerpt && !self.outcome.has_failed();
@@ -433,14 +434,14 @@ impl<'a> Run<'_, 'a> {
         })
     }
 
-    fn judge(&mut self, subject: &Subject) -> Result<(), Error> {
-        let Subject { kernel, array, program, .. } = *subject;
+    fn judge(&mut self, subject: &CheckInput) -> Result<(), Error> {
+        let CheckInput { kernel, array, program, .. } = *subject;
         let source = self.unit.source;
         let driver = self.driver;
         if self.outcome.session.is_none() && !driver.skips_check && is_miscompiled(kernel, source) {
             self.session(None)?;
         }
-        let Outcome { diagnostics, bindings, tested, wiring, .. } = &mut self.outcome;
+        let Outcome { diagnostics, bindings, tested, reaching_defs, .. } = &mut self.outcome;
         let under_target = |finding: Diagnostic, code| {
             let error = finding.clone().breaking(code);
             match error.is_under(&driver.allowed) {
@@ -463,15 +464,15 @@ impl<'a> Run<'_, 'a> {
             diagnostics.extend(prove::capacity_warnings(subject));
         } else {
             let rewrite = &|literal: &_| bindings.value_of(literal).cloned();
-            let describe = &|| drop(typing::describe_operations(kernel, source));
+            let describe = &|| drop(typing::infer_types(kernel, source));
             let verdict = subject.verdict(&prove::Given { bindings, rewrite, describe });
             diagnostics.extend(verdict.findings);
-            (*tested, *wiring) = (verdict.tested, verdict.wiring);
+            (*tested, *reaching_defs) = (verdict.tested, verdict.reaching_defs);
         }
         self.lint(subject, if self.driver.skips_check { Scope::Firm } else { Scope::Program })
     }
 
-    fn lint(&mut self, subject: &Subject, scope: Scope) -> Result<(), Error> {
+    fn lint(&mut self, subject: &CheckInput, scope: Scope) -> Result<(), Error> {
         let Some(session) = &mut self.outcome.session else { return Ok(()) };
         let view = &mut session.look_at(scene(subject));
         view.try_users_rules()?;

@@ -1,17 +1,17 @@
 //! Compares a program with the sizes of the array.
 
-use super::subject::{Subject, finding, overall_finding};
+use super::subject::{CheckInput, finding, overall_finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Place;
 use crate::model::array::Array;
 use crate::model::program::Program;
 
 /// Only warnings: the hardware may well be larger than its file says.
-pub fn capacity_warnings(subject: &Subject) -> Vec<Diagnostic> {
+pub fn capacity_warnings(subject: &CheckInput) -> Vec<Diagnostic> {
     exceeded(subject.array, subject.program, Some(subject))
 }
 
-pub fn exceeded(array: &Array, program: &Program, subject: Option<&Subject>) -> Vec<Diagnostic> {
+pub fn exceeded(array: &Array, program: &Program, subject: Option<&CheckInput>) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     if program.ii > array.control_memory {
         let message =

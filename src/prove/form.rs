@@ -47,7 +47,7 @@ pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) {
             && let Some(other) = ids.insert(instruction.id, index)
             && (operation(index).is_none() || operation(index) != operation(other))
         {
-            let other = proof.instruction(other).culprit();
+            let other = proof.instruction(other).inst_ref();
             report(format!("has the same id as {other}"), "give each instruction its own id");
         }
         let (slot, rounds) = (instruction.time % program.ii, instruction.time / program.ii);
@@ -140,7 +140,7 @@ fn check_function_units(proof: &Proof, findings: &mut Vec<Diagnostic>) {
             Entry::Vacant(free) => drop(free.insert(instruction)),
             Entry::Occupied(taken) => {
                 let predicate =
-                    format!("starts in slot {slot} together with {}", taken.get().culprit());
+                    format!("starts in slot {slot} together with {}", taken.get().inst_ref());
                 let help = "a tile starts one operation a slot: map the kernel again";
                 findings.push(proof.finding(index, &predicate).help(help));
             }

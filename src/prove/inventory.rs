@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Proof, REGENERATE, Subject};
-use crate::base::diagnostic::{Culprit, Diagnostic};
+use super::{CheckInput, Proof, REGENERATE};
+use crate::base::diagnostic::{Diagnostic, InstRef};
 use crate::base::wording::counted;
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::Instruction;
 
 /// In lock step with another II, every slot means something else, so nothing more is worth saying.
-pub fn wrong_ii(Subject { kernel, program, .. }: &Subject) -> Option<Diagnostic> {
+pub fn wrong_ii(CheckInput { kernel, program, .. }: &CheckInput) -> Option<Diagnostic> {
     (program.ii != kernel.ii && !program.machine.is_elastic).then(|| {
         let message = format!(
             "the program's `compiled_ii` is {}, and the kernel's is {}",
@@ -22,8 +22,8 @@ pub fn wrong_ii(Subject { kernel, program, .. }: &Subject) -> Option<Diagnostic>
 }
 
 /// Returns the operations that are missing or misplaced.
-pub fn check(subject: &Subject, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpId> {
-    let Subject { kernel, array, program, .. } = subject;
+pub fn check(subject: &CheckInput, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpId> {
+    let CheckInput { kernel, array, program, .. } = subject;
     if (program.columns, program.rows) != (array.columns.into(), array.rows.into()) {
         let message = format!(
             "the program states a {}x{} grid, and the kernel is mapped onto {}x{}",
@@ -50,7 +50,7 @@ pub fn check(subject: &Subject, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpI
             .extend(warnings.map(|predicate| subject.finding(index, &predicate).into_warning()));
     }
     for (op, placed) in kernel.placed().filter(|(op, _)| !present.contains(&op.id)) {
-        let missing = Culprit {
+        let missing = InstRef {
             id: op.id.0,
             opcode: op.plain_opcode().into(),
             tile: placed.tile,
@@ -64,7 +64,7 @@ pub fn check(subject: &Subject, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpI
     faulty
 }
 
-fn misplacement(subject: &Subject, op: &Operation, instruction: &Instruction) -> Option<String> {
+fn misplacement(subject: &CheckInput, op: &Operation, instruction: &Instruction) -> Option<String> {
     let placed = op.placement()?;
     if subject.program.machine.is_elastic {
         None
@@ -108,7 +108,7 @@ fn ghost_result(op: &Operation, instruction: &Instruction) -> Option<String> {
 }
 
 /// Fields that differ from the kernel's, and change no value.
-fn harmless_differences(subject: &Subject, index: usize) -> [Option<String>; 2] {
+fn harmless_differences(subject: &CheckInput, index: usize) -> [Option<String>; 2] {
     let (instruction, latency) = (subject.instruction(index), subject.latency(index));
     let naming = match subject.operations[index] {
         Some(op) => {

@@ -12,8 +12,8 @@ mod blame;
 mod capacity;
 mod configured;
 mod form;
-mod hasty;
 mod inventory;
+mod latency;
 mod matching;
 mod operands;
 mod order;
@@ -33,12 +33,12 @@ mod words;
 use rustc_hash::FxHashSet;
 
 pub use capacity::capacity_warnings;
-pub use hasty::hasty_reads;
+pub use latency::latency_hazards;
 pub use spelling::Rewrite;
-pub use subject::Subject;
-pub use wanted::Wanted;
+pub use subject::CheckInput;
+pub use wanted::ExpectedValue;
 
-use crate::analysis::wiring::Wiring;
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::model::array::Array;
@@ -66,30 +66,34 @@ pub struct Verdict {
     /// How many operations are rewritten, and so were tested on values instead of proved.
     pub tested: usize,
     /// The program's own, unless a finding may mean that its latencies are not the kernel's.
-    pub wiring: Option<Wiring>,
+    pub reaching_defs: Option<ReachingDefs>,
 }
 
-impl Subject<'_> {
+impl CheckInput<'_> {
     pub fn verdict(&self, given: &Given) -> Verdict {
         if let Some(mismatch) = inventory::wrong_ii(self) {
-            return Verdict { findings: vec![mismatch], tested: 0, wiring: None };
+            return Verdict { findings: vec![mismatch], tested: 0, reaching_defs: None };
         }
         let (mut findings, mut tested) = (Vec::new(), 0);
         let faulty = inventory::check(self, &mut findings);
-        let tracer = Tracer::new(self.program, Some(self), self.wiring());
+        let tracer = Tracer::new(self.program, Some(self), self.reaching_defs());
         let proof = Proof::new(self.array, self.program, Some(self), &tracer, faulty);
         let findings = proof.conclude(findings, |contested, findings| {
             tested = operands::check(&proof, self, given, contested, findings);
             order::check(&proof, self, given, findings);
             inventory::check_fields(&proof, findings);
         });
-        Verdict { wiring: findings.is_empty().then_some(tracer.wiring), findings, tested }
+        Verdict {
+            reaching_defs: findings.is_empty().then_some(tracer.reaching_defs),
+            findings,
+            tested,
+        }
     }
 }
 
 /// All of the proof that needs no kernel. Each instruction that is no move counts as an operation.
 pub fn without_kernel(array: &Array, program: &Program) -> Vec<Diagnostic> {
-    let tracer = Tracer::new(program, None, trace::stated_wiring(program));
+    let tracer = Tracer::new(program, None, trace::stated_reaching_defs(program));
     let proof = Proof::new(array, program, None, &tracer, FxHashSet::default());
     proof.conclude(Vec::new(), |_, _| {})
 }
@@ -98,7 +102,7 @@ pub fn without_kernel(array: &Array, program: &Program) -> Vec<Diagnostic> {
 struct Proof<'a> {
     array: &'a Array,
     program: &'a Program,
-    subject: Option<&'a Subject<'a>>,
+    subject: Option<&'a CheckInput<'a>>,
     tracer: &'a Tracer<'a>,
     start_up: StartUp<'a>,
     /// Placed operations already found missing or misplaced.
@@ -109,7 +113,7 @@ impl<'a> Proof<'a> {
     fn new(
         array: &'a Array,
         program: &'a Program,
-        subject: Option<&'a Subject<'a>>,
+        subject: Option<&'a CheckInput<'a>>,
         tracer: &'a Tracer<'a>,
         faulty: FxHashSet<OpId>,
     ) -> Self {

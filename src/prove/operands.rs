@@ -5,7 +5,7 @@ use super::rivals::Contested;
 use super::sources::{FOLLOW, Sources};
 use super::spelling::Spelling;
 use super::trace::Origin;
-use super::{Given, Proof, Subject};
+use super::{CheckInput, Given, Proof};
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
@@ -15,7 +15,7 @@ const CORRECT: &str = "correct the instructions, or the rule that made them";
 /// Returns how many operations were only tested.
 pub fn check(
     proof: &Proof,
-    subject: &Subject,
+    subject: &CheckInput,
     given: &Given,
     contested: &Contested,
     findings: &mut Vec<Diagnostic>,
@@ -43,7 +43,7 @@ pub fn check(
 
 struct Operands<'a> {
     proof: &'a Proof<'a>,
-    subject: &'a Subject<'a>,
+    subject: &'a CheckInput<'a>,
     spelling: Spelling<'a>,
     contested: &'a Contested,
     sources: Sources<'a>,
@@ -167,11 +167,11 @@ impl<'a> Operands<'a> {
         let actual =
             read.map_or_else(|| instruction.sources[position].to_string(), |read| proof.held(read));
         let expected = format!("an operand of {}", subject.kernel.describe(op));
-        let culprit = instruction.culprit();
+        let inst_ref = instruction.inst_ref();
         let message =
-            format!("source {position} of {culprit} should get {expected}, but gets {actual}");
+            format!("source {position} of {inst_ref} should get {expected}, but gets {actual}");
         let mut finding = subject.finding_in_words(index, message).help(FOLLOW);
-        finding.details.instruction = Some(culprit);
+        finding.details.instruction = Some(inst_ref);
         finding.details.mismatch = Some(Mismatch { operand: position, expected, actual });
         Some(finding.note(
             "a rewrite may read its operands, literals, and its own steps of the same iteration",

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Given, Proof, Subject};
+use super::{CheckInput, Given, Proof};
 use crate::analysis::addresses::{Access, accesses};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Cycle;
@@ -24,7 +24,7 @@ struct Firing {
     instruction: usize,
 }
 
-pub fn check(proof: &Proof, subject: &Subject, given: &Given, findings: &mut Vec<Diagnostic>) {
+pub fn check(proof: &Proof, subject: &CheckInput, given: &Given, findings: &mut Vec<Diagnostic>) {
     let (kernel, program) = (subject.kernel, subject.program);
     let start = |index| Some(proof.operation(index)?.placement()?.start);
     let is_unmoved = |(index, _)| start(index).is_none_or(|at| at == proof.instruction(index).time);
@@ -63,7 +63,7 @@ pub fn check(proof: &Proof, subject: &Subject, given: &Given, findings: &mut Vec
         if let Some((earlier, later)) = overtaking(firings, kernel.ii, program.ii)
             && reported.insert((earlier, later))
         {
-            let earlier = proof.instruction(earlier).culprit();
+            let earlier = proof.instruction(earlier).inst_ref();
             let predicate = format!("overtakes {earlier}, in some iteration");
             let shared = name.map_or("the same word".into(), |name| format!("the array at {name}"));
             let finding = proof.finding(later, &predicate).note(format!("both may touch {shared}"));

@@ -2,18 +2,18 @@
 
 use super::trace::{Origin, Read, Trace};
 use super::wanted::iteration_in_words;
-use super::{Proof, Wanted, form};
+use super::{ExpectedValue, Proof, form};
 
 impl Proof<'_> {
     /// Whether `origin` is what the first firing of `wanted`'s producer makes.
-    pub(super) fn is_first_of(&self, origin: Origin, wanted: Wanted) -> bool {
+    pub(super) fn is_first_of(&self, origin: Origin, wanted: ExpectedValue) -> bool {
         matches!(origin, Origin::Result { instruction, result, fired }
             if self.operation(instruction).is_some_and(|op| op.id == wanted.producer.id)
                 && (result, fired) == (wanted.result, self.instruction(instruction).time))
     }
 
     /// Whether a source, of which `read` is the first read, gets `wanted` in every iteration.
-    pub(super) fn delivers(&self, read: Read, wanted: Wanted) -> bool {
+    pub(super) fn delivers(&self, read: Read, wanted: ExpectedValue) -> bool {
         let read = read.later(wanted.distance * self.program.ii);
         let Trace { origin, settles_in } = self.tracer.steady(read);
         self.is_first_of(origin, wanted)
@@ -40,7 +40,7 @@ impl Proof<'_> {
         let miss = self.start_up.first_miss(read, origin).filter(|_| is_due);
         match (miss.and_then(|moment| moment.idle), literal) {
             (Some(late), _) => {
-                let late = self.instruction(late.write.instruction).culprit();
+                let late = self.instruction(late.write.instruction).inst_ref();
                 format!("nothing in its first iteration, as {late} starts too late")
             }
             (None, Some(literal)) => {
@@ -73,7 +73,7 @@ impl Proof<'_> {
             Origin::Result { instruction, result, fired } => {
                 let name = match self.subject.zip(self.operation(instruction)) {
                     Some((subject, op)) => subject.kernel.describe_result(op, result),
-                    None => format!("the result of {}", self.instruction(instruction).culprit()),
+                    None => format!("the result of {}", self.instruction(instruction).inst_ref()),
                 };
                 let is_twin = matches!(beside, Some(Origin::Result { instruction: other, fired: then, .. })
                     if other == instruction && then != fired);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Proof;
 use super::start_up::soonest;
 use super::trace::{Origin, Passage, Read};
-use crate::analysis::wiring::Write;
+use crate::analysis::reaching_defs::Write;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Cycle;
 
@@ -34,7 +34,7 @@ struct Clash {
 
 pub fn check(proof: &Proof, findings: &mut Vec<Diagnostic>) -> Contested {
     let mut contested = Contested { groups: FxHashSet::default(), moves: FxHashSet::default() };
-    for group in proof.tracer.wiring.groups() {
+    for group in proof.tracer.reaching_defs.groups() {
         let first = group[0];
         if let Some(clash) = group[1..].iter().find_map(|&rival| clash(proof, first, rival)) {
             contested.groups.insert(first.group);
@@ -88,7 +88,7 @@ fn agree(values: [Origin; 2]) -> bool {
 fn report(proof: &Proof, first: Write, clash: &Clash) -> Diagnostic {
     let &Clash { rival, values: [value, other], only_at } = clash;
     let kind = if first.place.is_storage() { "register" } else { "the link" };
-    let (place, writer) = (first.place, proof.instruction(first.instruction).culprit());
+    let (place, writer) = (first.place, proof.instruction(first.instruction).inst_ref());
     let predicate = format!("writes {kind} {place} in slot {}, as {writer} does", first.slot);
     let mut finding = proof
         .finding(rival.instruction, &predicate)

@@ -9,8 +9,8 @@ use super::rewrites::staged_literal;
 use super::rivals::Contested;
 use super::spelling::Spelling;
 use super::trace::{Origin, Passage, Read};
-use super::{Proof, REGENERATE, Subject, Wanted, configured, words};
-use crate::analysis::wiring::Write;
+use super::{CheckInput, ExpectedValue, Proof, REGENERATE, configured, words};
+use crate::analysis::reaching_defs::Write;
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::base::wording::counted;
@@ -40,7 +40,7 @@ struct Site<'a> {
 
 pub struct Sources<'a> {
     proof: &'a Proof<'a>,
-    subject: &'a Subject<'a>,
+    subject: &'a CheckInput<'a>,
     spelling: Spelling<'a>,
     contested: &'a Contested,
     unread: OnceCell<Vec<Write>>,
@@ -54,7 +54,7 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn new(
         proof: &'a Proof<'a>,
-        subject: &'a Subject<'a>,
+        subject: &'a CheckInput<'a>,
         spelling: Spelling<'a>,
         contested: &'a Contested,
     ) -> Self {
@@ -130,7 +130,7 @@ impl<'a> Sources<'a> {
     }
 
     fn check_operand(&mut self, site: Site, operand: &'a Use, source: Option<&Operand>) {
-        let Subject { kernel, use_def, .. } = self.subject;
+        let CheckInput { kernel, use_def, .. } = self.subject;
         let read = self.proof.tracer.read(site.instruction, site.position);
         let finding = match (use_def.wanted(operand), read) {
             (Some(wanted), Some(read)) => return self.check_value(site, wanted, read),
@@ -147,7 +147,7 @@ impl<'a> Sources<'a> {
         self.findings.push(finding);
     }
 
-    fn check_value(&mut self, site: Site, wanted: Wanted, read: Read) {
+    fn check_value(&mut self, site: Site, wanted: ExpectedValue, read: Read) {
         let proof = self.proof;
         // The read that should get the producer's first result.
         let read = read.later(wanted.distance * proof.program.ii);
@@ -202,11 +202,11 @@ impl<'a> Sources<'a> {
     }
 
     /// Right modulo II is not enough: each move must be firing when the first value passes.
-    fn check_start(&mut self, site: Site, wanted: Wanted, read: Read, origin: Origin) {
+    fn check_start(&mut self, site: Site, wanted: ExpectedValue, read: Read, origin: Origin) {
         let miss = self.proof.start_up.first_miss(read, origin);
         let Some(Passage { write, at }) = miss.and_then(|moment| moment.idle) else { return };
         self.report(site, wanted, Cause::Late(write.instruction), |this| {
-            let late = this.proof.instruction(write.instruction).culprit();
+            let late = this.proof.instruction(write.instruction).inst_ref();
             let actual = format!("nothing in its first iteration, as {late} starts too late");
             this.mismatch(site, this.subject.use_def.describe(wanted), actual)
                 .help(format!("the first value passes that move at cycle {at}: start it then"))
@@ -216,7 +216,7 @@ impl<'a> Sources<'a> {
     fn report(
         &mut self,
         site: Site,
-        wanted: Wanted,
+        wanted: ExpectedValue,
         cause: Cause,
         finding: impl FnOnce(&Self) -> Diagnostic,
     ) {
@@ -227,7 +227,7 @@ impl<'a> Sources<'a> {
             let finding = finding(self);
             self.findings.push(finding);
         } else if self.findings[index].details.notes.len() < LISTED {
-            let reader = self.subject.instruction(site.instruction).culprit();
+            let reader = self.subject.instruction(site.instruction).inst_ref();
             let note = format!("source {} of {reader} fails for the same reason", site.position);
             self.findings[index].details.notes.push(note);
         }
@@ -235,7 +235,7 @@ impl<'a> Sources<'a> {
 
     fn mismatch(&self, site: Site, expected: String, actual: String) -> Diagnostic {
         let subject = self.subject;
-        let reader = subject.instruction(site.instruction).culprit();
+        let reader = subject.instruction(site.instruction).inst_ref();
         let message = format!(
             "source {} of {reader} should get {expected}, but gets {actual}",
             site.position

@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::matching::match_operations;
 use super::wanted::UseDef;
-use crate::analysis::wiring::Wiring;
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
 use crate::model::array::Array;
 use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::{Instruction, Program};
 
-pub struct Subject<'a> {
+pub struct CheckInput<'a> {
     pub kernel: &'a Kernel,
     pub array: &'a Array,
     pub program: &'a Program,
@@ -22,7 +22,7 @@ pub struct Subject<'a> {
     macs: FxHashMap<(Tile, Cycle), &'a Operation>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> CheckInput<'a> {
     pub fn new(kernel: &'a Kernel, array: &'a Array, program: &'a Program) -> Self {
         let (operations, use_def) = (match_operations(kernel, program), UseDef::of(kernel));
         let macs = kernel.placed().filter(|(op, _)| op.is_mac());
@@ -36,8 +36,8 @@ impl<'a> Subject<'a> {
     }
 
     /// With each instruction writing in the last cycle of the kernel's latency.
-    pub fn wiring(&self) -> Wiring {
-        Wiring::new(self.program, |index, _, _| self.latency(index) - 1)
+    pub fn reaching_defs(&self) -> ReachingDefs {
+        ReachingDefs::new(self.program, |index, _, _| self.latency(index) - 1)
     }
 
     pub fn instruction(&self, index: usize) -> &'a Instruction {
@@ -51,14 +51,14 @@ impl<'a> Subject<'a> {
 
     /// An error that reads "`<the instruction>` `<predicate>`", at the instruction's MLIR line.
     pub fn finding(&self, index: usize, predicate: &str) -> Diagnostic {
-        self.finding_in_words(index, format!("{} {predicate}", self.instruction(index).culprit()))
+        self.finding_in_words(index, format!("{} {predicate}", self.instruction(index).inst_ref()))
     }
 
     pub fn finding_in_words(&self, index: usize, message: String) -> Diagnostic {
         let made_for = || self.kernel.operation(self.instruction(index).origin?);
         let op = self.likely_operation(index).or_else(made_for);
         let mut finding = self.kernel.error_at(op.map_or(self.kernel.span, |op| op.span), message);
-        finding.details.instruction = Some(self.instruction(index).culprit());
+        finding.details.instruction = Some(self.instruction(index).inst_ref());
         finding
     }
 
@@ -86,9 +86,9 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// [`Subject::finding`], or without a kernel the same words with no line to point at.
+/// [`CheckInput::finding`], or without a kernel the same words with no line to point at.
 pub fn finding(
-    subject: Option<&Subject>,
+    subject: Option<&CheckInput>,
     program: &Program,
     index: usize,
     predicate: &str,
@@ -96,16 +96,16 @@ pub fn finding(
     if let Some(subject) = subject {
         return subject.finding(index, predicate);
     }
-    let culprit = program.instructions[index].culprit();
-    let mut finding = Diagnostic::error(format!("{culprit} {predicate}"));
-    finding.details.instruction = Some(culprit);
+    let inst_ref = program.instructions[index].inst_ref();
+    let mut finding = Diagnostic::error(format!("{inst_ref} {predicate}"));
+    finding.details.instruction = Some(inst_ref);
     finding
 }
 
 /// An error about the program as a whole.
-pub fn overall_finding(subject: Option<&Subject>, message: String) -> Diagnostic {
+pub fn overall_finding(subject: Option<&CheckInput>, message: String) -> Diagnostic {
     match subject {
-        Some(Subject { kernel, .. }) => kernel.error_at(kernel.span, message),
+        Some(CheckInput { kernel, .. }) => kernel.error_at(kernel.span, message),
         None => Diagnostic::error(message),
     }
 }

@@ -1,8 +1,8 @@
 //! Follows a source back through moves to the instruction whose result it holds, once every
 //! instruction is firing. Each move is followed once, however many sources lie behind it.
 
-use super::Subject;
-use crate::analysis::wiring::{Wiring, Write};
+use super::CheckInput;
+use crate::analysis::reaching_defs::{ReachingDefs, Write};
 use crate::base::grid::{Cycle, Place};
 use crate::model::program::{Colour, Instruction, Program};
 
@@ -62,7 +62,7 @@ pub struct Trace {
 
 pub struct Tracer<'a> {
     pub program: &'a Program,
-    pub wiring: Wiring,
+    pub reaching_defs: ReachingDefs,
     /// For each instruction, whether it is a move from a place.
     is_move: Vec<bool>,
     /// For each move, what its first read gets.
@@ -72,8 +72,8 @@ pub struct Tracer<'a> {
 }
 
 /// For a program without a kernel: operations take their stated latency, and moves one cycle.
-pub fn stated_wiring(program: &Program) -> Wiring {
-    Wiring::new(program, |index, _, _| stated_latency(program, index) - 1)
+pub fn stated_reaching_defs(program: &Program) -> ReachingDefs {
+    ReachingDefs::new(program, |index, _, _| stated_latency(program, index) - 1)
 }
 
 pub fn stated_latency(program: &Program, index: usize) -> Cycle {
@@ -82,7 +82,11 @@ pub fn stated_latency(program: &Program, index: usize) -> Cycle {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(program: &'a Program, subject: Option<&Subject>, wiring: Wiring) -> Self {
+    pub fn new(
+        program: &'a Program,
+        subject: Option<&CheckInput>,
+        reaching_defs: ReachingDefs,
+    ) -> Self {
         let moves = program.instructions.iter().enumerate().map(|(index, instruction)| {
             let is_operation = subject.is_some_and(|subject| subject.operations[index].is_some());
             !is_operation
@@ -92,8 +96,13 @@ impl<'a> Tracer<'a> {
         // A move that is met again before its own trace is known lies on a circle.
         let unknown = Trace { origin: Origin::Circle, settles_in: 0 };
         let carried = vec![unknown; program.instructions.len()];
-        let mut tracer =
-            Self { program, wiring, is_move: moves.collect(), carried, upstream_first: Vec::new() };
+        let mut tracer = Self {
+            program,
+            reaching_defs,
+            is_move: moves.collect(),
+            carried,
+            upstream_first: Vec::new(),
+        };
         tracer.follow_moves();
         tracer
     }
@@ -105,7 +114,7 @@ impl<'a> Tracer<'a> {
             while let Some(mov) = next.filter(|&index| self.is_move[index] && !is_met[index]) {
                 is_met[mov] = true;
                 pending.push(mov);
-                next = self.wiring.supply(mov, 0).map(|(group, _)| group[0].instruction);
+                next = self.reaching_defs.supply(mov, 0).map(|(group, _)| group[0].instruction);
             }
             while let Some(read) = pending.pop().and_then(|mov| self.read(mov, 0)) {
                 self.carried[read.instruction] = self.steady(read);
@@ -153,12 +162,12 @@ impl<'a> Tracer<'a> {
     /// The writes that a read can see, latest first. The earliest of a slot speaks for its rivals.
     pub fn reaching(&self, read: Read) -> impl Iterator<Item = Passage> {
         let tile = self.program.instructions[read.instruction].tile;
-        let groups = self.wiring.reaching(read.colour, tile, read.place, read.time);
+        let groups = self.reaching_defs.reaching(read.colour, tile, read.place, read.time);
         groups.map(|(group, at)| Passage { write: group[0], at })
     }
 
     pub fn latest(&self, read: Read) -> Option<Passage> {
-        let (group, age) = self.wiring.supply(read.instruction, read.position)?;
+        let (group, age) = self.reaching_defs.supply(read.instruction, read.position)?;
         Some(Passage { write: group[0], at: read.time - age })
     }
 

@@ -6,14 +6,14 @@ use crate::model::kernel::{Kernel, OpId, Operation, Role, Use};
 
 /// A result of a placed operation, from this iteration or an earlier one.
 #[derive(Clone, Copy)]
-pub struct Wanted<'a> {
+pub struct ExpectedValue<'a> {
     pub producer: &'a Operation,
     pub result: u32,
     /// How many iterations before the consumer's it is made: 1 on a back edge.
     pub distance: i64,
 }
 
-impl Wanted<'_> {
+impl ExpectedValue<'_> {
     fn is_handed_on(self) -> bool {
         self.producer.handed_on(self.result).is_some()
     }
@@ -23,7 +23,7 @@ impl Wanted<'_> {
     }
 }
 
-impl PartialEq for Wanted<'_> {
+impl PartialEq for ExpectedValue<'_> {
     fn eq(&self, other: &Self) -> bool {
         let key = |wanted: &Self| (wanted.producer.id, wanted.result, wanted.distance);
         key(self) == key(other)
@@ -35,7 +35,7 @@ pub struct UseDef<'a> {
     /// What each `reserve` stands for, unless several `ctrl_mov`s claim it.
     reserves: FxHashMap<OpId, Option<&'a Use>>,
     /// What each `mac` hands on, traced back to the operation that computes it.
-    handed_on: FxHashMap<OpId, Result<Wanted<'a>, Untraceable>>,
+    handed_on: FxHashMap<OpId, Result<ExpectedValue<'a>, Untraceable>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +72,7 @@ impl<'a> UseDef<'a> {
             chain.push((mac.id, input.map_or(0, |input| input.distance)));
             match input {
                 Some(input) if input.is_handed_on() => mac = input.producer,
-                Some(input) => break Ok(Wanted { distance: 0, ..input }),
+                Some(input) => break Ok(ExpectedValue { distance: 0, ..input }),
                 None => break Err(Untraceable::Unstated),
             }
         };
@@ -83,7 +83,7 @@ impl<'a> UseDef<'a> {
     }
 
     /// `None` if the kernel itself does not say.
-    pub fn wanted(&self, operand: &'a Use) -> Option<Wanted<'a>> {
+    pub fn wanted(&self, operand: &'a Use) -> Option<ExpectedValue<'a>> {
         let named = self.named(operand)?;
         match named.is_handed_on() {
             true => Some(self.handed_on[&named.producer.id].ok()?.earlier(named.distance)),
@@ -103,7 +103,7 @@ impl<'a> UseDef<'a> {
     }
 
     /// The result that the operand names, through moves and back edges.
-    fn named(&self, mut operand: &'a Use) -> Option<Wanted<'a>> {
+    fn named(&self, mut operand: &'a Use) -> Option<ExpectedValue<'a>> {
         // The mapper puts one move between two placed operations. Hand-written MLIR may chain a few.
         const LONGEST_CHAIN: usize = 16;
         let mut distance = 0;
@@ -112,7 +112,7 @@ impl<'a> UseDef<'a> {
             let producer = self.kernel.operation(value.op)?;
             operand = match &producer.role {
                 Role::Placed(_) => {
-                    return Some(Wanted { producer, result: value.result, distance });
+                    return Some(ExpectedValue { producer, result: value.result, distance });
                 }
                 Role::DataMove(_) => producer.operands.first()?,
                 Role::Reserve => {
@@ -125,7 +125,7 @@ impl<'a> UseDef<'a> {
         None
     }
 
-    pub fn describe(&self, wanted: Wanted) -> String {
+    pub fn describe(&self, wanted: ExpectedValue) -> String {
         self.kernel.describe_result(wanted.producer, wanted.result)
             + &iteration_in_words(wanted.distance)
     }

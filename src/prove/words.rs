@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use super::trace::{Origin, Read, Tracer};
 use super::{Proof, REGENERATE};
-use crate::analysis::wiring::Write;
+use crate::analysis::reaching_defs::Write;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::model::program::Colour;
@@ -52,11 +52,11 @@ struct Taken {
 
 /// For each group of writes, who first takes it from a link.
 fn takers(tracer: &Tracer) -> Vec<Option<Taken>> {
-    let mut takers = vec![None::<Taken>; tracer.wiring.groups().len()];
+    let mut takers = vec![None::<Taken>; tracer.reaching_defs.groups().len()];
     for (reader, instruction) in tracer.program.instructions.iter().enumerate() {
         for (position, read) in tracer.reads(reader).filter(|(_, read)| !read.place.is_storage()) {
             let Some(passage) = tracer.latest(read) else { continue };
-            let time = tracer.wiring.first_taken(instruction, position);
+            let time = tracer.reaching_defs.first_taken(instruction, position);
             let taker = &mut takers[passage.write.group];
             if taker.is_none_or(|earliest| time < earliest.time) {
                 *taker = Some(Taken { reader, time, wait: read.time - passage.at });
@@ -68,7 +68,7 @@ fn takers(tracer: &Tracer) -> Vec<Option<Taken>> {
 
 /// The writes to a port that the neighbour never reads.
 pub fn unread_words(proof: &Proof) -> Vec<Write> {
-    let groups = proof.tracer.wiring.groups().zip(takers(proof.tracer));
+    let groups = proof.tracer.reaching_defs.groups().zip(takers(proof.tracer));
     let unread = groups.filter(|(group, taker)| !group[0].place.is_storage() && taker.is_none());
     unread.map(|(group, _)| group[0]).collect()
 }
@@ -76,7 +76,7 @@ pub fn unread_words(proof: &Proof) -> Vec<Write> {
 pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     let takers = takers(proof.tracer);
     let ends = LooseEnds { proof, needed: OnceCell::new() };
-    for (group, &taker) in proof.tracer.wiring.groups().zip(&takers) {
+    for (group, &taker) in proof.tracer.reaching_defs.groups().zip(&takers) {
         findings.extend(ends.sending_fault(group, taker));
     }
     for (index, _) in proof.instructions() {
@@ -110,9 +110,9 @@ fn needed(proof: &Proof) -> Vec<bool> {
     let mut is_needed: Vec<_> =
         proof.instructions().map(|(index, _)| is_operation(proof, index)).collect();
     let mut pending: Vec<_> = (0..is_needed.len()).filter(|&index| is_needed[index]).collect();
-    let mut is_reached = vec![false; tracer.wiring.groups().len()];
+    let mut is_reached = vec![false; tracer.reaching_defs.groups().len()];
     while let Some(reader) = pending.pop() {
-        for (group, _) in tracer.wiring.supplies(reader).flatten() {
+        for (group, _) in tracer.reaching_defs.supplies(reader).flatten() {
             if std::mem::replace(&mut is_reached[group[0].group], true) {
                 continue;
             }
@@ -182,7 +182,7 @@ impl LooseEnds<'_> {
             let predicate = format!(
                 "sends a word {port} {}, and {} sends it {}",
                 in_colour(other.colour),
-                proof.instruction(first.instruction).culprit(),
+                proof.instruction(first.instruction).inst_ref(),
                 in_colour(first.colour)
             );
             let help = "a link carries one word a slot: give both the same `color`";
@@ -190,7 +190,7 @@ impl LooseEnds<'_> {
         }
         let due = |write: &Write| write.time + self.grace(write.instruction) + wait;
         let lost = group.iter().find(|write| due(write) < time)?;
-        let (due, reader) = (due(lost), proof.instruction(reader).culprit());
+        let (due, reader) = (due(lost), proof.instruction(reader).inst_ref());
         let predicate = format!("sends a word {port} that is not read at cycle {due}");
         let finding = proof.finding(lost.instruction, &predicate);
         Some(
@@ -220,7 +220,8 @@ impl LooseEnds<'_> {
         let (word, sender) = (passage.write, proof.instruction(passage.write.instruction));
         if word.colour != read.colour {
             let (taken, sent) = (in_colour(read.colour), in_colour(word.colour));
-            let predicate = format!("reads {place} {taken}, and {} sends {sent}", sender.culprit());
+            let predicate =
+                format!("reads {place} {taken}, and {} sends {sent}", sender.inst_ref());
             let help = "give both ends of the link the same `color`";
             return Some(proof.finding(index, &predicate).help(help));
         }
@@ -252,7 +253,7 @@ fn check_depth(
     depth: i64,
     findings: &mut Vec<Diagnostic>,
 ) {
-    let groups = proof.tracer.wiring.groups().zip(takers);
+    let groups = proof.tracer.reaching_defs.groups().zip(takers);
     let mut words: Vec<_> =
         groups.filter_map(|(group, &taker)| Some((group[0], taker?.wait))).collect();
     let queue = |word: &Write| (word.tile.row_major(), word.place, word.colour);

@@ -20,7 +20,7 @@ pub const MEMORY_ORDER: &str = "the mapper ignores dependences through memory: c
 pub fn about(kernel: &Kernel, step: &Step, message: String) -> Diagnostic {
     let op = step.op.or_else(|| kernel.operation(step.instruction.origin?));
     let mut finding = kernel.error_at(op.map_or(kernel.span, |op| op.span), message);
-    finding.details.instruction = Some(step.instruction.culprit());
+    finding.details.instruction = Some(step.instruction.inst_ref());
     finding
 }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::memory;
-use crate::analysis::wiring::Wiring;
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::diagnostic::Diagnostic;
 use crate::model::program::Program;
 use crate::write::{Format, Printer};
@@ -32,7 +32,7 @@ enum Content {
 pub struct Output<'a> {
     pub program: &'a Program,
     /// The program's, if that is at hand.
-    pub wiring: Option<&'a Wiring>,
+    pub reaching_defs: Option<&'a ReachingDefs>,
     /// The text of the memory file, where arrays are bound.
     pub memory: Option<&'a str>,
     pub folder: &'a Path,
@@ -48,8 +48,8 @@ impl Output<'_> {
 /// Each folder is at or below `root`. Runs that share a root take turns.
 pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic> {
     let mut staged = Vec::new();
-    for Output { program, wiring, memory, folder } in outputs {
-        staged.extend(stage_program(&Printer::new(program, *wiring), folder)?);
+    for Output { program, reaching_defs, memory, folder } in outputs {
+        staged.extend(stage_program(&Printer::new(program, *reaching_defs), folder)?);
         if let Some(text) = memory {
             staged.push(stage(folder.join(memory::FILE_NAME), |sink| {
                 sink.write_all(text.as_bytes())

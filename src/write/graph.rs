@@ -3,7 +3,7 @@
 use std::io;
 
 use super::Out;
-use crate::analysis::wiring::Wiring;
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::grid::{Cycle, Tile};
 use crate::model::program::{Instruction, Program};
 
@@ -23,10 +23,10 @@ struct Node<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(program: &'a Program, wiring: &Wiring) -> Self {
+    pub fn of(program: &'a Program, reaching_defs: &ReachingDefs) -> Self {
         let mut edges = Vec::with_capacity(program.instructions.len());
         for (index, reader) in program.instructions.iter().enumerate() {
-            let writes = wiring.supplies(index).flatten().flat_map(|(group, _)| group);
+            let writes = reaching_defs.supplies(index).flatten().flat_map(|(group, _)| group);
             edges.extend(
                 writes.map(|write| (program.instructions[write.instruction].id, reader.id)),
             );
@@ -110,6 +110,6 @@ mod tests {
         let elastic = Machine { is_elastic: true, ..Machine::default() };
         let program = Program::parse("p.yaml", &yaml).unwrap().for_machine(elastic.into());
 
-        assert_eq!(Graph::of(&program, &Wiring::of(&program)).edges, [(1, 3), (2, 4)]);
+        assert_eq!(Graph::of(&program, &ReachingDefs::of(&program)).edges, [(1, 3), (2, 4)]);
     }
 }

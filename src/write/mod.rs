@@ -13,7 +13,7 @@ pub mod memory;
 use std::cell::OnceCell;
 use std::io::{self, Write};
 
-use crate::analysis::wiring::Wiring;
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::grid::Place;
 use crate::model::program::{Operand, OperandKind, Program};
 
@@ -48,21 +48,21 @@ impl Format {
 /// Prints one program, and builds its graph once for both formats that need it.
 pub struct Printer<'a> {
     program: &'a Program,
-    wiring: Option<&'a Wiring>,
+    reaching_defs: Option<&'a ReachingDefs>,
     graph: OnceCell<graph::Graph<'a>>,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(program: &'a Program, wiring: Option<&'a Wiring>) -> Self {
-        Self { program, wiring, graph: OnceCell::new() }
+    pub fn new(program: &'a Program, reaching_defs: Option<&'a ReachingDefs>) -> Self {
+        Self { program, reaching_defs, graph: OnceCell::new() }
     }
 
     pub fn print(&self, format: Format, sink: &mut dyn Write) -> io::Result<()> {
         let out = &mut Out { buffer: Vec::with_capacity(Out::CHUNK / 4), sink };
         let graph = || {
-            self.graph.get_or_init(|| match self.wiring {
-                Some(wiring) => graph::Graph::of(self.program, wiring),
-                None => graph::Graph::of(self.program, &Wiring::of(self.program)),
+            self.graph.get_or_init(|| match self.reaching_defs {
+                Some(reaching_defs) => graph::Graph::of(self.program, reaching_defs),
+                None => graph::Graph::of(self.program, &ReachingDefs::of(self.program)),
             })
         };
         match format {

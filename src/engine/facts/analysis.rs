@@ -2,23 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::instructions::Scene;
+use super::instructions::ProgramFacts;
 use super::{Loader, put};
 use crate::model::program::Instruction;
 
 pub const LOADERS: &[Loader<()>] = &[
-    ("rec_mii", |setting, _, sink| {
-        setting.kernel.least_ii.by_recurrence.into_iter().for_each(|ii| put!(sink, ii))
+    ("rec_mii", |context, _, sink| {
+        context.kernel.least_ii.by_recurrence.into_iter().for_each(|ii| put!(sink, ii))
     }),
-    ("res_mii", |setting, _, sink| {
-        setting.kernel.least_ii.by_resources.into_iter().for_each(|ii| put!(sink, ii))
+    ("res_mii", |context, _, sink| {
+        context.kernel.least_ii.by_resources.into_iter().for_each(|ii| put!(sink, ii))
     }),
 ];
 
-pub fn program_loaders<'a>() -> [Loader<Scene<'a>>; 1] {
+pub fn program_loaders<'a>() -> [Loader<ProgramFacts<'a>>; 1] {
     [
         // Rules can put values in order only in quadratic time.
-        ("stretch", |_, Scene { program, .. }, sink| {
+        ("stretch", |_, ProgramFacts { program, .. }, sink| {
             let events = |&Instruction { time, latency, .. }: &Instruction| {
                 [time, time + latency - 1, time + latency].map(|cycle| cycle % program.ii)
             };

@@ -1,6 +1,6 @@
 //! The facts of `rules/program/array.dl`, and those of `machine.dl` that no file states.
 
-use super::{Loader, Setting, Sink, put};
+use super::{Context, Loader, Sink, put};
 use crate::base::grid::{Place, Tile};
 use crate::model::architecture::Hardware;
 use crate::model::kernel::Resource;
@@ -10,17 +10,17 @@ use crate::model::machine::MOVES;
 const LISTED_REGISTERS: i64 = 1 << 10;
 
 pub const LOADERS: &[Loader<()>] = &[
-    ("position", |setting, _, sink| {
-        setting
+    ("position", |context, _, sink| {
+        context
             .array
             .tiles()
             .for_each(|tile| put!(sink, tile, i64::from(tile.x), i64::from(tile.y)));
     }),
     ("register", registers),
-    ("port", |setting, _, sink| {
-        setting.machine.ports().for_each(|port| put!(sink, Place::Port(port)))
+    ("port", |context, _, sink| {
+        context.machine.ports().for_each(|port| put!(sink, Place::Port(port)))
     }),
-    ("unit", |Setting { array, .. }, _, sink| {
+    ("unit", |Context { array, .. }, _, sink| {
         for tile in array.tiles() {
             array
                 .units(tile)
@@ -29,7 +29,7 @@ pub const LOADERS: &[Loader<()>] = &[
                 .for_each(|name| put!(sink, tile, name.as_str()));
         }
     }),
-    ("neighbour", |Setting { array, machine, .. }, _, sink| {
+    ("neighbour", |Context { array, machine, .. }, _, sink| {
         let around = |tile: Tile| {
             machine.ports().filter_map(move |port| Some((tile, port, array.neighbour(tile, port)?)))
         };
@@ -38,21 +38,21 @@ pub const LOADERS: &[Loader<()>] = &[
             .flat_map(around)
             .for_each(|(tile, port, other)| put!(sink, tile, Place::Port(port), other));
     }),
-    ("register_file", |Setting { array, .. }, _, sink| {
+    ("register_file", |Context { array, .. }, _, sink| {
         array.tiles().for_each(|tile| put!(sink, tile, array.registers(tile)));
     }),
-    ("tile_memory", |Setting { array, .. }, _, sink| {
+    ("tile_memory", |Context { array, .. }, _, sink| {
         if let Some(words) = array.hardware.local_memory {
             array.tiles().for_each(|tile| put!(sink, tile, words));
         }
     }),
-    ("control_memory", |setting, _, sink| put!(sink, setting.array.control_memory)),
-    ("grid", |Setting { array, .. }, _, sink| {
+    ("control_memory", |context, _, sink| put!(sink, context.array.control_memory)),
+    ("grid", |Context { array, .. }, _, sink| {
         put!(sink, i64::from(array.columns), i64::from(array.rows))
     }),
-    ("built_with", |setting, _, sink| {
+    ("built_with", |context, _, sink| {
         let Hardware { columns, rows, control_memory: slots, registers, .. } =
-            setting.array.hardware;
+            context.array.hardware;
         for (what, count) in
             [("columns", columns), ("rows", rows), ("slots", slots), ("registers", registers)]
         {
@@ -61,13 +61,13 @@ pub const LOADERS: &[Loader<()>] = &[
             }
         }
     }),
-    ("array_in_words", |setting, _, sink| put!(sink, setting.array.describe().as_str())),
-    ("has_target", |setting, _, sink| {
-        if setting.machine.is_target {
+    ("array_in_words", |context, _, sink| put!(sink, context.array.describe().as_str())),
+    ("has_target", |context, _, sink| {
+        if context.machine.is_target {
             put!(sink);
         }
     }),
-    ("offered", |Setting { machine, .. }, _, sink| {
+    ("offered", |Context { machine, .. }, _, sink| {
         let stated =
             machine.opcodes.iter().map(|(name, opcode)| (name.as_str(), opcode.meaning.as_str()));
         let moves = MOVES.into_iter().chain(machine.move_opcodes.iter().map(String::as_str));
@@ -77,7 +77,7 @@ pub const LOADERS: &[Loader<()>] = &[
     }),
 ];
 
-fn registers(Setting { kernel, array, .. }: &Setting, _: &(), sink: &mut Sink) {
+fn registers(Context { kernel, array, .. }: &Context, _: &(), sink: &mut Sink) {
     let count = array.tiles().map(|tile| array.registers(tile)).max().unwrap_or(0);
     let steps = kernel.operations.iter().filter_map(|op| op.route()).flatten();
     let used = steps.filter_map(|step| match step.resource {

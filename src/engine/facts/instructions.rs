@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::operations::signatures;
-use super::{Loader, Setting, Sink, put};
+use super::{Context, Loader, Sink, put};
 use crate::analysis::flow::Flow;
 use crate::base::grid::Place;
 use crate::datalog::term::Tree;
@@ -25,17 +25,17 @@ pub enum Role {
 }
 
 /// A program, as the rules are to see it.
-pub struct Scene<'a> {
+pub struct ProgramFacts<'a> {
     pub program: &'a Program,
     /// Distinct, though those of a foreign program may not be.
     pub ids: Vec<i64>,
     pub roles: Vec<Role>,
     /// The sources that go wrong where latencies are ignored.
-    pub hasty_reads: Vec<(usize, usize)>,
+    pub latency_hazards: Vec<(usize, usize)>,
     flow: OnceCell<Cow<'a, Flow>>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> ProgramFacts<'a> {
     /// Without `flow`, the program's own counts.
     pub fn new(program: &'a Program, roles: Vec<Role>, flow: Option<&'a Flow>) -> Self {
         let stated = program.instructions.iter().map(|instruction| instruction.id);
@@ -45,7 +45,7 @@ impl<'a> Scene<'a> {
         let ids =
             stated.filter_map(|id| if seen.insert(id) { Some(id) } else { spare.next() }).collect();
         let flow = flow.map_or_else(OnceCell::new, |flow| Cow::Borrowed(flow).into());
-        Self { program, ids, roles, hasty_reads: Vec::new(), flow }
+        Self { program, ids, roles, latency_hazards: Vec::new(), flow }
     }
 
     fn each(&self) -> impl Iterator<Item = (i64, &'a Instruction)> {
@@ -78,7 +78,7 @@ impl<'a> Scene<'a> {
 }
 
 /// These add to relations that the array fills too, so their rows stay when the program changes.
-pub fn lasting_loaders<'a>() -> [Loader<Scene<'a>>; 1] {
+pub fn lasting_loaders<'a>() -> [Loader<ProgramFacts<'a>>; 1] {
     [("register", |_, scene, sink| {
         for number in scene
             .each()
@@ -90,7 +90,7 @@ pub fn lasting_loaders<'a>() -> [Loader<Scene<'a>>; 1] {
     })]
 }
 
-pub fn loaders<'a>() -> [Loader<Scene<'a>>; 25] {
+pub fn loaders<'a>() -> [Loader<ProgramFacts<'a>>; 25] {
     [
         ("instruction", |_, scene, sink| {
             for ((id, instruction), role) in scene.each().zip(&scene.roles) {
@@ -109,10 +109,10 @@ pub fn loaders<'a>() -> [Loader<Scene<'a>>; 25] {
                 source.place().into_iter().for_each(|place| put!(sink, id, position, place));
             }
         }),
-        ("literal", |setting, scene, sink| {
+        ("literal", |context, scene, sink| {
             for (id, position, source) in scene.sources() {
                 let value = source.literal().and_then(|literal| {
-                    setting.bindings.value_of(literal).unwrap_or(literal).as_integer()
+                    context.bindings.value_of(literal).unwrap_or(literal).as_integer()
                 });
                 value.into_iter().for_each(|value| put!(sink, id, position, value));
             }
@@ -136,7 +136,7 @@ pub fn loaders<'a>() -> [Loader<Scene<'a>>; 25] {
         }),
         ("program_ii", |_, scene, sink| put!(sink, scene.program.ii)),
         ("reaches", |_, scene, sink| {
-            let Scene { program, ids, .. } = scene;
+            let ProgramFacts { program, ids, .. } = scene;
             for (reader, position, supply) in
                 scene.flow.get_or_init(|| Cow::Owned(Flow::of(program))).reads()
             {
@@ -145,10 +145,10 @@ pub fn loaders<'a>() -> [Loader<Scene<'a>>; 25] {
                 put!(sink, writer, place, ids[reader], position, supply.distance, wait);
             }
         }),
-        ("copies", |setting, scene, sink| {
+        ("copies", |context, scene, sink| {
             scene
                 .each()
-                .filter(|(_, instruction)| setting.machine.is_move(&instruction.opcode))
+                .filter(|(_, instruction)| context.machine.is_move(&instruction.opcode))
                 .for_each(|(id, _)| put!(sink, id));
         }),
         ("performs", |_, scene, sink| scene.performers().for_each(|(id, op)| put!(sink, id, op))),
@@ -214,7 +214,7 @@ pub fn loaders<'a>() -> [Loader<Scene<'a>>; 25] {
         }),
         ("needs_latency", |_, scene, sink| {
             scene
-                .hasty_reads
+                .latency_hazards
                 .iter()
                 .for_each(|&(index, position)| put!(sink, scene.ids[index], position));
         }),
@@ -223,10 +223,10 @@ pub fn loaders<'a>() -> [Loader<Scene<'a>>; 25] {
 }
 
 /// The term of each operation's instruction.
-fn computes(setting: &Setting, scene: &Scene, sink: &mut Sink) {
+fn computes(context: &Context, scene: &ProgramFacts, sink: &mut Sink) {
     let ids: FxHashMap<_, _> = scene.performers().map(|(id, op)| (op, id)).collect();
-    for (op, signature) in signatures(setting) {
-        let term: Tree = Spelling::of(setting, op).term(signature);
+    for (op, signature) in signatures(context) {
+        let term: Tree = Spelling::of(context, op).term(signature);
         ids.get(&op.id).into_iter().for_each(|&id| put!(sink, id, &term));
     }
 }

@@ -4,7 +4,7 @@
 //! words: a narrow source is extended where its upper bits would matter, and an address has
 //! its strides.
 
-use super::Setting;
+use super::Context;
 use crate::datalog::term::Tree;
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
@@ -13,7 +13,7 @@ use crate::model::signature::{Formula, Signature};
 use crate::model::word::Scalar;
 
 pub struct Spelling<'a> {
-    setting: &'a Setting<'a>,
+    context: &'a Context<'a>,
     op: &'a Operation,
     /// An integer literal is its value, and any other source is its position.
     leaves: Vec<Tree>,
@@ -24,19 +24,19 @@ fn apply(name: &str, arguments: impl IntoIterator<Item = Tree>) -> Tree {
 }
 
 impl<'a> Spelling<'a> {
-    pub fn of(setting: &'a Setting<'a>, op: &'a Operation) -> Self {
+    pub fn of(context: &'a Context<'a>, op: &'a Operation) -> Self {
         let leaf = |(position, input)| match input {
             Input::Literal(folded) => {
-                literal(setting, &folded.literal).unwrap_or(Tree::Source(position))
+                literal(context, &folded.literal).unwrap_or(Tree::Source(position))
             }
             Input::Operand(..) => Tree::Source(position),
         };
-        Self { setting, op, leaves: op.inputs().enumerate().map(leaf).collect() }
+        Self { context, op, leaves: op.inputs().enumerate().map(leaf).collect() }
     }
 
     pub fn term(&self, signature: Option<&Signature>) -> Tree {
         let is_spelt = |signature: &&Signature| {
-            self.setting.machine.is_target
+            self.context.machine.is_target
                 && signature.body.is_none()
                 && signature.sources.len() == self.leaves.len()
         };
@@ -59,9 +59,9 @@ impl<'a> Spelling<'a> {
     }
 }
 
-fn literal(setting: &Setting, literal: &Literal) -> Option<Tree> {
-    let value = setting.written(literal).as_ref().unwrap_or(literal).as_integer()?;
-    Some(Tree::Literal(if setting.machine.is_target { (value as i32).into() } else { value }))
+fn literal(context: &Context, literal: &Literal) -> Option<Tree> {
+    let value = context.written(literal).as_ref().unwrap_or(literal).as_integer()?;
+    Some(Tree::Literal(if context.machine.is_target { (value as i32).into() } else { value }))
 }
 
 fn on_words(signature: &Signature, sources: Vec<Tree>) -> Tree {

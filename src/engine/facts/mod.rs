@@ -19,7 +19,7 @@ use crate::model::kernel::{Kernel, OpId};
 use crate::model::machine::Machine;
 
 /// What stays the same while a unit goes through the stages.
-pub struct Setting<'a> {
+pub struct Context<'a> {
     pub kernel: &'a Kernel,
     pub array: &'a Array,
     pub machine: std::sync::Arc<Machine>,
@@ -29,7 +29,7 @@ pub struct Setting<'a> {
 }
 
 /// A relation's name, and what fills it from a `T`.
-pub type Loader<T> = (&'static str, fn(&Setting, &T, &mut Sink));
+pub type Loader<T> = (&'static str, fn(&Context, &T, &mut Sink));
 
 /// Collects the rows of one relation.
 pub struct Sink<'a> {

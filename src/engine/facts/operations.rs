@@ -1,6 +1,6 @@
 //! The facts of `rules/program/operations.dl`.
 
-use super::{Loader, Setting, Sink, put};
+use super::{Context, Loader, Sink, put};
 use crate::analysis::addresses;
 use crate::analysis::dataflow::Dataflow;
 use crate::analysis::validity::{Miscompile, Validity};
@@ -12,16 +12,16 @@ use crate::model::kernel::{Input, OpId, Operation};
 use crate::model::literal::Literal;
 use crate::model::signature::Signature;
 use crate::model::word::Scalar;
-use crate::read::mlir::typing::{describe_operations, foreign_type};
+use crate::read::mlir::typing::{foreign_type, infer_types};
 
 pub const LOADERS: &[Loader<()>] = &[
-    ("no_kernel", |setting, _, sink| {
-        if setting.kernel.is_absent() {
+    ("no_kernel", |context, _, sink| {
+        if context.kernel.is_absent() {
             put!(sink);
         }
     }),
-    ("means", |setting, _, sink| {
-        for (op, signature) in signatures(setting) {
+    ("means", |context, _, sink| {
+        for (op, signature) in signatures(context) {
             put!(
                 sink,
                 op.id,
@@ -29,55 +29,55 @@ pub const LOADERS: &[Loader<()>] = &[
             );
         }
     }),
-    ("takes", |setting, _, sink| {
-        for (op, position, produced) in operands::produced(setting.kernel) {
+    ("takes", |context, _, sink| {
+        for (op, position, produced) in operands::produced(context.kernel) {
             put!(sink, op, position, produced.value.op, produced.distance);
         }
     }),
-    ("folded", |setting, _, sink| {
-        for (op, position, literal) in literals(setting) {
-            let value = setting.written(literal).as_ref().unwrap_or(literal).as_integer();
+    ("folded", |context, _, sink| {
+        for (op, position, literal) in literals(context) {
+            let value = context.written(literal).as_ref().unwrap_or(literal).as_integer();
             value.into_iter().for_each(|value| put!(sink, op, position, value));
         }
     }),
-    ("folded_name", |setting, _, sink| {
-        for (op, position, literal) in literals(setting) {
+    ("folded_name", |context, _, sink| {
+        for (op, position, literal) in literals(context) {
             if let Literal::Name(name) = literal {
                 put!(sink, op, position, &**name);
             }
         }
     }),
-    ("configured", |setting, _, sink| {
-        for (op, folded, configured) in setting.kernel.configured() {
+    ("configured", |context, _, sink| {
+        for (op, folded, configured) in context.kernel.configured() {
             put!(sink, op.id, folded.position, configured.access.name(), &*configured.name);
         }
     }),
-    ("configured_offset", |setting, _, sink| {
-        for (op, _, configured) in setting.kernel.configured() {
+    ("configured_offset", |context, _, sink| {
+        for (op, _, configured) in context.kernel.configured() {
             for (index, &offset) in configured.offsets.iter().enumerate() {
                 put!(sink, op.id, index, offset);
             }
         }
     }),
-    ("source_type", |setting, _, sink| {
-        for (op, signature) in signatures(setting) {
+    ("source_type", |context, _, sink| {
+        for (op, signature) in signatures(context) {
             for (position, &scalar) in signature.iter().flat_map(|known| &known.sources).enumerate()
             {
                 put!(sink, op.id, position, kind(scalar), i64::from(scalar.width()));
             }
         }
     }),
-    ("result_type", |setting, _, sink| {
-        for (op, signature) in signatures(setting) {
+    ("result_type", |context, _, sink| {
+        for (op, signature) in signatures(context) {
             let first = signature.map(|known| known.results[0]);
             first
                 .into_iter()
                 .for_each(|scalar| put!(sink, op.id, kind(scalar), i64::from(scalar.width())));
         }
     }),
-    ("plain", |setting, _, sink| {
-        for (op, signature) in signatures(setting) {
-            let spelling = Spelling::of(setting, op);
+    ("plain", |context, _, sink| {
+        for (op, signature) in signatures(context) {
+            let spelling = Spelling::of(context, op);
             if let Tree::Apply(meaning, arguments) = spelling.term(signature)
                 && spelling.is_plain(&meaning, &arguments)
             {
@@ -86,41 +86,41 @@ pub const LOADERS: &[Loader<()>] = &[
         }
     }),
     ("implies_valid", implied_validity),
-    ("doubtful_offset", |setting, _, sink| {
+    ("doubtful_offset", |context, _, sink| {
         let is_doubtful = |part: &Signature| {
             part.address.as_ref().is_some_and(|address| address.has_suspect_constant)
         };
-        for (op, signature) in signatures(setting) {
+        for (op, signature) in signatures(context) {
             if signature.is_some_and(|signature| signature.plain_parts().any(is_doubtful)) {
                 put!(sink, op.id);
             }
         }
     }),
-    ("overflows_word", |setting, _, sink| {
-        let graph = graph(setting);
-        for Overflow { node, position, range } in width::overflows(&graph, &setting.bindings) {
+    ("overflows_word", |context, _, sink| {
+        let graph = graph(context);
+        for Overflow { node, position, range } in width::overflows(&graph, &context.bindings) {
             let signature = graph.nodes[node].signature();
             let kind = signature.map_or("", |signature| kind(signature.sources[position]));
             let [low, high] = [range.low, range.high].map(|end| end as i64);
             put!(sink, graph.nodes[node].op.id, position, kind, low, high);
         }
     }),
-    ("foreign_type", |setting, _, sink| {
-        for (op, _) in signatures(setting).filter(|(_, signature)| signature.is_none()) {
-            if let Some(name) = foreign_type(setting.kernel, op) {
+    ("foreign_type", |context, _, sink| {
+        for (op, _) in signatures(context).filter(|(_, signature)| signature.is_none()) {
+            if let Some(name) = foreign_type(context.kernel, op) {
                 put!(sink, op.id, name);
             }
         }
     }),
-    ("other_float", |setting, _, sink| {
-        for node in &graph(setting).nodes {
+    ("other_float", |context, _, sink| {
+        for node in &graph(context).nodes {
             if let Some(scalar) = width::other_float(node) {
                 put!(sink, node.op.id, scalar.to_string().as_str());
             }
         }
     }),
-    ("miscompiled", |setting, _, sink| {
-        let graph = graph(setting);
+    ("miscompiled", |context, _, sink| {
+        let graph = graph(context);
         let (node, sign) = match Validity::of(&graph).miscompile {
             None => return,
             Some(Miscompile::TwoValidSources(phi)) => (phi, "two valid sources"),
@@ -129,8 +129,8 @@ pub const LOADERS: &[Loader<()>] = &[
         };
         put!(sink, graph.nodes[node].op.id, sign);
     }),
-    ("may_see_two_valid", |setting, _, sink| {
-        let graph = graph(setting);
+    ("may_see_two_valid", |context, _, sink| {
+        let graph = graph(context);
         let validity = Validity::of(&graph);
         for phi in graph.nodes.iter().filter(|node| node.is_phi()) {
             if validity.may_overlap(&phi.sources) {
@@ -138,48 +138,48 @@ pub const LOADERS: &[Loader<()>] = &[
             }
         }
     }),
-    ("skips_repairs", |setting, _, sink| {
-        if setting.skips_repairs {
+    ("skips_repairs", |context, _, sink| {
+        if context.skips_repairs {
             put!(sink);
         }
     }),
-    ("bound_array", |Setting { bindings, .. }, _, sink| {
+    ("bound_array", |Context { bindings, .. }, _, sink| {
         for array in &bindings.arrays {
             put!(sink, array.name.as_str(), bindings.extent(array).start, array.length);
         }
     }),
-    ("same_array", |setting, _, sink| {
+    ("same_array", |context, _, sink| {
         let mut names: Vec<_> =
-            literals(setting).filter_map(|(_, _, literal)| literal.host_name()).collect();
+            literals(context).filter_map(|(_, _, literal)| literal.host_name()).collect();
         names.sort_unstable();
         names.dedup();
         for &name in &names {
-            let aliases = names.iter().filter(|other| setting.bindings.may_alias(name, other));
+            let aliases = names.iter().filter(|other| context.bindings.may_alias(name, other));
             aliases.for_each(|&other| put!(sink, name, other));
         }
     }),
-    ("mapped_as", |setting, _, sink| {
-        setting.kernel.placed().for_each(|(op, _)| put!(sink, op.id, op.plain_opcode()))
+    ("mapped_as", |context, _, sink| {
+        context.kernel.placed().for_each(|(op, _)| put!(sink, op.id, op.plain_opcode()))
     }),
-    ("may_need", |setting, _, sink| {
-        describe_operations(setting.kernel, None);
-        let accesses = addresses::accesses(setting.kernel);
+    ("may_need", |context, _, sink| {
+        infer_types(context.kernel, None);
+        let accesses = addresses::accesses(context.kernel);
         for store in accesses.iter().filter(|access| access.is_store) {
-            let loads = accesses.iter().filter(|load| load.may_need(store, &setting.bindings));
+            let loads = accesses.iter().filter(|load| load.may_need(store, &context.bindings));
             loads.for_each(|load| put!(sink, load.op, store.op));
         }
     }),
-    ("in_words", |Setting { kernel, .. }, _, sink| {
+    ("in_words", |Context { kernel, .. }, _, sink| {
         kernel.operations.iter().for_each(|op| put!(sink, op.id, kernel.describe(op).as_str()));
     }),
-    ("repairing", |setting, _, sink| {
-        if setting.is_repairing {
+    ("repairing", |context, _, sink| {
+        if context.is_repairing {
             put!(sink);
         }
     }),
 ];
 
-impl Setting<'_> {
+impl Context<'_> {
     /// What a literal of the kernel is written as, where that is something else.
     pub fn written(&self, literal: &Literal) -> Option<Literal> {
         self.machine.spelling(self.bindings.value_of(literal), literal)
@@ -188,22 +188,22 @@ impl Setting<'_> {
 
 /// The placed operations, each with its signature if that is known.
 pub fn signatures<'a>(
-    setting: &Setting<'a>,
+    context: &Context<'a>,
 ) -> impl Iterator<Item = (&'a Operation, Option<&'a Signature>)> + use<'a> {
-    let kernel = setting.kernel;
-    describe_operations(kernel, None);
+    let kernel = context.kernel;
+    infer_types(kernel, None);
     kernel.placed().map(|(op, _)| (op, kernel.signature(op.id)))
 }
 
-fn graph<'a>(setting: &Setting<'a>) -> Dataflow<'a> {
-    describe_operations(setting.kernel, None);
-    Dataflow::of(setting.kernel)
+fn graph<'a>(context: &Context<'a>) -> Dataflow<'a> {
+    infer_types(context.kernel, None);
+    Dataflow::of(context.kernel)
 }
 
 fn literals<'a>(
-    setting: &Setting<'a>,
+    context: &Context<'a>,
 ) -> impl Iterator<Item = (OpId, usize, &'a Literal)> + use<'a> {
-    setting.kernel.placed().flat_map(|(op, _)| {
+    context.kernel.placed().flat_map(|(op, _)| {
         op.inputs().enumerate().filter_map(|(position, input)| match input {
             Input::Literal(folded) => Some((op.id, position, &folded.literal)),
             Input::Operand(..) => None,
@@ -220,17 +220,17 @@ fn kind(scalar: Scalar) -> &'static str {
 }
 
 /// Only for the opcodes that ignore some validity, since the analysis is not free.
-fn implied_validity(setting: &Setting, _: &(), sink: &mut Sink) {
+fn implied_validity(context: &Context, _: &(), sink: &mut Sink) {
     let is_careless = |op: &Operation| {
-        let offered = setting.machine.opcodes.get(op.plain_opcode());
+        let offered = context.machine.opcodes.get(op.plain_opcode());
         op.operands.len() > 1 && offered.is_some_and(|opcode| !opcode.ignored_validity.is_empty())
     };
     let careless: Vec<_> =
-        signatures(setting).map(|(op, _)| op).filter(|op| is_careless(op)).collect();
+        signatures(context).map(|(op, _)| op).filter(|op| is_careless(op)).collect();
     if careless.is_empty() {
         return;
     }
-    let conditions = validity::Conditions::of(setting.kernel);
+    let conditions = validity::Conditions::of(context.kernel);
     for op in careless {
         let count = op.inputs().count();
         for (position, other) in

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::analysis::wiring::Wiring;
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::grid::{Direction, Place, Tile};
 use crate::model::program::{Colour, Instruction, OperandKind, Program};
 
@@ -119,7 +119,7 @@ pub fn outward(program: &Program, tile: Tile, place: Place) -> Option<Direction>
 
 /// By instruction, then by source. Each origin is passed on from move to move.
 fn origins(program: &Program, node_of: &FxHashMap<usize, usize>) -> Vec<Vec<BTreeSet<Origin>>> {
-    let wiring = Wiring::of(program);
+    let reaching_defs = ReachingDefs::of(program);
     let mut readers = vec![Vec::new(); program.instructions.len()];
     let mut waiting = Vec::new();
     for (instruction, reader) in program.instructions.iter().enumerate() {
@@ -136,7 +136,7 @@ fn origins(program: &Program, node_of: &FxHashMap<usize, usize>) -> Vec<Vec<BTre
                     Origin::Outside { x, y, port, colour: source.colour },
                 ));
             }
-            let Some((writes, age)) = wiring.supply(instruction, position) else { continue };
+            let Some((writes, age)) = reaching_defs.supply(instruction, position) else { continue };
             for write in writes.iter().take(MOST_ORIGINS) {
                 if !place.is_storage() && write.colour != source.colour {
                     let origin = Origin::Miscoloured { sent: write.colour, read: source.colour };

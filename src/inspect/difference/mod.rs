@@ -7,7 +7,7 @@ mod pairing;
 
 use std::collections::BTreeSet;
 
-use crate::base::diagnostic::Culprit;
+use crate::base::diagnostic::InstRef;
 use crate::base::grid::Tile;
 use crate::base::wording::joined;
 use crate::model::bindings::Bindings;
@@ -21,7 +21,7 @@ pub struct Difference {
     pub aspect: &'static str,
     /// Which source differs.
     pub position: Option<usize>,
-    pub instructions: [Option<Culprit>; 2],
+    pub instructions: [Option<InstRef>; 2],
     pub values: [String; 2],
 }
 
@@ -90,7 +90,7 @@ impl Comparison<'_> {
         let difference = |aspect, position, values| Difference {
             aspect,
             position,
-            instructions: instructions.map(|instruction| Some(instruction.culprit())),
+            instructions: instructions.map(|instruction| Some(instruction.inst_ref())),
             values,
         };
         let differing = aspects.into_iter().filter(|(_, [one, other])| one != other);
@@ -145,7 +145,7 @@ fn unpaired(nodes: [Option<&Node>; 2]) -> Difference {
     Difference {
         aspect: "presence",
         position: None,
-        instructions: nodes.map(|node| Some(node?.instruction.culprit())),
+        instructions: nodes.map(|node| Some(node?.instruction.inst_ref())),
         values: nodes.map(|node| node.map_or("nothing".into(), action)),
     }
 }

@@ -14,7 +14,7 @@ use crate::engine::Relations;
 use crate::model::kernel::{Input, Kernel, OpId, Operation, Placement, Role};
 use crate::model::program::{Instruction, Program};
 
-pub struct Narrator<'a> {
+pub struct Explainer<'a> {
     kernel: &'a Kernel,
     journeys: FxHashMap<OpId, Journey>,
     /// For each operation that is no move, the moves that start or end at it, in file order.
@@ -29,7 +29,7 @@ pub struct Narrator<'a> {
     hand_ons: FxHashMap<(OpId, Place), &'a Instruction>,
 }
 
-impl<'a> Narrator<'a> {
+impl<'a> Explainer<'a> {
     pub fn new(kernel: &'a Kernel, rows: &Relations, texts: &Texts, program: &'a Program) -> Self {
         let journeys = journeys(rows, texts);
         let mut moves_at: FxHashMap<OpId, Vec<OpId>> = FxHashMap::default();

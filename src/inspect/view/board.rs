@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::traffic::{Traffic, Transit};
 use crate::base::grid::{Direction, Tile};
 use crate::model::array::Array;
-use crate::prove::Subject;
+use crate::prove::CheckInput;
 
 /// A larger grid is cropped to the tiles in use.
 const MOST_TILES_DRAWN: usize = 1024;
@@ -17,7 +17,7 @@ pub fn position(tile: Tile) -> Value {
 }
 
 /// Each position drawn, row by row, with whether it has a tile and which tiles it links to.
-pub fn tiles(Subject { kernel, array, program, .. }: &Subject) -> Value {
+pub fn tiles(CheckInput { kernel, array, program, .. }: &CheckInput) -> Value {
     let mut drawn: BTreeSet<_> =
         program.instructions.iter().map(|instruction| instruction.tile.row_major()).collect();
     if usize::from(array.columns) * usize::from(array.rows) <= MOST_TILES_DRAWN {

@@ -12,29 +12,29 @@ use super::traffic::Traffic;
 use crate::base::diagnostic::{Diagnostic, Location};
 use crate::base::grid::{Cycle, Direction, Place, Tile};
 use crate::base::wording::{joined, shortened};
-use crate::inspect::Narrator;
+use crate::inspect::Explainer;
 use crate::model::kernel::{OpId, Operation, Role};
 use crate::model::program::{Instruction, Operand};
-use crate::prove::Subject;
+use crate::prove::CheckInput;
 
 pub struct Entries<'a> {
-    subject: &'a Subject<'a>,
-    narrator: &'a Narrator<'a>,
+    subject: &'a CheckInput<'a>,
+    explainer: &'a Explainer<'a>,
     traffic: &'a Traffic<'a>,
     /// The instruction that stands for each placed operation.
     placed: FxHashMap<OpId, usize>,
     /// The stand-in that reads each move whose consumer is outside the excerpt.
     outside_readers: FxHashMap<OpId, usize>,
-    culprits: FxHashMap<(i64, &'a str, Tile, Cycle), usize>,
+    inst_refs: FxHashMap<(i64, &'a str, Tile, Cycle), usize>,
 }
 
 impl<'a> Entries<'a> {
-    pub fn new(subject: &'a Subject, narrator: &'a Narrator, traffic: &'a Traffic) -> Self {
-        let (mut placed, mut outside_readers, mut culprits) =
+    pub fn new(subject: &'a CheckInput, explainer: &'a Explainer, traffic: &'a Traffic) -> Self {
+        let (mut placed, mut outside_readers, mut inst_refs) =
             (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
         for (index, instruction) in subject.instructions() {
             let Instruction { id, ref opcode, tile, time, .. } = *instruction;
-            culprits.insert((id, &**opcode, tile, time), index);
+            inst_refs.insert((id, &**opcode, tile, time), index);
             if let Some(op) = subject.operations[index] {
                 // Of two instructions that claim an operation, the one in its place wins.
                 let is_in_place =
@@ -46,7 +46,7 @@ impl<'a> Entries<'a> {
                 outside_readers.extend(instruction.origin.map(|mov| (mov, index)));
             }
         }
-        Self { subject, narrator, traffic, placed, outside_readers, culprits }
+        Self { subject, explainer, traffic, placed, outside_readers, inst_refs }
     }
 
     pub fn instructions(&self) -> Value {
@@ -77,7 +77,7 @@ impl<'a> Entries<'a> {
     pub fn operation(&self, op: &'a Operation) -> Value {
         let kernel = self.subject.kernel;
         let mov = match op.role {
-            Role::Reserve => self.narrator.moves_at(op.id).next().map(|(mov, _)| mov),
+            Role::Reserve => self.explainer.moves_at(op.id).next().map(|(mov, _)| mov),
             _ => op.route().map(|_| op),
         };
         let route = mov.map(|mov| {
@@ -98,13 +98,13 @@ impl<'a> Entries<'a> {
             "route": route,
             "line": kernel.source.line_number(op.span.start()),
             "mlir": kernel.source.slice(op.extent),
-            "story": self.narrator.story(op),
+            "story": self.explainer.story(op),
         })
     }
 
     /// The instructions that a move delivers to, each with the index of that source.
     fn ends(&self, mov: &Operation) -> Vec<(usize, usize)> {
-        let journey = self.narrator.journey(mov.id);
+        let journey = self.explainer.journey(mov.id);
         let deliveries = journey.into_iter().flat_map(|journey| &journey.deliveries);
         let inside = deliveries.filter_map(|delivery| {
             let literals = &self.subject.kernel.operation(delivery.consumer)?.placement()?.literals;
@@ -121,13 +121,13 @@ impl<'a> Entries<'a> {
         let details = &*finding.details;
         let location = details.location.as_ref();
         let operation = location.and_then(|location| self.operation_at(location));
-        let culprit = details.instruction.as_ref();
-        let instruction = match culprit {
-            Some(named) => self.culprits.get(&(named.id, &*named.opcode, named.tile, named.cycle)),
+        let inst_ref = details.instruction.as_ref();
+        let instruction = match inst_ref {
+            Some(named) => self.inst_refs.get(&(named.id, &*named.opcode, named.tile, named.cycle)),
             None => operation.and_then(|op| self.placed.get(&op.id)),
         };
         let home = operation.and_then(Operation::placement).map(|home| (home.tile, home.start));
-        let spot = culprit.map(|named| (named.tile, named.cycle)).or(home);
+        let spot = inst_ref.map(|named| (named.tile, named.cycle)).or(home);
         json!({
             "isError": finding.is_error(),
             "limit": details.limit,

@@ -7,10 +7,10 @@ use super::board::position;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Tile;
 use crate::engine::Row;
-use crate::inspect::Workbench;
+use crate::inspect::DebugSession;
 
-pub fn load(bench: &mut Workbench) -> Result<Value, Diagnostic> {
-    let [tiles, pressures, links] = bench.view().rows(["tile_use", "pressure", "link_use"])?;
+pub fn load(debug: &mut DebugSession) -> Result<Value, Diagnostic> {
+    let [tiles, pressures, links] = debug.view().rows(["tile_use", "pressure", "link_use"])?;
     let registers: FxHashMap<Tile, i64> =
         pressures.iter().map(|row| (row.get(0), row.get(1))).collect();
     let tile = |row: &Row| {

@@ -14,8 +14,8 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use crate::base::diagnostic::Diagnostic;
-use crate::inspect::Workbench;
-use crate::prove::Subject;
+use crate::inspect::DebugSession;
+use crate::prove::CheckInput;
 use crate::run::Samples;
 use entries::Entries;
 pub use load::load;
@@ -54,19 +54,19 @@ pub fn page(input: &str, program: Option<&str>, units: Vec<Value>) -> String {
         .replace("/*data*/", &data.to_string().replace('<', "\\u003c"))
 }
 
-pub fn unit(bench: &Workbench, findings: &[Diagnostic], samples: Option<&Samples>) -> Value {
-    let Workbench { kernel, array, ref program, .. } = *bench;
-    let narrator = bench.narrator();
-    let completed = kernel.is_excerpt.then(|| stand_ins::complete(kernel, &narrator, program));
-    let subject = Subject::new(kernel, array, completed.as_ref().unwrap_or(program));
+pub fn unit(debug: &DebugSession, findings: &[Diagnostic], samples: Option<&Samples>) -> Value {
+    let DebugSession { kernel, array, ref program, .. } = *debug;
+    let explainer = debug.explainer();
+    let completed = kernel.is_excerpt.then(|| stand_ins::complete(kernel, &explainer, program));
+    let subject = CheckInput::new(kernel, array, completed.as_ref().unwrap_or(program));
     let traffic = Traffic::of(&subject);
-    let entries = Entries::new(&subject, &narrator, &traffic);
+    let entries = Entries::new(&subject, &explainer, &traffic);
     let mut instructions = entries.instructions();
     if let Some(samples) = samples {
         firings::add(&mut instructions, program, samples);
     }
-    let changes = bench.changes();
-    let repaired: FxHashSet<_> = bench.repairs.iter().map(|repair| repair.instruction).collect();
+    let changes = debug.changes();
+    let repaired: FxHashSet<_> = debug.repairs.iter().map(|repair| repair.instruction).collect();
     let shown = instructions.as_array_mut().into_iter().flatten();
     for (entry, (_, instruction)) in shown.zip(subject.instructions()) {
         if let Some(sentences) = changes.get(&instruction.id) {
@@ -78,8 +78,8 @@ pub fn unit(bench: &Workbench, findings: &[Diagnostic], samples: Option<&Samples
         ("name", kernel.name().into()),
         ("array", array.describe().into()),
         ("ii", program.ii.into()),
-        ("mappedIi", bench.routed.ii.into()),
-        ("isLowered", (!changes.is_empty() || !bench.is_given && program.ii != kernel.ii).into()),
+        ("mappedIi", debug.routed.ii.into()),
+        ("isLowered", (!changes.is_empty() || !debug.is_given && program.ii != kernel.ii).into()),
         ("tiles", board::tiles(&subject)),
         ("instructions", instructions),
         ("writes", board::writes(array, &traffic)),

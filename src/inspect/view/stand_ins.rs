@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::base::grid::{Cycle, Place, Tile};
-use crate::inspect::Narrator;
+use crate::inspect::Explainer;
 use crate::model::kernel::{Kernel, Operation};
 use crate::model::program::{Instruction, Program};
 
@@ -16,7 +16,7 @@ pub fn is_stand_in(instruction: &Instruction) -> bool {
 }
 
 /// The program, with a stand-in wherever nothing writes a route's start or reads its end.
-pub fn complete(kernel: &Kernel, narrator: &Narrator, program: &Program) -> Program {
+pub fn complete(kernel: &Kernel, explainer: &Explainer, program: &Program) -> Program {
     let (mut written, mut read) = (FxHashSet::default(), FxHashSet::default());
     for instruction @ &Instruction { tile, time, .. } in &program.instructions {
         written.extend(instruction.writes().map(|place| (tile, time, place)));
@@ -24,7 +24,7 @@ pub fn complete(kernel: &Kernel, narrator: &Narrator, program: &Program) -> Prog
     }
     let mut completed = program.clone();
     for mov in &kernel.operations {
-        let (Some(journey), Some(route)) = (narrator.journey(mov.id), mov.route()) else {
+        let (Some(journey), Some(route)) = (explainer.journey(mov.id), mov.route()) else {
             continue;
         };
         let (Some(first), Some(last)) = (route.first(), route.last()) else { continue };

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::stand_ins::is_stand_in;
-use crate::analysis::wiring::Write;
+use crate::analysis::reaching_defs::Write;
 use crate::base::grid::Cycle;
 use crate::model::kernel::{OpId, Operation};
-use crate::prove::Subject;
+use crate::prove::CheckInput;
 
 /// One write, with what it carries.
 pub struct Transit {
@@ -26,7 +26,7 @@ enum Maker {
 }
 
 pub struct Traffic<'a> {
-    subject: &'a Subject<'a>,
+    subject: &'a CheckInput<'a>,
     pub transits: Vec<Transit>,
     /// For each source of each instruction, the index of the transit that it reads.
     pub sources: Vec<Vec<Option<usize>>>,
@@ -35,9 +35,9 @@ pub struct Traffic<'a> {
 }
 
 impl<'a> Traffic<'a> {
-    pub fn of(subject: &'a Subject<'a>) -> Self {
-        let wiring = subject.wiring();
-        let writes = wiring.groups().flatten();
+    pub fn of(subject: &'a CheckInput<'a>) -> Self {
+        let reaching_defs = subject.reaching_defs();
+        let writes = reaching_defs.groups().flatten();
         let mut transits: Vec<_> =
             writes.map(|&write| Transit { write, value: 0, until: write.time }).collect();
         let key = |write: &Write| (write.instruction, write.place, write.colour, write.result);
@@ -45,7 +45,7 @@ impl<'a> Traffic<'a> {
             transits.iter().map(|transit| key(&transit.write)).zip(0..).collect();
         let mut sources = Vec::new();
         for (reader, _) in subject.instructions() {
-            let read = wiring.supplies(reader).map(|supply| {
+            let read = reaching_defs.supplies(reader).map(|supply| {
                 let (group, age) = supply?;
                 let index: usize = indices[&key(&group[0])];
                 let Transit { write, until, .. } = &mut transits[index];
@@ -60,7 +60,7 @@ impl<'a> Traffic<'a> {
     }
 
     pub fn is_move(&self, index: usize) -> bool {
-        let Subject { program, operations, .. } = self.subject;
+        let CheckInput { program, operations, .. } = self.subject;
         operations[index].is_none() && program.machine.is_move(&program.instructions[index].opcode)
     }
 
@@ -81,7 +81,7 @@ impl<'a> Traffic<'a> {
                     outside if is_stand_in(outside) => {
                         format!("the result of the {}", outside.opcode)
                     }
-                    inside => format!("the result of {}", inside.culprit()),
+                    inside => format!("the result of {}", inside.inst_ref()),
                 },
             };
         }

@@ -50,8 +50,8 @@ impl Action {
         let (count, arity) = (instruction.sources.len(), meaning.arity());
         let takes_more = behaviour.is_none() && matches!(meaning, Meaning::Phi | Meaning::Gep);
         if count < arity || count > arity && !takes_more {
-            let (wanted, culprit) = (counted(arity, "source"), instruction.culprit());
-            return Err(format!("{opcode} takes {wanted}, and {culprit} has {count}"));
+            let (wanted, inst_ref) = (counted(arity, "source"), instruction.inst_ref());
+            return Err(format!("{opcode} takes {wanted}, and {inst_ref} has {count}"));
         }
         let scalar = |is_float| if is_float { float } else { integer };
         let (operand, result) = match signature.sources.first() {

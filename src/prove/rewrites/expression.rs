@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::action::{Action, knows_first_firing, meaning_of, working_types};
-use super::validity::{Sureness, Validity};
+use super::validity::{KnownValidity, Validity};
 use crate::model::configured::{Access, Configured};
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
@@ -15,7 +15,7 @@ use crate::model::signature::Signature;
 use crate::model::word::Scalar;
 use crate::prove::spelling::Spelling;
 use crate::prove::trace::{Origin, Read};
-use crate::prove::{Proof, Subject, Wanted};
+use crate::prove::{CheckInput, ExpectedValue, Proof};
 
 /// The most instructions for one operation. It bounds the recursion, and the cost of a test.
 const MOST_STEPS: usize = 200;
@@ -31,7 +31,7 @@ pub enum Term {
 #[derive(Debug)]
 pub struct Variable {
     pub scalar: Scalar,
-    pub validity: Sureness,
+    pub validity: KnownValidity,
     /// An index in bytes is taken to be a multiple of the element's size.
     pub multiple_of: i64,
     /// A back edge whose register holds some other value when it is first read.
@@ -100,14 +100,14 @@ pub fn staged_literal<'a>(proof: &Proof<'a>, index: usize, position: usize) -> O
 
 #[derive(PartialEq)]
 enum Leaf<'a> {
-    Operand(Wanted<'a>),
+    Operand(ExpectedValue<'a>),
     Name(&'a str),
     Stationary(&'a Configured),
 }
 
 pub struct Builder<'a> {
     proof: &'a Proof<'a>,
-    subject: &'a Subject<'a>,
+    subject: &'a CheckInput<'a>,
     spelling: Spelling<'a>,
     op: &'a Operation,
     expression: Expression<'a>,
@@ -122,7 +122,7 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(
         proof: &'a Proof<'a>,
-        subject: &'a Subject<'a>,
+        subject: &'a CheckInput<'a>,
         spelling: Spelling<'a>,
         op: &'a Operation,
     ) -> Result<Self, Obstacle> {
@@ -192,11 +192,16 @@ impl<'a> Builder<'a> {
     fn kernel_literal(&mut self, literal: &'a Literal, scalar: Scalar) -> Result<Term, Obstacle> {
         let bits = match (self.spelling.rewritten(literal), literal) {
             (None, Literal::Name(name)) => {
-                return Ok(self.variable(Leaf::Name(name), name, scalar, Sureness::ALWAYS));
+                return Ok(self.variable(Leaf::Name(name), name, scalar, KnownValidity::ALWAYS));
             }
             (_, Literal::Configured(held)) if held.access == Access::Value => {
                 let name = held.to_string();
-                return Ok(self.variable(Leaf::Stationary(held), &name, scalar, Sureness::ALWAYS));
+                return Ok(self.variable(
+                    Leaf::Stationary(held),
+                    &name,
+                    scalar,
+                    KnownValidity::ALWAYS,
+                ));
             }
             (_, Literal::Configured(queue)) => {
                 return Err(Obstacle::Untestable(format!("it takes its addresses from {queue}")));
@@ -211,7 +216,13 @@ impl<'a> Builder<'a> {
         bits.map(Term::Literal).ok_or_else(unfit)
     }
 
-    fn variable(&mut self, leaf: Leaf<'a>, name: &str, scalar: Scalar, validity: Sureness) -> Term {
+    fn variable(
+        &mut self,
+        leaf: Leaf<'a>,
+        name: &str,
+        scalar: Scalar,
+        validity: KnownValidity,
+    ) -> Term {
         Term::Variable(self.leaves.iter().position(|known| *known == leaf).unwrap_or_else(|| {
             let variable = Variable { scalar, validity, multiple_of: 1, is_stale_at_first: false };
             self.expression.variables.push(variable);

@@ -18,7 +18,7 @@ pub use action::meaning_of;
 pub use expression::{Obstacle, is_helper, staged_literal};
 
 use super::spelling::Spelling;
-use super::{Proof, Subject};
+use super::{CheckInput, Proof};
 use crate::model::kernel::Operation;
 use expression::Builder;
 use validity::Validity;
@@ -31,7 +31,7 @@ pub enum Failure {
 
 pub struct Rewrites<'a> {
     proof: &'a Proof<'a>,
-    subject: &'a Subject<'a>,
+    subject: &'a CheckInput<'a>,
     spelling: Spelling<'a>,
     describe: &'a dyn Fn(),
     validity: OnceCell<Validity>,
@@ -42,7 +42,7 @@ pub struct Rewrites<'a> {
 impl<'a> Rewrites<'a> {
     pub fn new(
         proof: &'a Proof<'a>,
-        subject: &'a Subject<'a>,
+        subject: &'a CheckInput<'a>,
         spelling: Spelling<'a>,
         describe: &'a dyn Fn(),
     ) -> Self {

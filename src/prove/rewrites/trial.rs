@@ -231,7 +231,7 @@ impl Difference {
             Ok(outcome) => format!("it {}", outcome.in_words(scalar)),
             Err((step, cause)) if step + 1 == names.steps.len() => format!("it {cause}"),
             Err((step, cause)) => {
-                format!("{} {cause}", proof.instruction(names.steps[step]).culprit())
+                format!("{} {cause}", proof.instruction(names.steps[step]).inst_ref())
             }
         };
         format!("{when}{given}{actual}, and the operation {}", self.expected.in_words(scalar))

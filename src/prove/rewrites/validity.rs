@@ -6,16 +6,16 @@ use smallvec::SmallVec;
 use crate::model::kernel::{Input, OpId};
 use crate::model::signature::Signature;
 use crate::model::word::{Scalar, Word};
-use crate::prove::{Subject, Wanted};
+use crate::prove::{CheckInput, ExpectedValue};
 
 /// Whether a value is valid. `None` where that depends on data.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Sureness {
+pub struct KnownValidity {
     pub at_first: Option<bool>,
     pub later: Option<bool>,
 }
 
-impl Sureness {
+impl KnownValidity {
     pub const ALWAYS: Self = Self { at_first: Some(true), later: Some(true) };
 
     pub fn during(self, is_first: bool) -> Option<bool> {
@@ -23,16 +23,16 @@ impl Sureness {
     }
 }
 
-pub struct Validity(FxHashMap<OpId, Sureness>);
+pub struct Validity(FxHashMap<OpId, KnownValidity>);
 
 impl Validity {
     /// The kernel's signatures must have been read.
-    pub fn of(Subject { kernel, use_def, .. }: &Subject) -> Self {
+    pub fn of(CheckInput { kernel, use_def, .. }: &CheckInput) -> Self {
         let mut known = Self(FxHashMap::default());
         for (op, _) in kernel.placed() {
             let Some(signature) = kernel.signature(op.id) else { continue };
             let sources = op.inputs().map(|input| match input {
-                Input::Literal(_) => Sureness::ALWAYS,
+                Input::Literal(_) => KnownValidity::ALWAYS,
                 Input::Operand(_, operand) => use_def
                     .wanted(operand)
                     .map(|wanted| known.of_operand(wanted))
@@ -41,24 +41,24 @@ impl Validity {
             let sources: SmallVec<[_; 4]> = sources.collect();
             let [at_first, later] =
                 [true, false].map(|is_first| of_result(signature, &sources, is_first));
-            known.0.insert(op.id, Sureness { at_first, later });
+            known.0.insert(op.id, KnownValidity { at_first, later });
         }
         known
     }
 
-    pub fn of_operand(&self, wanted: Wanted) -> Sureness {
+    pub fn of_operand(&self, wanted: ExpectedValue) -> KnownValidity {
         match wanted.distance {
             0 => self.0.get(&wanted.producer.id).copied().unwrap_or_default(),
-            _ => Sureness { at_first: Some(false), later: None },
+            _ => KnownValidity { at_first: Some(false), later: None },
         }
     }
 }
 
 /// More valid sources never make a result absent, and bits matter only as zero or not. So the
 /// corners decide. One without a meaning, such as two valid sources of a `PHI`, counts as valid.
-fn of_result(signature: &Signature, sources: &[Sureness], is_first: bool) -> Option<bool> {
+fn of_result(signature: &Signature, sources: &[KnownValidity], is_first: bool) -> Option<bool> {
     let is_valid = |bits, if_unsure| {
-        let word = |source: &Sureness| Word {
+        let word = |source: &KnownValidity| Word {
             bits,
             is_valid: source.during(is_first).unwrap_or(if_unsure),
         };

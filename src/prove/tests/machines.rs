@@ -4,7 +4,7 @@ use super::*;
 use crate::base::declared::Declared;
 use crate::base::grid::Direction;
 use crate::model::architecture::LinkOverride;
-use crate::prove::{hasty_reads, without_kernel};
+use crate::prove::{latency_hazards, without_kernel};
 
 fn elastic() -> Machine {
     Machine { is_elastic: true, ..Machine::default() }
@@ -186,7 +186,7 @@ fn without_a_kernel_all_else_is_still_checked() {
         ("4 1,0 3 NOT $5", "reads $5, where nothing is written for it"),
         ("4 7,0 3 CONSTANT #2", "is on a tile that is not in the array"),
     ] {
-        Verdict { findings: findings(more), tested: 0, wiring: None }.fails(words);
+        Verdict { findings: findings(more), tested: 0, reaching_defs: None }.fails(words);
     }
 }
 
@@ -195,7 +195,7 @@ fn a_register_that_is_written_hastily_clobbers_what_is_read_meanwhile() {
     let lines =
         "1 0,0 0 CONSTANT #1 -> $0\n2 0,0 1 CONSTANT #2 -> $0\n3 0,0 2 ADD #0 $0\n4 0,0 4 NOT $0";
     let mut slow = program(&Machine::default(), 8, lines);
-    assert_eq!(hasty_reads(&slow, None), []);
+    assert_eq!(latency_hazards(&slow, None), []);
     slow.instructions[1].latency = 3;
-    assert_eq!(hasty_reads(&slow, None), [(2, 1)]);
+    assert_eq!(latency_hazards(&slow, None), [(2, 1)]);
 }

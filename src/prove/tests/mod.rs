@@ -5,7 +5,7 @@ mod rewrites;
 
 use std::sync::Arc;
 
-use super::{Given, Subject, Verdict};
+use super::{CheckInput, Given, Verdict};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::base::source::Source;
@@ -80,9 +80,9 @@ fn program(machine: &Machine, ii: i64, lines: &str) -> Program {
 }
 
 fn prove_on(architecture: &Architecture, kernel: &Kernel, program: &Program) -> Verdict {
-    let describe = || drop(typing::describe_operations(kernel, None));
+    let describe = || drop(typing::infer_types(kernel, None));
     let given = Given { bindings: &Bindings::default(), rewrite: &|_| None, describe: &describe };
-    Subject::new(kernel, &Array::new(architecture, kernel), program).verdict(&given)
+    CheckInput::new(kernel, &Array::new(architecture, kernel), program).verdict(&given)
 }
 
 fn prove(kernel: &Kernel, program: &Program) -> Verdict {

@@ -59,7 +59,7 @@ pub fn names_in_bodies(kernel: &Kernel) -> impl Iterator<Item = String> {
 }
 
 /// Gives the kernel its signatures, unless it has them. Returns the errors that the source causes.
-pub fn describe_operations(kernel: &Kernel, source: Option<&SourceFile>) -> Vec<Diagnostic> {
+pub fn infer_types(kernel: &Kernel, source: Option<&SourceFile>) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     kernel.signatures.get_or_init(|| {
         let aliases = Aliases(&kernel.source);

@@ -46,12 +46,12 @@ impl Field {
     }
 }
 
-pub struct Sheet {
+pub struct Table {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Field>>,
 }
 
-impl Sheet {
+impl Table {
     pub fn of(database: &Database, Answer { columns, rows, .. }: Answer) -> Self {
         let fields = |row: Vec<Cell>| {
             columns.iter().zip(row).map(|(&(_, ty), cell)| Field::of(database, ty, cell)).collect()

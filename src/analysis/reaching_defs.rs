@@ -23,7 +23,7 @@ pub struct Write {
     /// The first cycle at which it happens.
     pub time: Cycle,
     pub slot: Cycle,
-    /// The position of its group among [`Wiring::groups`].
+    /// The position of its group among [`ReachingDefs::groups`].
     pub group: usize,
 }
 
@@ -52,7 +52,7 @@ struct Latest {
     age: Cycle,
 }
 
-pub struct Wiring {
+pub struct ReachingDefs {
     ii: Cycle,
     machine: Arc<Machine>,
     writes: Vec<Write>,
@@ -67,7 +67,7 @@ pub struct Wiring {
     first_sources: Vec<u32>,
 }
 
-impl Wiring {
+impl ReachingDefs {
     /// With each instruction writing in the last cycle of its own `latency`.
     pub fn of(program: &Program) -> Self {
         Self::new(program, |_, instruction, _| instruction.latency - 1)
@@ -120,13 +120,13 @@ impl Wiring {
         }
         let (ii, machine) = (program.ii, Arc::clone(&program.machine));
         let (deliveries, latest, first_sources) = Default::default();
-        let mut wiring =
+        let mut reaching_defs =
             Self { ii, machine, writes, groups, by_tile, deliveries, latest, first_sources };
         if is_elastic {
-            wiring.pair_queues(program);
+            reaching_defs.pair_queues(program);
         }
-        wiring.connect_sources(program);
-        wiring
+        reaching_defs.connect_sources(program);
+        reaching_defs
     }
 
     /// The writes that a source gets, and how many cycles before each of its reads they happen.

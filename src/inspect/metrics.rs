@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Error};
-use crate::engine::{Rules, Session, Setting};
+use crate::engine::{Context, Rules, Session};
 use crate::model::program::Program;
 use crate::pipeline::Unit;
 
@@ -16,9 +16,9 @@ pub struct Figures {
 }
 
 /// The built-in rules alone, so that no rule file changes what a figure means.
-pub struct Gauge(Rules);
+pub struct Metrics(Rules);
 
-impl Gauge {
+impl Metrics {
     pub fn new() -> Result<Self, Error> {
         // These rules make a few rows for each instruction, which needs no limit.
         Ok(Self(Rules::load(None, &[], usize::MAX)?.with_analysis()?))
@@ -27,9 +27,9 @@ impl Gauge {
     pub fn measure(&self, unit: Unit, program: &Program) -> Result<Figures, Diagnostic> {
         let Unit { kernel, array, .. } = unit;
         let (machine, bindings) = (Arc::clone(&program.machine), Default::default());
-        let setting =
-            Setting { kernel, array, machine, bindings, is_repairing: false, skips_repairs: false };
-        let mut session = Session::new(setting, &self.0, None);
+        let context =
+            Context { kernel, array, machine, bindings, is_repairing: false, skips_repairs: false };
+        let mut session = Session::new(context, &self.0, None);
         let [pressures, links] =
             session.look_at_own(program, None).rows(["pressure", "link_use"])?;
         let words: i64 = links.iter().map(|row| row.get::<i64>(3)).sum();
