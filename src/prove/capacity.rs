@@ -1,6 +1,6 @@
 //! Compares a program with the sizes of the array.
 
-use super::subject::{CheckInput, finding, overall_finding};
+use super::input::{CheckInput, finding, overall_finding};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Place;
 use crate::model::array::Array;

@@ -4,8 +4,8 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
+use super::input::overall_finding;
 use super::rewrites::meaning_of;
-use super::subject::overall_finding;
 use super::{Proof, REGENERATE};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::counted;

@@ -8,35 +8,35 @@
 //! declarations with the rules. It looks at no route, link id, edit or derived row: borrowing
 //! those would hide their mistakes.
 
-mod blame;
 mod capacity;
 mod configured;
+mod conflicts;
+mod encoding;
+mod expected;
+mod explain;
 mod form;
+mod input;
 mod inventory;
 mod latency;
+mod links;
 mod matching;
 mod operands;
 mod order;
 mod origins;
 mod rewrites;
-mod rivals;
 mod sources;
-mod spelling;
 mod start_up;
-mod subject;
 #[cfg(test)]
 mod tests;
 mod trace;
-mod wanted;
-mod words;
 
 use rustc_hash::FxHashSet;
 
 pub use capacity::capacity_warnings;
+pub use encoding::Rewrite;
+pub use expected::ExpectedValue;
+pub use input::CheckInput;
 pub use latency::latency_hazards;
-pub use spelling::Rewrite;
-pub use subject::CheckInput;
-pub use wanted::ExpectedValue;
 
 use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::diagnostic::Diagnostic;
@@ -123,14 +123,14 @@ impl<'a> Proof<'a> {
     fn conclude(
         &self,
         mut findings: Vec<Diagnostic>,
-        check_operands: impl FnOnce(&rivals::Contested, &mut Vec<Diagnostic>),
+        check_operands: impl FnOnce(&conflicts::Contested, &mut Vec<Diagnostic>),
     ) -> Vec<Diagnostic> {
         form::check(self, &mut findings);
-        words::check_links_exist(self, &mut findings);
-        let contested = rivals::check(self, &mut findings);
+        links::check_links_exist(self, &mut findings);
+        let contested = conflicts::check(self, &mut findings);
         check_operands(&contested, &mut findings);
         if !findings.iter().any(Diagnostic::is_error) {
-            words::check_loose_ends(self, &mut findings);
+            links::check_loose_ends(self, &mut findings);
         }
         findings.extend(capacity::exceeded(self.array, self.program, self.subject));
         findings.sort_by_key(|finding| finding.severity);
@@ -166,6 +166,6 @@ impl<'a> Proof<'a> {
     }
 
     fn finding(&self, index: usize, predicate: &str) -> Diagnostic {
-        subject::finding(self.subject, self.program, index, predicate)
+        input::finding(self.subject, self.program, index, predicate)
     }
 }

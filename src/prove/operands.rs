@@ -1,9 +1,9 @@
 //! Each operation's instruction is just that operation, or computes the same in another way.
 
+use super::conflicts::Contested;
+use super::encoding::Spelling;
 use super::rewrites::{Failure, Obstacle, Rewrites, is_helper, staged_literal};
-use super::rivals::Contested;
 use super::sources::{FOLLOW, Sources};
-use super::spelling::Spelling;
 use super::trace::Origin;
 use super::{CheckInput, Given, Proof};
 use crate::base::diagnostic::{Diagnostic, Mismatch};

@@ -1,7 +1,7 @@
 //! Judges where a read's value comes from, and puts that into words.
 
+use super::expected::iteration_in_words;
 use super::trace::{Origin, Read, Trace};
-use super::wanted::iteration_in_words;
 use super::{ExpectedValue, Proof, form};
 
 impl Proof<'_> {

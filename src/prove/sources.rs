@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blame::Blame;
+use super::conflicts::Contested;
+use super::encoding::Spelling;
+use super::explain::Blame;
 use super::rewrites::staged_literal;
-use super::rivals::Contested;
-use super::spelling::Spelling;
 use super::trace::{Origin, Passage, Read};
-use super::{CheckInput, ExpectedValue, Proof, REGENERATE, configured, words};
+use super::{CheckInput, ExpectedValue, Proof, REGENERATE, configured, links};
 use crate::analysis::reaching_defs::Write;
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::base::grid::{Cycle, Place, Tile};
@@ -174,7 +174,7 @@ impl<'a> Sources<'a> {
             let mut finding = this
                 .mismatch(site, expected, proof.received(origin, wanted.distance))
                 .label(format!("read from {} at cycle {}", read.place, read.time));
-            let unread = || this.unread.get_or_init(|| words::unread_words(proof));
+            let unread = || this.unread.get_or_init(|| links::unread_words(proof));
             finding.details.notes.extend(this.hand_on(site));
             finding
                 .details

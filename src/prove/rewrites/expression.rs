@@ -13,7 +13,7 @@ use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
 use crate::model::signature::Signature;
 use crate::model::word::Scalar;
-use crate::prove::spelling::Spelling;
+use crate::prove::encoding::Spelling;
 use crate::prove::trace::{Origin, Read};
 use crate::prove::{CheckInput, ExpectedValue, Proof};
 

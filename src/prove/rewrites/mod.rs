@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 pub use action::meaning_of;
 pub use expression::{Obstacle, is_helper, staged_literal};
 
-use super::spelling::Spelling;
+use super::encoding::Spelling;
 use super::{CheckInput, Proof};
 use crate::model::kernel::Operation;
 use expression::Builder;

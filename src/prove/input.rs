@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::expected::UseDef;
 use super::matching::match_operations;
-use super::wanted::UseDef;
 use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
