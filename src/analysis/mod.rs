@@ -1,4 +1,4 @@
-//! Static analyses of a kernel. They know no route, no rule and no target.
+//! Static analyses of a kernel. They know no rule and no target, and only `origins` reads routes.
 
 pub mod addresses;
 mod counters;
@@ -7,6 +7,7 @@ pub mod flow;
 mod induction;
 mod interval;
 pub mod layout;
+pub mod origins;
 mod ranges;
 pub mod reaching_defs;
 mod retime;

@@ -1,6 +1,14 @@
-//! Which write reaches which read, told from the instructions and their machine alone.
+//! Reaching definitions of a modulo schedule: which write each read of a register or port gets.
 //!
-//! Every instruction repeats each II cycles, so this works modulo II, whatever the cycles are.
+//! Every instruction repeats each II cycles, so the analysis works on slots. A register holds its
+//! latest write. What a port delivers follows from the facts that the [`Machine`] states:
+//!
+//! - In lock step, it is the word that was sent `link_latency` cycles before.
+//! - If it `is_elastic`, each colour of a link is a FIFO, whose k-th read gets its k-th word. A source
+//!   that `skips_first_word` joins in one iteration later. A FIFO whose reads and writes cannot be
+//!   paired in this way is treated as in lock step, so that the verifier can name the odd one.
+//!
+//! Invariant: the result depends only on the instructions and those facts, and on no kernel or route.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -32,7 +40,7 @@ struct Group {
     /// The place, by [`Place::rank`], since every read searches for one.
     place: i64,
     slot: Cycle,
-    /// That of its first write.
+    /// The colour of its first write.
     colour: Colour,
     writes: Range<u32>,
 }
@@ -259,7 +267,7 @@ impl ReachingDefs {
             }
         }
         for ((tile, port, colour), mut reads) in queues {
-            // The readers of one slot share a word.
+            // The instructions of one slot fire together, and so take one word between them.
             reads.sort_unstable_by_key(|&read| (read % self.ii, read));
             reads.dedup_by_key(|read| *read % self.ii);
             reads.sort_unstable();
@@ -270,7 +278,8 @@ impl ReachingDefs {
         }
     }
 
-    /// Each word of a queue with its wait, if the k-th word written is the k-th read for ever.
+    /// Each word of a FIFO, with the cycles that it waits there. `None` unless writes and reads
+    /// pair up in order, in every iteration.
     fn pairing(
         &self,
         tile: Tile,
@@ -290,8 +299,8 @@ impl ReachingDefs {
             words.into_iter().zip(reads).map(|(word, read)| (word, read - word.time)).collect();
         pairs.sort_unstable_by_key(|(word, _)| word.slot);
         let taken = pairs.iter().map(|(word, wait)| word.slot + wait);
-        let next_round = taken.clone().next()? + self.ii;
-        let keeps_order = taken.chain([next_round]).is_sorted_by(|a, b| a < b);
+        let next_iteration = taken.clone().next()? + self.ii;
+        let keeps_order = taken.chain([next_iteration]).is_sorted_by(|a, b| a < b);
         (keeps_order && pairs.iter().all(|&(_, wait)| wait >= latency)).then_some(pairs)
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use crate::analysis::dataflow::Dataflow;
 use crate::analysis::layout::Layout;
+use crate::analysis::origins;
 use crate::analysis::reaching_defs::ReachingDefs;
 use crate::analysis::validity::Validity;
 use crate::backend::{self, Repair};
@@ -209,15 +210,14 @@ pub fn lifts_a_limit(findings: &[Diagnostic], allowed: &[String]) -> bool {
 /// A finished program as the rules see it, with its operations matched as the proof matches them.
 pub fn scene<'a>(subject: &CheckInput<'a>) -> ProgramFacts<'a> {
     let CheckInput { kernel, program, .. } = *subject;
-    let role = |(index, instruction): (usize, &crate::model::program::Instruction)| {
-        let served = instruction.origin.or_else(|| Some(subject.likely_operation(index)?.id));
-        match subject.operations[index] {
-            Some(op) => Role::Performs(op.id),
-            None if kernel.is_absent() && !program.machine.is_move(&instruction.opcode) => {
-                Role::Performs(OpId(instruction.id))
-            }
-            None => served.map_or(Role::Unknown, Role::Serves),
+    let role = |(index, instruction): (usize, &crate::model::program::Instruction)| match subject
+        .operations[index]
+    {
+        Some(op) => Role::Performs(op.id),
+        None if kernel.is_absent() && !program.machine.is_move(&instruction.opcode) => {
+            Role::Performs(OpId(instruction.id))
         }
+        None => instruction.origin.map_or(Role::Unknown, Role::Serves),
     };
     let mut scene = ProgramFacts::new(program, subject.instructions().map(role).collect(), None);
     scene.latency_hazards =
@@ -273,6 +273,9 @@ impl<'a> Run<'_, 'a> {
                 session.replace_kernel(parts);
             }
             self.outcome.kernel = session.context.kernel;
+        }
+        if given.is_some() {
+            origins::guess(self.outcome.kernel, &mut program);
         }
         // The proof of a program with holes in it would only repeat what made them.
         let is_whole = given.is_some() || !kernel.is_excerpt && !self.outcome.has_failed();

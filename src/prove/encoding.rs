@@ -9,12 +9,12 @@ use crate::model::machine::Machine;
 pub type Rewrite<'a> = &'a (dyn Fn(&Literal) -> Option<Literal> + Sync);
 
 #[derive(Clone, Copy)]
-pub struct Spelling<'a> {
+pub struct Encoding<'a> {
     pub machine: &'a Machine,
     pub rewrite: Rewrite<'a>,
 }
 
-impl Spelling<'_> {
+impl Encoding<'_> {
     /// A name's value, or a float's bits on a machine that reads those.
     pub fn rewritten(self, literal: &Literal) -> Option<Literal> {
         let bound = (self.rewrite)(literal);

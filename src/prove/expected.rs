@@ -25,7 +25,7 @@ impl ExpectedValue<'_> {
 
 impl PartialEq for ExpectedValue<'_> {
     fn eq(&self, other: &Self) -> bool {
-        let key = |wanted: &Self| (wanted.producer.id, wanted.result, wanted.distance);
+        let key = |value: &Self| (value.producer.id, value.result, value.distance);
         key(self) == key(other)
     }
 }
@@ -62,11 +62,11 @@ impl<'a> UseDef<'a> {
     /// Visits each `mac` once, however long the chain is.
     fn trace_back(&mut self, mut mac: &'a Operation) {
         let mut chain = Vec::new();
-        let mut origin = loop {
+        let mut traced = loop {
             if let Some(&known) = self.handed_on.get(&mac.id) {
                 break known;
             }
-            // Whoever meets it again before it is known has gone round.
+            // Marks it as in progress: meeting it again means that the chain is a cycle.
             self.handed_on.insert(mac.id, Err(Untraceable::Circle));
             let input = mac.handed_on(Operation::HANDED_ON).and_then(|operand| self.named(operand));
             chain.push((mac.id, input.map_or(0, |input| input.distance)));
@@ -77,28 +77,29 @@ impl<'a> UseDef<'a> {
             }
         };
         for (id, distance) in chain.into_iter().rev() {
-            origin = origin.map(|origin| origin.earlier(distance));
-            self.handed_on.insert(id, origin);
+            traced = traced.map(|traced| traced.earlier(distance));
+            self.handed_on.insert(id, traced);
         }
     }
 
     /// `None` if the kernel itself does not say.
-    pub fn wanted(&self, operand: &'a Use) -> Option<ExpectedValue<'a>> {
+    pub fn expected(&self, operand: &'a Use) -> Option<ExpectedValue<'a>> {
         let named = self.named(operand)?;
-        match named.is_handed_on() {
-            true => Some(self.handed_on[&named.producer.id].ok()?.earlier(named.distance)),
-            false => Some(named),
+        if named.is_handed_on() {
+            Some(self.handed_on[&named.producer.id].ok()?.earlier(named.distance))
+        } else {
+            Some(named)
         }
     }
 
     /// The last `mac` that hands the operand's value on, if any does.
-    pub fn last_hand(&self, operand: &'a Use) -> Option<&'a Operation> {
+    pub fn last_mac(&self, operand: &'a Use) -> Option<&'a Operation> {
         self.named(operand).filter(|named| named.is_handed_on()).map(|named| named.producer)
     }
 
     /// Whether `mac`s only hand the operand's value round, and nothing computes it.
     pub fn is_circular(&self, operand: &'a Use) -> bool {
-        self.last_hand(operand)
+        self.last_mac(operand)
             .is_some_and(|mac| self.handed_on[&mac.id] == Err(Untraceable::Circle))
     }
 
@@ -125,13 +126,13 @@ impl<'a> UseDef<'a> {
         None
     }
 
-    pub fn describe(&self, wanted: ExpectedValue) -> String {
-        self.kernel.describe_result(wanted.producer, wanted.result)
-            + &iteration_in_words(wanted.distance)
+    pub fn describe(&self, expected: ExpectedValue) -> String {
+        self.kernel.describe_result(expected.producer, expected.result)
+            + &iteration_in_words(expected.distance)
     }
 }
 
-/// Nothing for the reader's own iteration.
+/// A suffix for a value's name. It is empty for the reader's own iteration.
 pub fn iteration_in_words(distance: i64) -> String {
     match distance {
         0 => String::new(),

@@ -1,53 +1,45 @@
-//! Every placed operation is there once, as the kernel placed it and with the kernel's fields.
+//! Checks that each placed operation is there once, where it is mapped and with its own fields.
 
 use rustc_hash::FxHashSet;
 
-use super::{CheckInput, Proof, REGENERATE};
+use super::error::{CheckError, locate_unit};
+use super::{CheckInput, Proof};
 use crate::base::diagnostic::{Diagnostic, InstRef};
-use crate::base::wording::counted;
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::Instruction;
 
 /// In lock step with another II, every slot means something else, so nothing more is worth saying.
-pub fn wrong_ii(CheckInput { kernel, program, .. }: &CheckInput) -> Option<Diagnostic> {
-    (program.ii != kernel.ii && !program.machine.is_elastic).then(|| {
-        let message = format!(
-            "the program's `compiled_ii` is {}, and the kernel's is {}",
-            program.ii, kernel.ii
-        );
-        kernel
-            .error_at(kernel.span, message)
-            .help("check the program against the kernel that it was made for")
-    })
+pub fn wrong_ii(input: &CheckInput) -> Option<Diagnostic> {
+    let (stated, mapped) = (input.program.ii, input.kernel.ii);
+    (stated != mapped && !input.program.machine.is_elastic)
+        .then(|| locate_unit(Some(input), CheckError::WrongIi { stated, mapped }.describe()))
 }
 
 /// Returns the operations that are missing or misplaced.
-pub fn check(subject: &CheckInput, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpId> {
-    let CheckInput { kernel, array, program, .. } = subject;
-    if (program.columns, program.rows) != (array.columns.into(), array.rows.into()) {
-        let message = format!(
-            "the program states a {}x{} grid, and the kernel is mapped onto {}x{}",
-            program.columns, program.rows, array.columns, array.rows
-        );
-        findings.push(kernel.error_at(kernel.span, message).into_warning());
+pub fn check(input: &CheckInput, findings: &mut Vec<Diagnostic>) -> FxHashSet<OpId> {
+    let CheckInput { kernel, array, program, .. } = input;
+    let (stated, mapped) =
+        ([program.columns, program.rows], [array.columns, array.rows].map(i64::from));
+    if stated != mapped {
+        findings
+            .push(locate_unit(Some(input), CheckError::WrongGrid { stated, mapped }.describe()));
     }
     let (mut present, mut faulty) = (FxHashSet::default(), FxHashSet::default());
-    for (index, instruction) in subject.instructions() {
-        if let Some(op) = subject.operations[index] {
+    for (index, instruction) in input.instructions() {
+        if let Some(op) = input.operations[index] {
             let fault = if present.insert(op.id) {
-                misplacement(subject, op, instruction).or_else(|| ghost_result(op, instruction))
+                misplacement(input, op, instruction).or_else(|| bad_result(op, instruction))
             } else {
-                Some(format!("repeats {}, which must be there once", kernel.describe(op)))
+                Some(CheckError::RepeatedOperation(kernel.describe(op)))
             };
-            if let Some(predicate) = fault {
-                findings.push(subject.finding(index, &predicate).help(REGENERATE));
+            if let Some(error) = fault {
+                findings.push(input.report(index, error));
                 faulty.insert(op.id);
                 continue;
             }
         }
-        let warnings = harmless_differences(subject, index).into_iter().flatten();
-        findings
-            .extend(warnings.map(|predicate| subject.finding(index, &predicate).into_warning()));
+        let warnings = harmless_differences(input, index).into_iter().flatten();
+        findings.extend(warnings.map(|warning| input.report(index, warning)));
     }
     for (op, placed) in kernel.placed().filter(|(op, _)| !present.contains(&op.id)) {
         let missing = InstRef {
@@ -56,23 +48,24 @@ pub fn check(subject: &CheckInput, findings: &mut Vec<Diagnostic>) -> FxHashSet<
             tile: placed.tile,
             cycle: placed.start,
         };
-        let mut error = kernel.error_at(op.span, format!("{missing} is missing from the program"));
-        error.details.instruction = Some(missing);
-        findings.push(error.help(REGENERATE));
+        findings.push(CheckError::MissingOperation(missing).describe().at(&kernel.source, op.span));
         faulty.insert(op.id);
     }
     faulty
 }
 
-fn misplacement(subject: &CheckInput, op: &Operation, instruction: &Instruction) -> Option<String> {
+fn misplacement(
+    input: &CheckInput,
+    op: &Operation,
+    instruction: &Instruction,
+) -> Option<CheckError<'static>> {
     let placed = op.placement()?;
-    if subject.program.machine.is_elastic {
+    if input.program.machine.is_elastic {
         None
     } else if instruction.tile != placed.tile {
-        Some(format!("should be on tile {}", placed.tile))
+        Some(CheckError::WrongTile(placed.tile))
     } else {
-        (instruction.time != placed.start)
-            .then(|| format!("should be at cycle {}, when it reads its operands", placed.start))
+        (instruction.time != placed.start).then_some(CheckError::WrongCycle(placed.start))
     }
 }
 
@@ -80,46 +73,39 @@ fn misplacement(subject: &CheckInput, op: &Operation, instruction: &Instruction)
 pub fn check_fields(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     for (index, instruction) in proof.instructions().filter(|&(index, _)| !proof.is_faulty(index)) {
         let fault = proof.operation(index).and_then(|op| wrong_field(op, instruction));
-        findings.extend(fault.map(|predicate| proof.finding(index, &predicate).help(REGENERATE)));
+        findings.extend(fault.map(|error| proof.report(index, error)));
     }
 }
 
-fn wrong_field(op: &Operation, instruction: &Instruction) -> Option<String> {
+fn wrong_field<'a>(op: &'a Operation, instruction: &'a Instruction) -> Option<CheckError<'a>> {
     let placed = op.placement()?;
-    let (stated, wanted) = (&instruction.annotations, &placed.annotations);
-    if let Some(differing) = stated.iter().find(|field| !wanted.contains(field)) {
-        return Some(format!("has another `{}` than the kernel", differing.key));
+    let (stated, mapped) = (&instruction.annotations, &placed.annotations);
+    if let Some(differing) = stated.iter().find(|field| !mapped.contains(field)) {
+        return Some(CheckError::WrongField(differing));
     }
-    // The fields describe the kernel's opcode, so they go when it does.
-    let lacking = wanted.iter().find(|field| !stated.contains(field))?;
-    (*instruction.opcode == *op.plain_opcode())
-        .then(|| format!("lacks the kernel's `{}`, {}", lacking.key, lacking.value))
+    // The fields describe the kernel's opcode, so an instruction with another needs none.
+    let lacking = mapped.iter().find(|field| !stated.contains(field))?;
+    (*instruction.opcode == *op.plain_opcode()).then_some(CheckError::MissingField(lacking))
 }
 
-fn ghost_result(op: &Operation, instruction: &Instruction) -> Option<String> {
+fn bad_result(op: &Operation, instruction: &Instruction) -> Option<CheckError<'static>> {
     let count: usize = op.results.iter().map(|group| group.count as usize).sum();
-    let is_ghost = |result: u32| result as usize >= count || op.handed_on(result).is_some();
-    let ghost = instruction.destinations.iter().find(|written| is_ghost(written.result))?;
-    let (result, place) = (ghost.result, ghost.place()?);
+    let is_bad = |result: u32| result as usize >= count || op.handed_on(result).is_some();
+    let bad = instruction.destinations.iter().find(|written| is_bad(written.result))?;
+    let (result, place) = (bad.result, bad.place()?);
     Some(match op.handed_on(result) {
-        Some(_) => format!("writes result {result} to {place}, which only a move can hand on"),
-        None => format!("writes result {result} to {place}, and has {}", counted(count, "result")),
+        Some(_) => CheckError::WritesHandedOnResult { result, place },
+        None => CheckError::NoSuchResult { result, place, count },
     })
 }
 
 /// Fields that differ from the kernel's, and change no value.
-fn harmless_differences(subject: &CheckInput, index: usize) -> [Option<String>; 2] {
-    let (instruction, latency) = (subject.instruction(index), subject.latency(index));
-    let naming = match subject.operations[index] {
-        Some(op) => {
-            (instruction.id != op.id.0).then(|| format!("does not have its `dfg_id`, {}", op.id))
-        }
-        None => (instruction.annotations.first())
-            .map(|field| format!("states a `{}`, which the kernel does not give it", field.key)),
+fn harmless_differences<'a>(input: &CheckInput<'a>, index: usize) -> [Option<CheckError<'a>>; 2] {
+    let instruction = input.instruction(index);
+    let naming = match input.operations[index] {
+        Some(op) => (instruction.id != op.id.0).then_some(CheckError::WrongId(op.id)),
+        None => instruction.annotations.first().map(CheckError::ExtraField),
     };
-    let timing = (instruction.latency != latency).then(|| match instruction.latency {
-        1 => format!("lacks the kernel's `latency`, {latency}"),
-        _ => format!("states another `latency` than the kernel's {latency}"),
-    });
-    [naming, timing]
+    let (stated, mapped) = (instruction.latency, input.latency(index));
+    [naming, (stated != mapped).then_some(CheckError::WrongLatency { stated, mapped })]
 }

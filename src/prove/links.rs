@@ -1,14 +1,16 @@
-//! Each word crosses a link that exists and is read, and each port that is read has a word,
-//! from cycle 0 on. No operand need depend on these, yet a real array stalls on them.
+//! Checks both ends of every link, from cycle 0 on.
+//!
+//! Invariant: each word crosses a link that exists and is read, each port that is read has a word,
+//! and no FIFO overflows. A real array stalls otherwise, even if no operand depends on the word.
 
 use std::cell::OnceCell;
 
-use super::trace::{Origin, Read, Tracer};
-use super::{Proof, REGENERATE};
+use super::Proof;
+use super::error::CheckError;
+use super::trace::{Read, Symbolic, Tracer};
 use crate::analysis::reaching_defs::Write;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
-use crate::model::program::Colour;
 
 pub fn check_links_exist(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     let help = OnceCell::new();
@@ -21,29 +23,26 @@ pub fn check_links_exist(proof: &Proof, findings: &mut Vec<Diagnostic>) {
         if let Some(port) = instruction.writes().filter_map(Place::port).find(is_missing)
             && !proof.is_faulty(index)
         {
-            let predicate = format!("sends a word {port}, where the array has no link");
-            let help = help.get_or_init(|| missing_link_help(proof));
-            findings.push(proof.finding(index, &predicate).help(help));
+            let architecture = help.get_or_init(|| architecture_help(proof)).as_deref();
+            let grid = [proof.array.columns, proof.array.rows];
+            findings.push(proof.report(index, CheckError::NoSuchLink { port, grid, architecture }));
         }
     }
 }
 
 /// No architecture file has a link off the grid, so a program that uses one is itself at fault.
-fn missing_link_help(Proof { array, program, .. }: &Proof) -> String {
+fn architecture_help(Proof { array, program, .. }: &Proof) -> Option<String> {
     let is_on_grid = |tile: Tile| tile.x < array.columns && tile.y < array.rows;
     let stays_on_grid = program.instructions.iter().all(|instruction| {
         let mut ports = instruction.writes().filter_map(Place::port);
         ports.all(|port| instruction.tile.towards(port).is_some_and(is_on_grid))
     });
-    if stays_on_grid {
-        return array.mismatch_help();
-    }
-    format!("the program sends words off its {}x{} grid: {REGENERATE}", array.columns, array.rows)
+    stays_on_grid.then(|| array.mismatch_help())
 }
 
 /// The first read of a link's word.
 #[derive(Clone, Copy)]
-struct Taken {
+struct FirstRead {
     reader: usize,
     time: Cycle,
     /// The cycles since the write.
@@ -51,38 +50,38 @@ struct Taken {
 }
 
 /// For each group of writes, who first takes it from a link.
-fn takers(tracer: &Tracer) -> Vec<Option<Taken>> {
-    let mut takers = vec![None::<Taken>; tracer.reaching_defs.groups().len()];
+fn first_reads(tracer: &Tracer) -> Vec<Option<FirstRead>> {
+    let mut first_reads = vec![None::<FirstRead>; tracer.reaching_defs.groups().len()];
     for (reader, instruction) in tracer.program.instructions.iter().enumerate() {
         for (position, read) in tracer.reads(reader).filter(|(_, read)| !read.place.is_storage()) {
-            let Some(passage) = tracer.latest(read) else { continue };
+            let Some(event) = tracer.latest(read) else { continue };
             let time = tracer.reaching_defs.first_taken(instruction, position);
-            let taker = &mut takers[passage.write.group];
-            if taker.is_none_or(|earliest| time < earliest.time) {
-                *taker = Some(Taken { reader, time, wait: read.time - passage.at });
+            let first_read = &mut first_reads[event.write.group];
+            if first_read.is_none_or(|earliest| time < earliest.time) {
+                *first_read = Some(FirstRead { reader, time, wait: read.time - event.at });
             }
         }
     }
-    takers
+    first_reads
 }
 
 /// The writes to a port that the neighbour never reads.
 pub fn unread_words(proof: &Proof) -> Vec<Write> {
-    let groups = proof.tracer.reaching_defs.groups().zip(takers(proof.tracer));
-    let unread = groups.filter(|(group, taker)| !group[0].place.is_storage() && taker.is_none());
+    let groups = proof.tracer.reaching_defs.groups().zip(first_reads(proof.tracer));
+    let unread =
+        groups.filter(|(group, first_read)| !group[0].place.is_storage() && first_read.is_none());
     unread.map(|(group, _)| group[0]).collect()
 }
 
-pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
-    let takers = takers(proof.tracer);
-    let ends = LooseEnds { proof, needed: OnceCell::new() };
-    for (group, &taker) in proof.tracer.reaching_defs.groups().zip(&takers) {
-        findings.extend(ends.sending_fault(group, taker));
+pub fn check_endpoints(proof: &Proof, findings: &mut Vec<Diagnostic>) {
+    let first_reads = first_reads(proof.tracer);
+    let ends = Endpoints { proof, live: OnceCell::new() };
+    for (group, &first_read) in proof.tracer.reaching_defs.groups().zip(&first_reads) {
+        findings.extend(ends.sending_fault(group, first_read));
     }
     for (index, _) in proof.instructions() {
-        if proof.tracer.carried(index).is_none() && !ends.is_needed(index) {
-            let finding = proof.finding(index, "is neither an operation of the kernel nor a move");
-            findings.push(finding.note("no operation depends on it").help("remove it"));
+        if proof.tracer.carried(index).is_none() && !ends.is_live(index) {
+            findings.push(proof.report(index, CheckError::DeadInstruction));
             continue;
         }
         let mut reads = proof.tracer.reads(index);
@@ -92,24 +91,24 @@ pub fn check_loose_ends(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     if let Some(depth) = proof.program.machine.link_depth
         && proof.program.machine.is_elastic
     {
-        check_depth(proof, &takers, depth, findings);
+        check_depth(proof, &first_reads, depth, findings);
     }
 }
 
 /// Without a kernel, each instruction that is no move counts as one.
 fn is_operation(proof: &Proof, index: usize) -> bool {
-    match proof.subject {
-        Some(subject) => subject.operations[index].is_some(),
+    match proof.input {
+        Some(input) => input.operations[index].is_some(),
         None => proof.tracer.carried(index).is_none(),
     }
 }
 
-/// For each instruction, whether it is an operation or leads to one. The other moves are spare.
-fn needed(proof: &Proof) -> Vec<bool> {
+/// Liveness: for each instruction, whether it is an operation or some operation depends on it.
+fn live(proof: &Proof) -> Vec<bool> {
     let tracer = proof.tracer;
-    let mut is_needed: Vec<_> =
+    let mut is_live: Vec<_> =
         proof.instructions().map(|(index, _)| is_operation(proof, index)).collect();
-    let mut pending: Vec<_> = (0..is_needed.len()).filter(|&index| is_needed[index]).collect();
+    let mut pending: Vec<_> = (0..is_live.len()).filter(|&index| is_live[index]).collect();
     let mut is_reached = vec![false; tracer.reaching_defs.groups().len()];
     while let Some(reader) = pending.pop() {
         for (group, _) in tracer.reaching_defs.supplies(reader).flatten() {
@@ -117,87 +116,70 @@ fn needed(proof: &Proof) -> Vec<bool> {
                 continue;
             }
             for write in group {
-                if !std::mem::replace(&mut is_needed[write.instruction], true) {
+                if !std::mem::replace(&mut is_live[write.instruction], true) {
                     pending.push(write.instruction);
                 }
             }
         }
     }
-    is_needed
+    is_live
 }
 
-struct LooseEnds<'a> {
+struct Endpoints<'a> {
     proof: &'a Proof<'a>,
-    /// Only a helper or a fault asks for these.
-    needed: OnceCell<Vec<bool>>,
+    /// Computed on demand: a correct program without helpers never asks.
+    live: OnceCell<Vec<bool>>,
 }
 
-impl LooseEnds<'_> {
-    fn is_needed(&self, index: usize) -> bool {
-        is_operation(self.proof, index) || self.needed.get_or_init(|| needed(self.proof))[index]
+impl Endpoints<'_> {
+    fn is_live(&self, index: usize) -> bool {
+        is_operation(self.proof, index) || self.live.get_or_init(|| live(self.proof))[index]
     }
 
-    /// By how many cycles a needed move starts before the first value passes it.
+    /// By how many cycles a live move starts before the first value passes it.
     fn head_start(&self, index: usize) -> Cycle {
-        let Some(Origin::Result { instruction, fired, .. }) = self.proof.tracer.carried(index)
+        let Some(Symbolic::Result { instruction, fired, .. }) = self.proof.tracer.carried(index)
         else {
             return 0;
         };
         let cycles = self.proof.instruction(instruction).time - fired;
-        if cycles > 0 && self.is_needed(index) { cycles } else { 0 }
+        if cycles > 0 && self.is_live(index) { cycles } else { 0 }
     }
 
-    /// When a move begins to count. Lock step forgives its head start, and a queue does not.
+    /// The cycles for which a move may fire before its first value. In lock step it then moves
+    /// nothing, but on an elastic machine it would take a word from the FIFO.
     fn grace(&self, index: usize) -> Cycle {
         if self.proof.program.machine.is_elastic { 0 } else { self.head_start(index) }
     }
 
     fn early_start(&self, index: usize) -> Option<Diagnostic> {
-        let head_start = Some(self.head_start(index)).filter(|&cycles| cycles > 0)?;
-        let at = self.proof.instruction(index).time + head_start;
-        let predicate = format!("starts early: the first value passes at cycle {at}");
-        let note =
-            "until then it moves nothing, and a simulator that waits for its source may stall";
-        Some(self.proof.finding(index, &predicate).note(note).into_warning())
+        let head_start = self.head_start(index);
+        let first_value = self.proof.instruction(index).time + head_start;
+        (head_start > 0).then(|| self.proof.report(index, CheckError::StartsEarly { first_value }))
     }
 
-    fn sending_fault(&self, group: &[Write], taker: Option<Taken>) -> Option<Diagnostic> {
+    fn sending_fault(&self, group: &[Write], first_read: Option<FirstRead>) -> Option<Diagnostic> {
         let (proof, first) = (self.proof, group[0]);
         let port = first.place.port()?;
         if proof.is_host_port(first.tile, first.place) {
             return None;
         }
-        let Some(Taken { reader, time, wait }) = taker else {
+        let Some(FirstRead { reader, time, wait }) = first_read else {
             let machine = &proof.program.machine;
-            let predicate = if machine.is_elastic {
-                format!("sends a word {port} that no read is left for")
-            } else {
-                let due = first.time + machine.link_latency(first.tile, port);
-                format!("sends a word {port} that is not read at cycle {due}")
-            };
-            let help = "remove the destination, or restore the instruction that reads it";
-            return Some(proof.finding(first.instruction, &predicate).help(help));
+            let due =
+                (!machine.is_elastic).then(|| first.time + machine.link_latency(first.tile, port));
+            return Some(proof.report(first.instruction, CheckError::UnreadWord { port, due }));
         };
-        if let Some(other) = group.iter().find(|write| write.colour != first.colour) {
-            let predicate = format!(
-                "sends a word {port} {}, and {} sends it {}",
-                in_colour(other.colour),
-                proof.instruction(first.instruction).inst_ref(),
-                in_colour(first.colour)
-            );
-            let help = "a link carries one word a slot: give both the same `color`";
-            return Some(proof.finding(other.instruction, &predicate).help(help));
+        if let Some(second) = group.iter().find(|write| write.colour != first.colour) {
+            let (colour, sent) = (second.colour, first.colour);
+            let other = proof.instruction(first.instruction).inst_ref();
+            let error = CheckError::SendersDifferInColour { port, colour, other, sent };
+            return Some(proof.report(second.instruction, error));
         }
         let due = |write: &Write| write.time + self.grace(write.instruction) + wait;
         let lost = group.iter().find(|write| due(write) < time)?;
         let (due, reader) = (due(lost), proof.instruction(reader).inst_ref());
-        let predicate = format!("sends a word {port} that is not read at cycle {due}");
-        let finding = proof.finding(lost.instruction, &predicate);
-        Some(
-            finding
-                .note(format!("the first to read it is {reader}"))
-                .help("start the reader with the first word, or remove both ends"),
-        )
+        Some(proof.report(lost.instruction, CheckError::ReaderStartsLate { port, due, reader }))
     }
 
     fn reading_fault(&self, read: Read) -> Option<Diagnostic> {
@@ -206,73 +188,51 @@ impl LooseEnds<'_> {
             return None;
         }
         let carried = proof.tracer.carried(index);
-        let Some(passage) = proof.tracer.latest(read) else {
-            let predicate = format!("reads {place}, where nothing is written for it");
-            let finding = proof.finding(index, &predicate);
-            // An empty port makes its reader wait. An empty register only passes on nothing.
-            return Some(match self.is_needed(index) {
-                true => finding.help("restore the instruction that writes it"),
-                false if place.is_storage() => finding.help("remove the move").into_warning(),
-                false => finding.help("remove the move"),
-            });
+        let Some(event) = proof.tracer.latest(read) else {
+            let is_live = self.is_live(index);
+            return Some(proof.report(index, CheckError::UnwrittenSource { place, is_live }));
         };
         place.port()?;
-        let (word, sender) = (passage.write, proof.instruction(passage.write.instruction));
+        let (word, sender) = (event.write, proof.instruction(event.write.instruction));
         if word.colour != read.colour {
-            let (taken, sent) = (in_colour(read.colour), in_colour(word.colour));
-            let predicate =
-                format!("reads {place} {taken}, and {} sends {sent}", sender.inst_ref());
-            let help = "give both ends of the link the same `color`";
-            return Some(proof.finding(index, &predicate).help(help));
+            let (colour, sender, sent) = (read.colour, sender.inst_ref(), word.colour);
+            let error = CheckError::ReadsOtherColour { place, colour, sender, sent };
+            return Some(proof.report(index, error));
         }
-        // What is no move may find a port empty at first: that is a back edge.
-        let is_circle = carried? == Origin::Circle;
-        (passage.at + self.grace(index) < word.time).then(|| {
-            let arrival = word.time + read.time - passage.at;
-            let predicate =
-                format!("reads {place}, where the first word arrives at cycle {arrival}");
-            let finding = proof.finding(index, &predicate);
-            if is_circle {
-                let note = "that word comes from this move itself: the moves wait for each other";
-                finding.note(note).help("remove the moves")
-            } else {
-                finding.help("start the move at that cycle, or remove it")
-            }
+        // Only moves are checked further: an operation finds a back edge empty at first.
+        let is_deadlock = carried? == Symbolic::Circle;
+        (event.at + self.grace(index) < word.time).then(|| {
+            let arrival = word.time + read.time - event.at;
+            proof.report(index, CheckError::ReadsBeforeArrival { place, arrival, is_deadlock })
         })
     }
 }
 
-fn in_colour(colour: Colour) -> String {
-    format!("in {}", colour.in_words())
-}
-
-/// A queue has room if each word is read before the one `depth` places behind it is written.
+/// FIFO capacity: on a link of depth n, word k + n is written only after word k is read.
 fn check_depth(
     proof: &Proof,
-    takers: &[Option<Taken>],
+    first_reads: &[Option<FirstRead>],
     depth: i64,
     findings: &mut Vec<Diagnostic>,
 ) {
-    let groups = proof.tracer.reaching_defs.groups().zip(takers);
+    let groups = proof.tracer.reaching_defs.groups().zip(first_reads);
     let mut words: Vec<_> =
-        groups.filter_map(|(group, &taker)| Some((group[0], taker?.wait))).collect();
+        groups.filter_map(|(group, &first_read)| Some((group[0], first_read?.wait))).collect();
     let queue = |word: &Write| (word.tile.row_major(), word.place, word.colour);
     words.sort_by_key(|(word, _)| (queue(word), word.slot));
     for words in words.chunk_by(|(a, _), (b, _)| queue(a) == queue(b)) {
         let count = words.len() as i64;
         let overflow = words.iter().zip(0_i64..).find_map(|(&(word, wait), position)| {
             let behind = position.saturating_add(depth.max(0));
-            let rounds = (behind / count).saturating_mul(proof.program.ii);
-            let written = words[(behind % count) as usize].0.slot.saturating_add(rounds);
+            let wrap = (behind / count).saturating_mul(proof.program.ii);
+            let written = words[(behind % count) as usize].0.slot.saturating_add(wrap);
             (written <= word.slot + wait).then_some((word, wait))
         });
         findings.extend(overflow.map(|(word, wait)| {
-            let predicate = format!(
-                "sends a word {} that waits {wait} cycles, while the link, of depth {depth}, fills",
-                word.place
-            );
-            let help = "read the word sooner, and keep it in a register";
-            proof.finding(word.instruction, &predicate).help(help)
+            proof.report(
+                word.instruction,
+                CheckError::LinkOverflow { place: word.place, wait, depth },
+            )
         }));
     }
 }

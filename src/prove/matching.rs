@@ -1,4 +1,7 @@
 //! Decides which instruction stands for which placed operation.
+//!
+//! The matching is greedy, and is not trusted: every later check holds an instruction to the
+//! operation that it is matched with, so a wrong match can only reject a program.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,17 +1,22 @@
-//! Proves that a program computes what its kernel says.
+//! The verifier: translation validation of a finished program against its kernel.
+//!
+//! The method is symbolic, as in regalloc2's checker. Reaching definitions, modulo II, connect each
+//! source to a write. Following those back through moves gives the source a symbolic value: one
+//! result of one instruction, from one iteration. That is compared with what the kernel's use-def
+//! chains name, first in the steady state ([`trace`]) and then in the prologue ([`start_up`]).
 //!
 //! Invariant: in an accepted program, every source of every placed operation holds, in every
 //! iteration, the literal or the result that the MLIR names for it. Where an operation is
 //! rewritten, its instructions get those, and compute the same on every value that is tried.
 //!
-//! It shares only the `Kernel`'s operations, the array's tiles and links, and the machine's
-//! declarations with the rules. It looks at no route, link id, edit or derived row: borrowing
-//! those would hide their mistakes.
+//! It sees the kernel's operations, the array, the machine's stated facts and the program. It
+//! reads no route, link id, edit or derived row: borrowing those would hide their mistakes. An
+//! instruction's `origin` only tells a finding where to point. Each violation is a [`CheckError`].
 
 mod capacity;
-mod configured;
 mod conflicts;
 mod encoding;
+mod error;
 mod expected;
 mod explain;
 mod form;
@@ -22,7 +27,6 @@ mod links;
 mod matching;
 mod operands;
 mod order;
-mod origins;
 mod rewrites;
 mod sources;
 mod start_up;
@@ -45,18 +49,16 @@ use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::{Instruction, Program};
+use error::CheckError;
 use start_up::StartUp;
-use trace::Tracer;
-
-const REGENERATE: &str =
-    "correct the instruction, or write the program again with `tilerules generate`";
+use trace::{Read, Symbolic, Trace, Tracer};
 
 /// What the user gives beside the kernel.
 pub struct Given<'a> {
     /// They tell which names point into one array.
     pub bindings: &'a Bindings,
     pub rewrite: Rewrite<'a>,
-    /// Makes sure that the kernel has its signatures. A program that is as mapped needs none.
+    /// Runs type inference. It is called only if the program differs from the mapping.
     pub describe: &'a dyn Fn(),
 }
 
@@ -65,7 +67,7 @@ pub struct Verdict {
     pub findings: Vec<Diagnostic>,
     /// How many operations are rewritten, and so were tested on values instead of proved.
     pub tested: usize,
-    /// The program's own, unless a finding may mean that its latencies are not the kernel's.
+    /// For the writers to reuse. `None` after any finding, as the stated latencies may be wrong.
     pub reaching_defs: Option<ReachingDefs>,
 }
 
@@ -78,8 +80,8 @@ impl CheckInput<'_> {
         let faulty = inventory::check(self, &mut findings);
         let tracer = Tracer::new(self.program, Some(self), self.reaching_defs());
         let proof = Proof::new(self.array, self.program, Some(self), &tracer, faulty);
-        let findings = proof.conclude(findings, |contested, findings| {
-            tested = operands::check(&proof, self, given, contested, findings);
+        let findings = proof.conclude(findings, |conflicted, findings| {
+            tested = operands::check(&proof, self, given, conflicted, findings);
             order::check(&proof, self, given, findings);
             inventory::check_fields(&proof, findings);
         });
@@ -102,7 +104,7 @@ pub fn without_kernel(array: &Array, program: &Program) -> Vec<Diagnostic> {
 struct Proof<'a> {
     array: &'a Array,
     program: &'a Program,
-    subject: Option<&'a CheckInput<'a>>,
+    input: Option<&'a CheckInput<'a>>,
     tracer: &'a Tracer<'a>,
     start_up: StartUp<'a>,
     /// Placed operations already found missing or misplaced.
@@ -113,26 +115,26 @@ impl<'a> Proof<'a> {
     fn new(
         array: &'a Array,
         program: &'a Program,
-        subject: Option<&'a CheckInput<'a>>,
+        input: Option<&'a CheckInput<'a>>,
         tracer: &'a Tracer<'a>,
         faulty: FxHashSet<OpId>,
     ) -> Self {
-        Self { array, program, subject, tracer, start_up: StartUp::new(tracer), faulty }
+        Self { array, program, input, tracer, start_up: StartUp::new(tracer), faulty }
     }
 
     fn conclude(
         &self,
         mut findings: Vec<Diagnostic>,
-        check_operands: impl FnOnce(&conflicts::Contested, &mut Vec<Diagnostic>),
+        check_operands: impl FnOnce(&conflicts::Conflicts, &mut Vec<Diagnostic>),
     ) -> Vec<Diagnostic> {
         form::check(self, &mut findings);
         links::check_links_exist(self, &mut findings);
-        let contested = conflicts::check(self, &mut findings);
-        check_operands(&contested, &mut findings);
+        let conflicted = conflicts::check(self, &mut findings);
+        check_operands(&conflicted, &mut findings);
         if !findings.iter().any(Diagnostic::is_error) {
-            links::check_loose_ends(self, &mut findings);
+            links::check_endpoints(self, &mut findings);
         }
-        findings.extend(capacity::exceeded(self.array, self.program, self.subject));
+        findings.extend(capacity::exceeded(self.array, self.program, self.input));
         findings.sort_by_key(|finding| finding.severity);
         findings
     }
@@ -146,12 +148,12 @@ impl<'a> Proof<'a> {
     }
 
     fn operation(&self, index: usize) -> Option<&'a Operation> {
-        self.subject?.operations[index]
+        self.input?.operations[index]
     }
 
-    /// Without a kernel, such a machine asks only that words meet their readers.
+    /// Whether ids and stated cycles mean nothing: there is no kernel, and the machine ignores them.
     fn runs_as_listed(&self) -> bool {
-        self.subject.is_none() && self.program.machine.runs_as_listed
+        self.input.is_none() && self.program.machine.runs_as_listed
     }
 
     /// Whether a host may be at the far end of `place`. The target's limits judge that.
@@ -165,7 +167,32 @@ impl<'a> Proof<'a> {
         self.operation(index).is_some_and(|op| self.faulty.contains(&op.id))
     }
 
+    /// Whether `value` is what the first firing of `expected`'s producer makes.
+    fn is_first_of(&self, value: Symbolic, expected: ExpectedValue) -> bool {
+        matches!(value, Symbolic::Result { instruction, result, fired }
+            if self.operation(instruction).is_some_and(|op| op.id == expected.producer.id)
+                && (result, fired) == (expected.result, self.instruction(instruction).time))
+    }
+
+    /// Whether a source, of which `read` is the first read, gets `expected` in every iteration.
+    fn delivers(&self, read: Read, expected: ExpectedValue) -> bool {
+        let read = read.later(expected.distance * self.program.ii);
+        let Trace { value, settles_in } = self.tracer.steady(read);
+        self.is_first_of(value, expected)
+            && (settles_in <= 0 || self.start_up.first_miss(read, value).is_none())
+    }
+
+    /// Whether `value` comes from an instruction that has already been reported.
+    fn comes_from_fault(&self, value: Symbolic) -> bool {
+        matches!(value, Symbolic::Result { instruction, .. }
+            if self.is_faulty(instruction) || form::malformation(self, instruction).is_some())
+    }
+
+    fn report(&self, index: usize, error: CheckError) -> Diagnostic {
+        error::locate(self.input, self.program, index, error.describe())
+    }
+
     fn finding(&self, index: usize, predicate: &str) -> Diagnostic {
-        input::finding(self.subject, self.program, index, predicate)
+        error::locate(self.input, self.program, index, Diagnostic::error(predicate))
     }
 }

@@ -1,33 +1,32 @@
-//! Each operation's instruction is just that operation, or computes the same in another way.
+//! Checks that each instruction is its operation as mapped, or a rewrite that computes the same.
 
-use super::conflicts::Contested;
-use super::encoding::Spelling;
+use super::conflicts::Conflicts;
+use super::encoding::Encoding;
+use super::error::{CheckError, RewriteFault, SourceFault};
 use super::rewrites::{Failure, Obstacle, Rewrites, is_helper, staged_literal};
-use super::sources::{FOLLOW, Sources};
-use super::trace::Origin;
+use super::sources::Sources;
+use super::trace::Symbolic;
 use super::{CheckInput, Given, Proof};
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
 
-const CORRECT: &str = "correct the instructions, or the rule that made them";
-
 /// Returns how many operations were only tested.
 pub fn check(
     proof: &Proof,
-    subject: &CheckInput,
+    input: &CheckInput,
     given: &Given,
-    contested: &Contested,
+    conflicted: &Conflicts,
     findings: &mut Vec<Diagnostic>,
 ) -> usize {
-    let spelling = Spelling { machine: &proof.program.machine, rewrite: given.rewrite };
+    let encoding = Encoding { machine: &proof.program.machine, rewrite: given.rewrite };
     let mut operands = Operands {
         proof,
-        subject,
-        spelling,
-        contested,
-        sources: Sources::new(proof, subject, spelling, contested),
-        rewrites: Rewrites::new(proof, subject, spelling, given.describe),
+        input,
+        encoding,
+        conflicted,
+        sources: Sources::new(proof, input, encoding, conflicted),
+        rewrites: Rewrites::new(proof, input, encoding, given.describe),
     };
     let placed =
         proof.instructions().filter_map(|(index, _)| Some((index, proof.operation(index)?)));
@@ -43,9 +42,9 @@ pub fn check(
 
 struct Operands<'a> {
     proof: &'a Proof<'a>,
-    subject: &'a CheckInput<'a>,
-    spelling: Spelling<'a>,
-    contested: &'a Contested,
+    input: &'a CheckInput<'a>,
+    encoding: Encoding<'a>,
+    conflicted: &'a Conflicts,
     sources: Sources<'a>,
     rewrites: Rewrites<'a>,
 }
@@ -68,25 +67,26 @@ impl<'a> Operands<'a> {
     fn is_rewritten(&self, index: usize, op: &Operation) -> bool {
         let proof = self.proof;
         let is_computed = |(position, read)| {
-            matches!(proof.tracer.steady(read).origin, Origin::Result { instruction, .. }
+            matches!(proof.tracer.steady(read).value, Symbolic::Result { instruction, .. }
                 if is_helper(proof, instruction) && staged_literal(proof, index, position).is_none())
         };
         *proof.instruction(index).opcode != *op.plain_opcode()
             || proof.tracer.reads(index).any(is_computed)
     }
 
-    /// Only a target says how a word holds a literal. Without one, `#-1` is not `true`.
+    /// Whether only its literals differ, with no target. That is an error and no rewrite, since only
+    /// a target defines how a word holds a literal: without one, `#-1` is not `true`.
     fn has_only_other_literals(&self, index: usize, op: &'a Operation) -> bool {
         let is_in_order = |(position, input)| match input {
             Input::Literal(_) => staged_literal(self.proof, index, position).is_some(),
             Input::Operand(..) => self.sources.is_right(index, position, input),
         };
-        !self.spelling.machine.is_target
+        !self.encoding.machine.is_target
             && self.has_shape_of(index, op)
             && op.inputs().enumerate().all(is_in_order)
     }
 
-    /// Reports the instruction if it does not.
+    /// Tests the instruction as a rewrite of `op`, and reports it if it fails.
     fn passes_test(&mut self, index: usize, op: &'a Operation) -> bool {
         if self.has_only_other_literals(index, op) {
             self.sources.explain(index, op);
@@ -115,66 +115,52 @@ impl<'a> Operands<'a> {
         op: &'a Operation,
         failure: Failure,
     ) -> Option<Diagnostic> {
-        let (proof, operation) = (self.proof, self.subject.kernel.describe(op));
-        let finding = match failure {
-            Failure::Differs(values) => {
-                proof.finding(index, &format!("does not compute {operation}: {values}"))
-            }
-            Failure::Obstacle(Obstacle::Stray(reader, position)) => {
-                return self.stray(index, op, reader, position);
+        let fault = match failure {
+            Failure::Differs(values) => RewriteFault::Differs(values),
+            Failure::Obstacle(Obstacle::OutsideSource(reader, position)) => {
+                return self.outside_source(op, reader, position);
             }
             Failure::Obstacle(Obstacle::Untestable(reason)) => {
-                let predicate = match *proof.instruction(index).opcode == *op.plain_opcode() {
-                    true => format!("should read the operands of {operation} as they are"),
-                    false => format!("should have the opcode {}", op.plain_opcode()),
-                };
-                proof
-                    .finding(index, &predicate)
-                    .note(format!("it cannot be tested as a rewrite: {reason}"))
+                let stated = &*self.proof.instruction(index).opcode;
+                let opcode = (stated != op.plain_opcode()).then(|| op.plain_opcode());
+                RewriteFault::Untestable { reason, opcode }
             }
         };
         let unbound = op.inputs().find_map(|input| match input {
-            Input::Literal(folded) if self.spelling.rewritten(&folded.literal).is_none() => {
-                matches!(folded.literal, Literal::Name(_)).then_some(&folded.literal)
+            Input::Literal(folded) if self.encoding.rewritten(&folded.literal).is_none() => {
+                matches!(folded.literal, Literal::Name(_)).then(|| folded.literal.to_string())
             }
             _ => None,
         });
-        let bind =
-            |name| format!("if {name} has a value, say so with `--bind {name}=…`; or {CORRECT}");
-        Some(finding.help(unbound.map_or(CORRECT.into(), bind)))
+        let operation = self.input.kernel.describe(op);
+        Some(self.proof.report(index, CheckError::WrongRewrite { operation, fault, unbound }))
     }
 
-    fn stray(
+    /// Reports a source of the rewrite of `op` that reads a value from outside the rewrite.
+    fn outside_source(
         &self,
-        index: usize,
         op: &'a Operation,
         reader: usize,
         position: usize,
     ) -> Option<Diagnostic> {
-        let Self { proof, subject, .. } = *self;
+        let Self { proof, input, .. } = *self;
         let read = proof.tracer.read(reader, position);
-        let mut wanted = op.operands.iter().filter_map(|operand| subject.use_def.wanted(operand));
+        let mut operands = op.operands.iter().filter_map(|operand| input.use_def.expected(operand));
         let follows = |read| {
-            proof.comes_from_fault(proof.tracer.steady(read).origin)
-                || self.contested.reaches(proof, read)
+            proof.comes_from_fault(proof.tracer.steady(read).value)
+                || self.conflicted.reaches(proof, read)
         };
         if read.is_some_and(follows)
-            || wanted.any(|wanted| proof.faulty.contains(&wanted.producer.id))
+            || operands.any(|expected| proof.faulty.contains(&expected.producer.id))
         {
             return None;
         }
         let instruction = proof.instruction(reader);
         let actual =
             read.map_or_else(|| instruction.sources[position].to_string(), |read| proof.held(read));
-        let expected = format!("an operand of {}", subject.kernel.describe(op));
-        let inst_ref = instruction.inst_ref();
-        let message =
-            format!("source {position} of {inst_ref} should get {expected}, but gets {actual}");
-        let mut finding = subject.finding_in_words(index, message).help(FOLLOW);
-        finding.details.instruction = Some(inst_ref);
-        finding.details.mismatch = Some(Mismatch { operand: position, expected, actual });
-        Some(finding.note(
-            "a rewrite may read its operands, literals, and its own steps of the same iteration",
-        ))
+        let expected = format!("an operand of {}", input.kernel.describe(op));
+        let mismatch = Mismatch { operand: position, expected, actual };
+        let error = CheckError::WrongSource(mismatch, SourceFault::OutsideRewrite);
+        Some(proof.report(reader, error).at(&input.kernel.source, op.span))
     }
 }

@@ -1,37 +1,37 @@
-//! What a read gets while some instructions have yet to fire for the first time.
+//! Gives each read its symbolic value in the prologue, while some instructions have yet to start.
 //!
-//! A write that has not started lets an older one through. So what a read gets changes only when
-//! another write on its way starts, and only those iterations are visited, however many lie
-//! between them.
+//! A write that has not started lets an older one through. So a read's value changes only when
+//! another write on its path starts. The simulation is event-driven: it visits only those
+//! iterations, however many lie between them, and remembers each read that it has resolved.
 
 use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trace::{Origin, Passage, Read, Tracer};
+use super::trace::{Read, Symbolic, Tracer, WriteEvent};
 use crate::base::grid::Cycle;
 
 /// What one read gets at its own cycle.
 #[derive(Clone, Copy)]
-pub struct Moment {
-    pub origin: Origin,
-    /// After how many cycles it may get something other than the same result's next iteration.
+pub struct Observation {
+    pub value: Symbolic,
+    /// The cycles until another write on its path starts. `None` if all have.
     pub changes_in: Option<Cycle>,
-    /// The write nearest to the read that would be on the way, had it started.
-    pub idle: Option<Passage>,
-    /// How many reads the way has.
+    /// The write nearest to the read that would be on the path, had it started.
+    pub idle: Option<WriteEvent>,
+    /// How many reads the path has.
     length: usize,
 }
 
-impl Moment {
-    fn lasting(origin: Origin) -> Self {
-        Self { origin, changes_in: None, idle: None, length: 0 }
+impl Observation {
+    fn lasting(value: Symbolic) -> Self {
+        Self { value, changes_in: None, idle: None, length: 0 }
     }
 }
 
 pub struct StartUp<'a> {
     tracer: &'a Tracer<'a>,
-    known: RefCell<FxHashMap<Read, Moment>>,
+    known: RefCell<FxHashMap<Read, Observation>>,
 }
 
 impl<'a> StartUp<'a> {
@@ -40,62 +40,62 @@ impl<'a> StartUp<'a> {
     }
 
     /// What a write that has started puts in its place.
-    pub fn written(&self, passage: Passage) -> Moment {
-        let produced = || Moment::lasting(self.tracer.written(passage).origin);
-        self.tracer.upstream(passage).map_or_else(produced, |read| self.gets(read))
+    pub fn written(&self, event: WriteEvent) -> Observation {
+        let produced = || Observation::lasting(self.tracer.written(event).value);
+        self.tracer.upstream(event).map_or_else(produced, |read| self.gets(read))
     }
 
-    /// The first iteration, from `read` on, in which it does not get the next one of `origin`.
-    pub fn first_miss(&self, read: Read, origin: Origin) -> Option<Moment> {
+    /// The first iteration, from `read` on, in which it does not get that iteration's `value`.
+    pub fn first_miss(&self, read: Read, value: Symbolic) -> Option<Observation> {
         let mut shift = 0;
         loop {
-            let moment = self.gets(read.later(shift));
-            if moment.origin != origin.later(shift) {
-                return Some(moment);
+            let observed = self.gets(read.later(shift));
+            if observed.value != value.later(shift) {
+                return Some(observed);
             }
-            shift += moment.changes_in?;
+            shift += observed.changes_in?;
         }
     }
 
-    pub fn gets(&self, mut read: Read) -> Moment {
+    pub fn gets(&self, mut read: Read) -> Observation {
         let mut known = self.known.borrow_mut();
-        let (mut way, mut passed) = (Vec::new(), FxHashSet::default());
-        let mut moment = loop {
+        let (mut path, mut passed) = (Vec::new(), FxHashSet::default());
+        let mut observed = loop {
             let steady = self.tracer.steady(read);
-            if steady.settles_in <= 0 && steady.origin != Origin::Circle {
-                break Moment::lasting(steady.origin);
+            if steady.settles_in <= 0 && steady.value != Symbolic::Circle {
+                break Observation::lasting(steady.value);
             } else if !passed.insert((read.instruction, read.place)) {
-                break Moment::lasting(Origin::Circle);
-            } else if let Some(&moment) = known.get(&read) {
-                break moment;
+                break Observation::lasting(Symbolic::Circle);
+            } else if let Some(&observed) = known.get(&read) {
+                break observed;
             }
-            let mut step = Moment::lasting(Origin::Nothing(read));
-            let started = self.tracer.reaching(read).find(|&passage| {
-                let wait = passage.write.time - passage.at;
+            let mut step = Observation::lasting(Symbolic::Nothing(read));
+            let started = self.tracer.reaching(read).find(|&event| {
+                let wait = event.write.time - event.at;
                 if wait > 0 {
                     step.changes_in = soonest(step.changes_in, Some(wait));
-                    step.idle = step.idle.or(Some(passage));
+                    step.idle = step.idle.or(Some(event));
                 }
                 wait <= 0
             });
-            way.push((read, step));
-            let Some(passage) = started else { break step };
-            match self.tracer.upstream(passage) {
+            path.push((read, step));
+            let Some(event) = started else { break step };
+            match self.tracer.upstream(event) {
                 Some(upstream) => read = upstream,
-                None => break Moment::lasting(self.tracer.written(passage).origin),
+                None => break Observation::lasting(self.tracer.written(event).value),
             }
         };
-        for (read, step) in way.into_iter().rev() {
-            moment.changes_in = soonest(moment.changes_in, step.changes_in);
-            moment.idle = step.idle.or(moment.idle);
-            moment.length += 1;
-            // A way longer than the program has passed some move twice.
-            if moment.length > self.tracer.program.instructions.len() {
-                moment.origin = Origin::Circle;
+        for (read, step) in path.into_iter().rev() {
+            observed.changes_in = soonest(observed.changes_in, step.changes_in);
+            observed.idle = step.idle.or(observed.idle);
+            observed.length += 1;
+            // A path longer than the program has passed some move twice.
+            if observed.length > self.tracer.program.instructions.len() {
+                observed.value = Symbolic::Circle;
             }
-            known.insert(read, moment);
+            known.insert(read, observed);
         }
-        moment
+        observed
     }
 }
 

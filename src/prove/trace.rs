@@ -1,5 +1,9 @@
-//! Follows a source back through moves to the instruction whose result it holds, once every
-//! instruction is firing. Each move is followed once, however many sources lie behind it.
+//! Gives each source its symbolic value in the steady state, when every instruction is firing.
+//!
+//! This is copy propagation over reaching definitions: a source is followed back through moves to
+//! the instruction whose result it holds. Each move is followed once, so the time is linear.
+//!
+//! Invariant: a read that is k × II cycles later gets the same result, k iterations later.
 
 use super::CheckInput;
 use crate::analysis::reaching_defs::{ReachingDefs, Write};
@@ -23,17 +27,18 @@ impl Read {
     }
 }
 
+/// The symbolic value that a read gets.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Origin {
+pub enum Symbolic {
     /// A result of an instruction that is not a move, from its firing at cycle `fired`.
     Result { instruction: usize, result: u32, fired: Cycle },
     /// No write reaches this read.
     Nothing(Read),
-    /// Moves pass it round and round.
+    /// The moves behind it form a cycle, which no result enters.
     Circle,
 }
 
-impl Origin {
+impl Symbolic {
     /// What the same read gets whole iterations later.
     pub fn later(self, cycles: Cycle) -> Self {
         match self {
@@ -46,17 +51,17 @@ impl Origin {
     }
 }
 
-/// A write on a value's way, at the cycle when the value passes it.
+/// A write on a value's path, at the cycle when the value passes it.
 #[derive(Clone, Copy)]
-pub struct Passage {
+pub struct WriteEvent {
     pub write: Write,
     pub at: Cycle,
 }
 
 #[derive(Clone, Copy)]
 pub struct Trace {
-    pub origin: Origin,
-    /// How many cycles later every write on the way has started. At most 0 if they all have.
+    pub value: Symbolic,
+    /// How many cycles later every write on the path has started. At most 0 if they all have.
     pub settles_in: Cycle,
 }
 
@@ -84,17 +89,17 @@ pub fn stated_latency(program: &Program, index: usize) -> Cycle {
 impl<'a> Tracer<'a> {
     pub fn new(
         program: &'a Program,
-        subject: Option<&CheckInput>,
+        input: Option<&CheckInput>,
         reaching_defs: ReachingDefs,
     ) -> Self {
         let moves = program.instructions.iter().enumerate().map(|(index, instruction)| {
-            let is_operation = subject.is_some_and(|subject| subject.operations[index].is_some());
+            let is_operation = input.is_some_and(|input| input.operations[index].is_some());
             !is_operation
                 && program.machine.is_move(&instruction.opcode)
                 && instruction.sources.first().is_some_and(|source| source.place().is_some())
         });
         // A move that is met again before its own trace is known lies on a circle.
-        let unknown = Trace { origin: Origin::Circle, settles_in: 0 };
+        let unknown = Trace { value: Symbolic::Circle, settles_in: 0 };
         let carried = vec![unknown; program.instructions.len()];
         let mut tracer = Self {
             program,
@@ -138,47 +143,47 @@ impl<'a> Tracer<'a> {
     }
 
     /// What a move's first firing passes on. `None` for any other instruction.
-    pub fn carried(&self, instruction: usize) -> Option<Origin> {
-        self.is_move[instruction].then(|| self.carried[instruction].origin)
+    pub fn carried(&self, instruction: usize) -> Option<Symbolic> {
+        self.is_move[instruction].then(|| self.carried[instruction].value)
     }
 
     pub fn steady(&self, read: Read) -> Trace {
-        let nothing = Trace { origin: Origin::Nothing(read), settles_in: 0 };
-        self.latest(read).map_or(nothing, |passage| self.written(passage))
+        let nothing = Trace { value: Symbolic::Nothing(read), settles_in: 0 };
+        self.latest(read).map_or(nothing, |event| self.written(event))
     }
 
     /// What a write puts in its place.
-    pub fn written(&self, Passage { write, at }: Passage) -> Trace {
+    pub fn written(&self, WriteEvent { write, at }: WriteEvent) -> Trace {
         let (instruction, shift) = (write.instruction, at - write.time);
         if self.is_move[instruction] {
-            let Trace { origin, settles_in } = self.carried[instruction];
-            return Trace { origin: origin.later(shift), settles_in: settles_in.max(0) - shift };
+            let Trace { value, settles_in } = self.carried[instruction];
+            return Trace { value: value.later(shift), settles_in: settles_in.max(0) - shift };
         }
         let fired = self.program.instructions[instruction].time + shift;
-        let origin = Origin::Result { instruction, result: write.result, fired };
-        Trace { origin, settles_in: -shift }
+        let value = Symbolic::Result { instruction, result: write.result, fired };
+        Trace { value, settles_in: -shift }
     }
 
-    /// The writes that a read can see, latest first. The earliest of a slot speaks for its rivals.
-    pub fn reaching(&self, read: Read) -> impl Iterator<Item = Passage> {
+    /// The writes that a read can see, latest first. Of several in a slot, only the earliest.
+    pub fn reaching(&self, read: Read) -> impl Iterator<Item = WriteEvent> {
         let tile = self.program.instructions[read.instruction].tile;
         let groups = self.reaching_defs.reaching(read.colour, tile, read.place, read.time);
-        groups.map(|(group, at)| Passage { write: group[0], at })
+        groups.map(|(group, at)| WriteEvent { write: group[0], at })
     }
 
-    pub fn latest(&self, read: Read) -> Option<Passage> {
+    pub fn latest(&self, read: Read) -> Option<WriteEvent> {
         let (group, age) = self.reaching_defs.supply(read.instruction, read.position)?;
-        Some(Passage { write: group[0], at: read.time - age })
+        Some(WriteEvent { write: group[0], at: read.time - age })
     }
 
     /// The read that a write passes on, if it is a move's.
-    pub fn upstream(&self, Passage { write, at }: Passage) -> Option<Read> {
+    pub fn upstream(&self, WriteEvent { write, at }: WriteEvent) -> Option<Read> {
         let read = self.is_move[write.instruction].then(|| self.read(write.instruction, 0))??;
         Some(Read { time: at, ..read })
     }
 
     /// The writes that a read's value has passed, last first. On a circle it has no end.
-    pub fn way(&self, read: Read) -> impl Iterator<Item = Passage> {
-        std::iter::successors(self.latest(read), |&passage| self.latest(self.upstream(passage)?))
+    pub fn path(&self, read: Read) -> impl Iterator<Item = WriteEvent> {
+        std::iter::successors(self.latest(read), |&event| self.latest(self.upstream(event)?))
     }
 }

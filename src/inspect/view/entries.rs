@@ -56,7 +56,7 @@ impl<'a> Entries<'a> {
                 id if self.traffic.is_move(index) => ("move", id),
                 id => ("operation", id),
             };
-            let operation = self.subject.likely_operation(index).map(|op| op.id);
+            let operation = self.subject.attributed_to(index).map(|op| op.id);
             // The page names no move, unless the machine has an opcode of its own for it.
             let name = (kind == "move" && !instruction.is_move()).then_some(&instruction.opcode);
             json!({
@@ -67,7 +67,7 @@ impl<'a> Entries<'a> {
                 "brief": name.map(|name| format!("{name} ")).unwrap_or_default() + &brief(instruction),
                 "tile": position(instruction.tile),
                 "cycle": instruction.time,
-                "operation": operation.or(instruction.origin).and_then(|id| self.index_of(id)),
+                "operation": operation.and_then(|id| self.index_of(id)),
                 "sources": self.traffic.sources[index],
             })
         };
@@ -81,7 +81,8 @@ impl<'a> Entries<'a> {
             _ => op.route().map(|_| op),
         };
         let route = mov.map(|mov| {
-            let wanted = mov.operands.first().and_then(|cargo| self.subject.use_def.wanted(cargo));
+            let wanted =
+                mov.operands.first().and_then(|cargo| self.subject.use_def.expected(cargo));
             json!({
                 "move": self.index_of(mov.id),
                 "value": self.traffic.carried_by(mov),

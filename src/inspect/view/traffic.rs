@@ -89,7 +89,7 @@ impl<'a> Traffic<'a> {
     }
 
     fn intended(&self, mov: &'a Operation) -> Option<(Maker, u32)> {
-        let wanted = self.subject.use_def.wanted(mov.operands.first()?)?;
+        let wanted = self.subject.use_def.expected(mov.operands.first()?)?;
         Some((Maker::Operation(wanted.producer.id), wanted.result))
     }
 
@@ -103,7 +103,7 @@ impl<'a> Traffic<'a> {
             let passed_on = || {
                 let received = self.sources[instruction].first().and_then(|&read| carried[read?]);
                 // Beyond a break in the route, show the value that the move was meant to carry.
-                received.or_else(|| self.intended(self.subject.likely_operation(instruction)?))
+                received.or_else(|| self.intended(self.subject.attributed_to(instruction)?))
             };
             let own = match self.subject.operations[instruction] {
                 Some(op) => (Maker::Operation(op.id), result),

@@ -38,7 +38,7 @@ impl Action {
         signature: &Signature,
     ) -> Result<Self, String> {
         let opcode = &*instruction.opcode;
-        let offered = machine.opcodes.get(opcode).filter(|_| !machine.is_move(opcode));
+        let offered = if machine.is_move(opcode) { None } else { machine.opcodes.get(opcode) };
         if machine.is_target && offered.is_none() && !machine.is_move(opcode) {
             return Err(format!("the target does not offer {opcode}"));
         }
@@ -46,12 +46,13 @@ impl Action {
         let meaning = meaning.ok_or_else(|| format!("the meaning of {opcode} is not known"))?;
         let (integer, float) = working_types(machine, signature);
         let is_of_words = integer == Scalar::I32 && float == Scalar::F32;
-        let behaviour = offered.filter(|_| is_of_words).and_then(|offered| offered.behaviour());
+        let behaviour =
+            if is_of_words { offered.and_then(|offered| offered.behaviour()) } else { None };
         let (count, arity) = (instruction.sources.len(), meaning.arity());
         let takes_more = behaviour.is_none() && matches!(meaning, Meaning::Phi | Meaning::Gep);
         if count < arity || count > arity && !takes_more {
-            let (wanted, inst_ref) = (counted(arity, "source"), instruction.inst_ref());
-            return Err(format!("{opcode} takes {wanted}, and {inst_ref} has {count}"));
+            let (expected, inst_ref) = (counted(arity, "source"), instruction.inst_ref());
+            return Err(format!("{opcode} takes {expected}, and {inst_ref} has {count}"));
         }
         let scalar = |is_float| if is_float { float } else { integer };
         let (operand, result) = match signature.sources.first() {

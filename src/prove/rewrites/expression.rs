@@ -13,8 +13,8 @@ use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
 use crate::model::signature::Signature;
 use crate::model::word::Scalar;
-use crate::prove::encoding::Spelling;
-use crate::prove::trace::{Origin, Read};
+use crate::prove::encoding::Encoding;
+use crate::prove::trace::{Read, Symbolic};
 use crate::prove::{CheckInput, ExpectedValue, Proof};
 
 /// The most instructions for one operation. It bounds the recursion, and the cost of a test.
@@ -46,7 +46,7 @@ pub struct Step {
     pub has_state: bool,
 }
 
-/// All that decides a test, and nothing that tells one operation from its like.
+/// Everything that a test depends on. It has no ids or names, so equal rewrites share one test.
 #[derive(Debug)]
 pub struct Expression<'a> {
     pub signature: Cow<'a, Signature>,
@@ -69,7 +69,7 @@ pub struct Names {
 /// Why an operation has no expression that could be tested.
 pub enum Obstacle {
     /// A source, given by its instruction and position, that is none of the operation's own.
-    Stray(usize, usize),
+    OutsideSource(usize, usize),
     Untestable(String),
 }
 
@@ -78,12 +78,12 @@ pub fn is_helper(proof: &Proof, index: usize) -> bool {
         && !proof.program.machine.is_move(&proof.instruction(index).opcode)
 }
 
-/// The literal that a source holds, itself or by way of a `CONSTANT` helper.
+/// The literal that a source holds, itself or by path of a `CONSTANT` helper.
 pub fn staged_literal<'a>(proof: &Proof<'a>, index: usize, position: usize) -> Option<&'a Literal> {
     let Some(read) = proof.tracer.read(index, position) else {
         return proof.instruction(index).sources.get(position)?.literal();
     };
-    let origin @ Origin::Result { instruction, .. } = proof.tracer.steady(read).origin else {
+    let value @ Symbolic::Result { instruction, .. } = proof.tracer.steady(read).value else {
         return None;
     };
     let stage = proof.instruction(instruction);
@@ -91,8 +91,8 @@ pub fn staged_literal<'a>(proof: &Proof<'a>, index: usize, position: usize) -> O
     let meaning = meaning_of(&proof.program.machine, &stage.opcode);
     let is_staged = is_helper(proof, instruction)
         && matches!(meaning, Some(Meaning::Constant | Meaning::Copy))
-        && proof.start_up.first_miss(read, origin).is_none();
-    // A queue moves on with its own instruction, so no other can read it in its stead.
+        && proof.start_up.first_miss(read, value).is_none();
+    // An address queue advances when its own instruction fires, so a helper cannot read it.
     let is_queue =
         |literal: &Literal| literal.as_configured().and_then(Configured::queue_length).is_some();
     source.literal().filter(|literal| is_staged && !is_queue(literal))
@@ -107,8 +107,8 @@ enum Leaf<'a> {
 
 pub struct Builder<'a> {
     proof: &'a Proof<'a>,
-    subject: &'a CheckInput<'a>,
-    spelling: Spelling<'a>,
+    input: &'a CheckInput<'a>,
+    encoding: Encoding<'a>,
     op: &'a Operation,
     expression: Expression<'a>,
     names: Names,
@@ -116,27 +116,27 @@ pub struct Builder<'a> {
     leaves: Vec<Leaf<'a>>,
     /// For each helper met: its step, and whether that gives the same in every iteration.
     helpers: FxHashMap<usize, (usize, bool)>,
-    begun: usize,
+    steps_begun: usize,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(
         proof: &'a Proof<'a>,
-        subject: &'a CheckInput<'a>,
-        spelling: Spelling<'a>,
+        input: &'a CheckInput<'a>,
+        encoding: Encoding<'a>,
         op: &'a Operation,
     ) -> Result<Self, Obstacle> {
         let unknown = || Obstacle::Untestable(format!("the meaning of {} is not known", op.opcode));
-        let signature = subject.kernel.signature(op.id).ok_or_else(unknown)?;
+        let signature = input.kernel.signature(op.id).ok_or_else(unknown)?;
         if signature.results.len() > 1 {
             return Err(Obstacle::Untestable(format!("{} has several results", op.opcode)));
         }
-        let is_on_target = spelling.machine.is_target;
+        let is_on_target = encoding.machine.is_target;
         let signature =
             if is_on_target { Cow::Owned(signature.on_target()) } else { Cow::Borrowed(signature) };
         let (variables, inputs, steps, names, leaves, helpers) = Default::default();
         let expression = Expression { signature, is_on_target, variables, inputs, steps };
-        Ok(Self { proof, subject, spelling, op, expression, names, leaves, helpers, begun: 0 })
+        Ok(Self { proof, input, encoding, op, expression, names, leaves, helpers, steps_begun: 0 })
     }
 
     pub fn build(
@@ -158,17 +158,22 @@ impl<'a> Builder<'a> {
     }
 
     fn add_inputs(&mut self, validity: &Validity) -> Result<(), Obstacle> {
-        let kernel = self.subject.kernel;
+        let kernel = self.input.kernel;
         let scalars = self.expression.signature.sources.clone();
         for (input, scalar) in self.op.inputs().zip(scalars) {
             let term = match input {
                 Input::Literal(folded) => self.kernel_literal(&folded.literal, scalar)?,
                 Input::Operand(_, operand) => {
                     let name = kernel.source.slice(operand.span);
-                    let wanted = self.subject.use_def.wanted(operand).ok_or_else(|| {
+                    let expected = self.input.use_def.expected(operand).ok_or_else(|| {
                         Obstacle::Untestable(format!("no one placed operation produces {name}"))
                     })?;
-                    self.variable(Leaf::Operand(wanted), name, scalar, validity.of_operand(wanted))
+                    self.variable(
+                        Leaf::Operand(expected),
+                        name,
+                        scalar,
+                        validity.of_operand(expected),
+                    )
                 }
             };
             self.expression.inputs.push(term);
@@ -190,7 +195,7 @@ impl<'a> Builder<'a> {
     }
 
     fn kernel_literal(&mut self, literal: &'a Literal, scalar: Scalar) -> Result<Term, Obstacle> {
-        let bits = match (self.spelling.rewritten(literal), literal) {
+        let bits = match (self.encoding.rewritten(literal), literal) {
             (None, Literal::Name(name)) => {
                 return Ok(self.variable(Leaf::Name(name), name, scalar, KnownValidity::ALWAYS));
             }
@@ -207,7 +212,7 @@ impl<'a> Builder<'a> {
                 return Err(Obstacle::Untestable(format!("it takes its addresses from {queue}")));
             }
             // A float has become its bits.
-            (Some(word @ Literal::Integer(_)), _) if self.spelling.machine.reads_float_bits => {
+            (Some(word @ Literal::Integer(_)), _) if self.encoding.machine.reads_float_bits => {
                 Scalar::Int(scalar.width() as u8).bits_of(&word)
             }
             (rewritten, _) => scalar.bits_of(rewritten.as_ref().unwrap_or(literal)),
@@ -234,42 +239,43 @@ impl<'a> Builder<'a> {
 
     /// Returns the step's number, and whether it gives the same in every iteration.
     fn add_step(&mut self, index: usize) -> Result<(usize, bool), Obstacle> {
-        self.begun += 1;
-        if self.begun > MOST_STEPS {
+        self.steps_begun += 1;
+        if self.steps_begun > MOST_STEPS {
             return Err(Obstacle::Untestable(format!("it takes over {MOST_STEPS} instructions")));
         }
-        let (machine, instruction) = (self.spelling.machine, self.proof.instruction(index));
+        let (machine, instruction) = (self.encoding.machine, self.proof.instruction(index));
         let signature = &self.expression.signature;
         let is_own = self.proof.operation(index).is_some()
             && !machine.is_target
             && !machine.opcodes.contains_key(&*instruction.opcode)
             && *instruction.opcode == *self.op.plain_opcode()
             && instruction.sources.len() == signature.sources.len();
-        let action = match is_own {
-            true => Action::Own,
-            false => Action::of(machine, instruction, signature).map_err(Obstacle::Untestable)?,
+        let action = if is_own {
+            Action::Own
+        } else {
+            Action::of(machine, instruction, signature).map_err(Obstacle::Untestable)?
         };
         let offered = machine.opcodes.get(&*instruction.opcode);
         let has_state = knows_first_firing(action.meaning(signature))
             || offered.is_some_and(|opcode| opcode.forces_first_valid);
-        let (mut sources, mut is_timeless) = (SmallVec::new(), !has_state);
+        let (mut sources, mut is_invariant) = (SmallVec::new(), !has_state);
         for position in 0..instruction.sources.len() {
             let source = match staged_literal(self.proof, index, position) {
                 Some(literal) => self.literal(literal, action, position).map(|term| (term, true)),
                 None => self.value(index, position)?,
             };
-            let (term, stays) = source.ok_or(Obstacle::Stray(index, position))?;
+            let (term, stays) = source.ok_or(Obstacle::OutsideSource(index, position))?;
             sources.push(term);
-            is_timeless &= stays;
+            is_invariant &= stays;
         }
         self.expression.steps.push(Step { action, sources, has_state });
         self.names.steps.push(index);
-        Ok((self.expression.steps.len() - 1, is_timeless))
+        Ok((self.expression.steps.len() - 1, is_invariant))
     }
 
     fn literal(&self, written: &Literal, reader: Action, position: usize) -> Option<Term> {
-        let (machine, signature) = (self.spelling.machine, &self.expression.signature);
-        let rewritten = self.spelling.rewritten(written);
+        let (machine, signature) = (self.encoding.machine, &self.expression.signature);
+        let rewritten = self.encoding.rewritten(written);
         let literal = rewritten.as_ref().unwrap_or(written);
         let unknown = match literal {
             Literal::Name(name) => Some(Leaf::Name(name)),
@@ -294,31 +300,31 @@ impl<'a> Builder<'a> {
     fn value(&mut self, index: usize, position: usize) -> Result<Option<(Term, bool)>, Obstacle> {
         let proof = self.proof;
         let Some(read) = proof.tracer.read(index, position) else { return Ok(None) };
-        let origin = proof.tracer.steady(read).origin;
-        let Origin::Result { instruction, fired, .. } = origin else { return Ok(None) };
+        let value = proof.tracer.steady(read).value;
+        let Symbolic::Result { instruction, fired, .. } = value else { return Ok(None) };
         if !is_helper(proof, instruction) {
             return Ok(self.operand(read).map(|term| (term, false)));
         }
         // A helper that passes this has started before its reader, so the walk ends.
-        if proof.comes_from_fault(origin) || proof.start_up.first_miss(read, origin).is_some() {
+        if proof.comes_from_fault(value) || proof.start_up.first_miss(read, value).is_some() {
             return Ok(None);
         }
-        let (step, is_timeless) = match self.helpers.get(&instruction) {
+        let (step, is_invariant) = match self.helpers.get(&instruction) {
             Some(&known) => known,
             None => self.add_step(instruction)?,
         };
-        self.helpers.insert(instruction, (step, is_timeless));
+        self.helpers.insert(instruction, (step, is_invariant));
         let is_in_step = fired == proof.instruction(instruction).time;
-        Ok((is_in_step || is_timeless).then_some((Term::Step(step), is_timeless)))
+        Ok((is_in_step || is_invariant).then_some((Term::Step(step), is_invariant)))
     }
 
     fn operand(&mut self, read: Read) -> Option<Term> {
-        let is_delivered = |leaf: &Leaf| matches!(*leaf, Leaf::Operand(wanted) if self.proof.delivers(read, wanted));
+        let is_delivered = |leaf: &Leaf| matches!(*leaf, Leaf::Operand(expected) if self.proof.delivers(read, expected));
         let variable = self.leaves.iter().position(is_delivered)?;
         // A `PHI_START` never looks at what a back edge holds at first. What replaces it may.
         if self.expression.signature.meaning == Meaning::PhiStart
-            && matches!(self.leaves[variable], Leaf::Operand(wanted) if wanted.distance > 0)
-            && !matches!(self.proof.start_up.gets(read).origin, Origin::Nothing(_))
+            && matches!(self.leaves[variable], Leaf::Operand(expected) if expected.distance > 0)
+            && !matches!(self.proof.start_up.gets(read).value, Symbolic::Nothing(_))
         {
             self.expression.variables[variable].is_stale_at_first = true;
         }

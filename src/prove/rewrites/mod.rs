@@ -1,8 +1,11 @@
-//! Tests an instruction that is not just its operation against what the operation means.
+//! Differential testing of a rewritten operation against the operation's meaning.
 //!
 //! A *helper* is an instruction that is neither an operation nor a move. Walking back through
 //! moves and helpers gives the operation an expression over its own operands, which is then
 //! evaluated beside it, with the machine's meaning of each opcode.
+//!
+//! Invariant: an accepted rewrite reads only the operation's operands, literals and its own steps,
+//! and agrees with the operation on every sample. The first is proved; the second is only tested.
 
 mod action;
 mod expression;
@@ -17,7 +20,7 @@ use rustc_hash::FxHashSet;
 pub use action::meaning_of;
 pub use expression::{Obstacle, is_helper, staged_literal};
 
-use super::encoding::Spelling;
+use super::encoding::Encoding;
 use super::{CheckInput, Proof};
 use crate::model::kernel::Operation;
 use expression::Builder;
@@ -25,38 +28,38 @@ use validity::Validity;
 
 pub enum Failure {
     Obstacle(Obstacle),
-    /// The values that tell, in words.
+    /// A counterexample, in words.
     Differs(String),
 }
 
 pub struct Rewrites<'a> {
     proof: &'a Proof<'a>,
-    subject: &'a CheckInput<'a>,
-    spelling: Spelling<'a>,
+    input: &'a CheckInput<'a>,
+    encoding: Encoding<'a>,
     describe: &'a dyn Fn(),
     validity: OnceCell<Validity>,
-    /// The expressions that have passed, in print. Unrolled loops have many that are alike.
+    /// The `Debug` text of each expression that has passed. An unrolled loop repeats many.
     passed: FxHashSet<String>,
 }
 
 impl<'a> Rewrites<'a> {
     pub fn new(
         proof: &'a Proof<'a>,
-        subject: &'a CheckInput<'a>,
-        spelling: Spelling<'a>,
+        input: &'a CheckInput<'a>,
+        encoding: Encoding<'a>,
         describe: &'a dyn Fn(),
     ) -> Self {
         let (validity, passed) = Default::default();
-        Self { proof, subject, spelling, describe, validity, passed }
+        Self { proof, input, encoding, describe, validity, passed }
     }
 
     /// `index` is the instruction that writes the result of `op`.
     pub fn test(&mut self, index: usize, op: &'a Operation) -> Result<(), Failure> {
         let validity = self.validity.get_or_init(|| {
             (self.describe)();
-            Validity::of(self.subject)
+            Validity::of(self.input)
         });
-        let (expression, names) = Builder::new(self.proof, self.subject, self.spelling, op)
+        let (expression, names) = Builder::new(self.proof, self.input, self.encoding, op)
             .and_then(|builder| builder.build(index, validity))
             .map_err(Failure::Obstacle)?;
         let key = format!("{expression:?}");

@@ -168,9 +168,9 @@ impl Trial<'_> {
 
     fn agree(&self, expected: Outcome, actual: Outcome) -> bool {
         let scalar = self.expression.signature.results[0];
-        let (wanted, given) = (expected.word.bits, actual.word.bits);
+        let (right, given) = (expected.word.bits, actual.word.bits);
         let is_nan = |bits| scalar.is_float() && scalar.to_f64(bits).is_nan();
-        let is_equal = scalar.unsigned(wanted ^ given) == 0 || is_nan(wanted) && is_nan(given);
+        let is_equal = scalar.unsigned(right ^ given) == 0 || is_nan(right) && is_nan(given);
         // Every test assumes of its own operands that an `i1` is 0 or 1, even if it is invalid.
         let is_clean = !self.expression.is_on_target || scalar != Scalar::Int(1) || given <= 1;
         let root = self.expression.steps.last().map(|step| step.action);

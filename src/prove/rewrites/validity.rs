@@ -1,4 +1,7 @@
-//! Which values of a kernel are surely valid, and which surely absent, whatever the data.
+//! Which values of a kernel are always valid, and which never, whatever the data.
+//!
+//! A forward abstract interpretation in one pass, with the first iteration apart from the later
+//! ones. It is conservative: a back edge is invalid at first, and unknown after that.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -34,8 +37,8 @@ impl Validity {
             let sources = op.inputs().map(|input| match input {
                 Input::Literal(_) => KnownValidity::ALWAYS,
                 Input::Operand(_, operand) => use_def
-                    .wanted(operand)
-                    .map(|wanted| known.of_operand(wanted))
+                    .expected(operand)
+                    .map(|expected| known.of_operand(expected))
                     .unwrap_or_default(),
             });
             let sources: SmallVec<[_; 4]> = sources.collect();
@@ -46,16 +49,16 @@ impl Validity {
         known
     }
 
-    pub fn of_operand(&self, wanted: ExpectedValue) -> KnownValidity {
-        match wanted.distance {
-            0 => self.0.get(&wanted.producer.id).copied().unwrap_or_default(),
+    pub fn of_operand(&self, expected: ExpectedValue) -> KnownValidity {
+        match expected.distance {
+            0 => self.0.get(&expected.producer.id).copied().unwrap_or_default(),
             _ => KnownValidity { at_first: Some(false), later: None },
         }
     }
 }
 
-/// More valid sources never make a result absent, and bits matter only as zero or not. So the
-/// corners decide. One without a meaning, such as two valid sources of a `PHI`, counts as valid.
+/// Validity is monotone in the sources' validity, and depends on their bits only as zero or not. So
+/// the extreme cases decide. An undefined case, such as a `PHI` of two valid sources, counts as valid.
 fn of_result(signature: &Signature, sources: &[KnownValidity], is_first: bool) -> Option<bool> {
     let is_valid = |bits, if_unsure| {
         let word = |source: &KnownValidity| Word {
