@@ -22,6 +22,5 @@ mod value;
 
 pub use database::{Answer, Database};
 pub use provenance::{Depth, Provenance};
-pub use table::hash;
 pub use tally::Tally;
 pub use value::{Cell, Cells, Column, Text, Texts};

@@ -69,7 +69,7 @@ impl Iterator for Chain<'_> {
     }
 }
 
-pub fn hash(cells: impl IntoIterator<Item = Cell>) -> u64 {
+fn hash(cells: impl IntoIterator<Item = Cell>) -> u64 {
     let mut hasher = FxHasher::default();
     cells.into_iter().for_each(|cell| hasher.write_i64(cell));
     hasher.finish()

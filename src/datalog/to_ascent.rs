@@ -1,7 +1,6 @@
 //! Writes a rule set as Rust: an ascent program, and the glue that addresses its relations by
 //! number. `build.rs` compiles this file, and `engine/compiled.rs` includes what it writes.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::language::*;
@@ -12,8 +11,7 @@ use crate::base::wording::joined;
 
 pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     let mut texts = Vec::new();
-    let mut code =
-        String::from("ascent::ascent! {\n    #![ds(super::index)]\n    struct Engine;\n");
+    let mut code = String::from("ascent::ascent! {\n    struct Engine;\n");
     for relation in &rules.relations {
         if relation.types().any(|ty| ty == Type::Term) {
             return Err(only_evaluated(&relation.source, relation.span, "a term"));
@@ -30,7 +28,7 @@ pub fn translate(rules: &RuleSet) -> Result<String, Diagnostic> {
     code += "}\n\n";
     code += "/// The rules' text constants. Interned first, each gets its index here as its key.\n";
     code += &format!("pub const TEXTS: [&str; {}] = {texts:?};\n\n", texts.len());
-    Ok(code + &row_access(rules) + &splits(rules))
+    Ok(code + &row_access(rules))
 }
 
 fn only_evaluated(source: &Arc<Source>, span: Span, what: &str) -> Diagnostic {
@@ -50,7 +48,7 @@ fn rust_type(ty: Type) -> &'static str {
     }
 }
 
-/// `Relations`, the plain rows, which are moved into the engine's storage and back.
+/// `Relations`: the rows under the relations' own names, which move into the engine and back.
 fn row_access(rules: &RuleSet) -> String {
     let for_each = |line: &dyn Fn(usize, &str, &Declaration) -> String| -> String {
         rules.relations.iter().enumerate().map(|(id, it)| line(id, &it.name, it) + "\n").collect()
@@ -61,10 +59,8 @@ fn row_access(rules: &RuleSet) -> String {
     let fields = for_each(&|_, name, it| {
         format!("pub r#{name}: Vec<({})>,", columns(it, &|at| rust_type(it.columns[at].ty).into()))
     });
-    let loads =
-        for_each(&|_, name, _| format!("engine.__rel_{name}_ind_common = self.r#{name}.into();"));
-    let unloads =
-        for_each(&|_, name, _| format!("r#{name}: engine.__rel_{name}_ind_common.into(),"));
+    let loads = for_each(&|_, name, _| format!("engine.rel_{name} = self.r#{name};"));
+    let unloads = for_each(&|_, name, _| format!("r#{name}: engine.rel_{name},"));
     let visits = for_each(&|id, name, it| {
         let cells = columns(it, &|at| format!("row.{at}.cell()"));
         format!("self.r#{name}.iter().for_each(|row| visit({id}, &[{cells}]));")
@@ -93,37 +89,6 @@ impl Relations {{
     }}
 }}\n"
     )
-}
-
-/// `index::Split` for every set of key columns that a premise could look up.
-fn splits(rules: &RuleSet) -> String {
-    let arities: BTreeSet<usize> = rules.relations.iter().map(|it| it.columns.len()).collect();
-    let mut code = String::new();
-    for arity in arities {
-        let parameters = joined((0..arity).map(|at| format!("C{at}: Column + Eq + 'static")), ", ");
-        for mask in (0..(1 << arity) - 1).chain([u64::MAX]) {
-            let (key, rest): (Vec<_>, Vec<_>) = (0..arity).partition(|at| mask >> at & 1 == 1);
-            let tuple = |columns: &[usize], each: &str| {
-                format!("({})", joined(columns.iter().map(|at| format!("{each}{at},")), " "))
-            };
-            code += &format!(
-                "impl<{parameters}> Split<{mask}> for {} {{
-    type Key = {};
-    type Rest<'a> = {};
-    fn key(&self) -> Self::Key {{ {} }}
-    fn rest(&self) -> Self::Rest<'_> {{ {} }}
-    fn hash(key: &Self::Key) -> u64 {{ hash_key([{}]) }}
-}}\n",
-                tuple(&Vec::from_iter(0..arity), "C"),
-                tuple(&key, "C"),
-                tuple(&rest, "&'a C"),
-                tuple(&key, "self."),
-                tuple(&rest, "&self."),
-                joined((0..key.len()).map(|at| format!("key.{at}.cell()")), ", "),
-            );
-        }
-    }
-    code
 }
 
 /// A condition with `&&` as one premise for each side.
@@ -167,11 +132,6 @@ impl Writer<'_> {
             let premise = waiting.remove(waiting.iter().position(is_safe).unwrap_or(0));
             premises.push(self.premise(premises.len(), &premise)?);
             premise.outputs().into_iter().for_each(|variable_id| self.bound[variable_id] = true);
-        }
-        // ascent indexes both of two leading atoms, to choose their order at run time. A
-        // condition between them keeps the written order, which is all that `derive/index.rs` serves.
-        if premises.len() > 1 {
-            premises.insert(1, "if true".into());
         }
         let head = self.atom(&clause.head)?;
         Ok(if premises.is_empty() { head } else { format!("{head} <-- {}", premises.join(", ")) })

@@ -1,9 +1,8 @@
-//! The ascent program that `build.rs` makes of `rules/*.dl`.
+//! The ascent program that `build.rs` makes of `rules/route/*.dl`.
 
 // The generated code treats every relation alike, whatever its columns are.
 #![allow(clippy::all, unused_variables)]
 
-use super::index::{Split, hash_key};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::datalog::language::{Operator, RelationId};

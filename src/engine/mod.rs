@@ -8,7 +8,6 @@ mod compiled;
 mod coverage;
 mod facts;
 mod findings;
-mod index;
 mod machine;
 mod operands;
 mod origin;
