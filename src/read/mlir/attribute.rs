@@ -31,11 +31,7 @@ impl Attribute {
     pub fn absorb(entries: &mut Entries, rule: Rule, span: Span) {
         match (rule, entries.last_mut()) {
             (Rule::key, _) => entries.push(Self::without_value(span)),
-            (Rule::value | Rule::printed_value, Some(last)) => last.value = span,
-            (Rule::dfg_id, _) => {
-                let start = span.start() - "dfg_id = ".len();
-                entries.push(Self { key: Span::new(start, start + "dfg_id".len()), value: span });
-            }
+            (Rule::value, Some(last)) => last.value = span,
             _ => {}
         }
     }

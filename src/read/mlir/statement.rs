@@ -43,36 +43,23 @@ impl Statement {
     pub fn parse(source: &Arc<Source>, offset: usize) -> Result<Self, Diagnostic> {
         let pairs = Grammar::parse(Rule::statement, &source.text[offset..])
             .map_err(|error| syntax_error::diagnose(source, offset, &error))?;
-        Ok(pairs.filter_map(|whole| Self::of(source, offset, whole)).next().unwrap_or_default())
+        Ok(pairs.map(|whole| Self::of(source, offset, whole)).next().unwrap_or_default())
     }
 
-    /// The operations at the start of `window` that are spelt as the printer spells them.
-    pub fn parse_printed(source: &Arc<Source>, window: Span) -> impl Iterator<Item = Self> {
-        let run = Grammar::parse(Rule::printed_run, source.slice(window)).into_iter().flatten();
-        run.flat_map(Pair::into_inner)
-            .map_while(move |whole| Self::of(source, window.start(), whole))
-    }
-
-    /// `None` if a shortcut has taken for a route what is none.
-    fn of(source: &Arc<Source>, offset: usize, whole: Pair<'_, Rule>) -> Option<Self> {
+    fn of(source: &Arc<Source>, offset: usize, whole: Pair<'_, Rule>) -> Self {
         let end = span_of(&whole, offset).end();
         let mut statement = Self { extent: Span::at(end), ..Self::default() };
         for pair in whole.into_inner() {
-            match pair.as_rule() {
-                Rule::printed_route => {
-                    statement.absorb_printed_route(source, span_of(&pair, offset))?
-                }
-                _ => statement.absorb(source, offset, pair),
-            }
+            statement.absorb(source, offset, pair);
         }
         statement.extent = Span::new(statement.extent.start(), end);
-        Some(statement)
+        statement
     }
 
     fn absorb(&mut self, source: &Arc<Source>, offset: usize, pair: Pair<'_, Rule>) {
         let span = span_of(&pair, offset);
         match pair.as_rule() {
-            Rule::step => self.add_step(step::read(source, span)),
+            Rule::step => self.add_step(step::read(source, span, pair)),
             Rule::result => {
                 self.begin(Kind::Operation, span);
                 self.results.push(span);
@@ -104,30 +91,15 @@ impl Statement {
         }
     }
 
-    fn absorb_printed_route(&mut self, source: &Arc<Source>, attribute: Span) -> Option<()> {
-        let key = Span::new(attribute.start(), attribute.start() + "mapping_locs".len());
-        self.attributes.push(Attribute::without_value(key));
-        self.absorb_route(source, Span::new(key.end() + " = ".len(), attribute.end()))
-    }
-
     fn absorb_aliased_route(&mut self, source: &Arc<Source>, name: Span) -> Result<(), Diagnostic> {
-        self.absorb_route(source, alias::resolve(source, name)?).ok_or_else(|| {
+        let list = alias::resolve(source, name)?;
+        let steps = Grammar::parse(Rule::whole_route, source.slice(list)).map_err(|_| {
             Diagnostic::error("`mapping_locs` must be a list of dictionaries")
                 .at(source, name)
                 .help("correct the alias, or map the kernel again")
-        })
-    }
-
-    /// `None` if `list` is no list of steps.
-    fn absorb_route(&mut self, source: &Arc<Source>, list: Span) -> Option<()> {
-        if let Some(steps) = step::printed_route(source, list) {
-            self.steps = Some(Ok(steps));
-        } else {
-            self.steps = Some(Ok(Vec::new()));
-            let steps = Grammar::parse(Rule::whole_route, source.slice(list)).ok()?;
-            steps.for_each(|step| self.absorb(source, list.start(), step));
-        }
-        Some(())
+        })?;
+        steps.for_each(|step| self.absorb(source, list.start(), step));
+        Ok(())
     }
 
     /// The first token decides what the statement is and where it starts.
@@ -184,71 +156,4 @@ impl Statement {
 pub fn span_of(pair: &Pair<'_, Rule>, offset: usize) -> Span {
     let span = pair.as_span();
     Span::new(offset + span.start(), offset + span.end())
-}
-
-#[cfg(test)]
-mod tests {
-    use pretty_assertions::assert_eq;
-
-    use super::*;
-
-    /// The shortcut takes every operation of `body`, and reads it as the general rules do.
-    #[track_caller]
-    fn check(body: &str) {
-        let source = Source::new("k.mlir", format!("\n{body}\n}}"));
-        let (mut position, whole) = (0, Span::new(0, source.text.len()));
-        for printed in Statement::parse_printed(&source, whole) {
-            let general = Statement::parse(&source, position).unwrap();
-            assert_eq!(format!("{printed:#?}"), format!("{general:#?}"));
-            position = printed.extent.end();
-        }
-        assert_eq!(&source.text[position..], "\n}");
-    }
-
-    #[test]
-    fn the_shortcut_reads_a_real_kernel_with_its_locations() {
-        let kernel = include_str!("../../../tests/fixtures/runs/gemm.edge_4x4/mapped.mlir");
-        let operations = kernel.lines().filter(|line| line.contains("dfg_id"));
-        check(&Vec::from_iter(operations).join("\n"));
-    }
-
-    #[test]
-    fn the_shortcut_reads_a_location_that_is_no_alias() {
-        let data = "!neura.data<i32, i1>";
-        for location in [r#""source.mlir":12:10"#, r#""%a @b \") {.c":1:2"#, "unknown"] {
-            check(&format!(
-                "%0 = neura.reserve {{dfg_id = 1 : i32}} : {data} loc({location})
-                 %1 = \"neura.not\"(%0) {{dfg_id = 2 : i32}} : ({data}) -> {data} loc({location})"
-            ));
-        }
-    }
-
-    #[test]
-    fn the_shortcut_reads_a_route_in_any_spelling() {
-        let link = "{id = 7 : i32, index_per_ii = 0 : i32, invalid_iterations = 0 : i32, \
-                    resource = \"link\", time_step = 0 : i32}";
-        let short = "{resource = \"reg\", per_tile_register_id = 1, time_step = 1}";
-        for route in ["", " ", link, &format!("{link}, {short}"), &format!("{link},{link}"), "{}"] {
-            check(&format!("\"neura.data_mov\"(%0) {{mapping_locs = [{route}]}} : () -> ()"));
-        }
-    }
-
-    #[test]
-    fn the_shortcut_leaves_a_broken_route_to_the_general_rules() {
-        for route in ["1, 2", "{id = 1", "{name = \"", "{}}"] {
-            let line =
-                format!("\n\"neura.data_mov\"(%0) {{mapping_locs = [{route}]}} : () -> ()\n}}");
-            let source = Source::new("k.mlir", &line);
-            assert_eq!(Statement::parse_printed(&source, Span::new(0, line.len())).count(), 0);
-        }
-    }
-
-    #[test]
-    fn the_shortcut_reads_several_results_and_none() {
-        let data = "!neura.data<i32, i1>";
-        check(&format!(
-            "%v1:2 = \"neura.fused_op\"(%0) {{dfg_id = 1 : i32}} : ({data}) -> ({data}, {data})
-             \"neura.store\"(%v1#0, %v1#1) {{dfg_id = 2 : i32}} : ({data}, {data}) -> ()"
-        ));
-    }
 }

@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use pest::iterators::Pair;
+use smallvec::SmallVec;
+
+use super::Rule;
 use super::attribute::{Attributes, dictionary};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
@@ -9,62 +13,25 @@ use crate::base::grid::Tile;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::{LinkId, Resource, Step};
 
-/// The entries of a list, brackets included, if all are in the printer's exact spelling.
-pub fn printed_route(source: &Source, list: Span) -> Option<Vec<Step>> {
-    let mut fields = Printed::new(source, list);
-    let (mut steps, mut opening) = (Vec::new(), "[");
-    while fields.rest != "]" {
-        fields.rest = fields.rest.strip_prefix(opening)?;
-        steps.push(fields.step()?);
-        opening = ", ";
-    }
-    Some(steps)
+/// Reads the `step` token that is at `span`.
+pub fn read(source: &Arc<Source>, span: Span, step: Pair<'_, Rule>) -> Result<Step, Diagnostic> {
+    from_tokens(span, step).map_or_else(|| from_dictionary(source, span), Ok)
 }
 
-/// What is left of a text that ends at `end` in its source.
-struct Printed<'a> {
-    rest: &'a str,
-    end: usize,
-}
-
-impl<'a> Printed<'a> {
-    fn new(source: &'a Source, span: Span) -> Self {
-        Self { rest: source.slice(span), end: span.end() }
-    }
-
-    fn step(&mut self) -> Option<Step> {
-        let start = self.end - self.rest.len();
-        let id = self.field("{id = ")?;
-        self.field(", index_per_ii = ")?;
-        self.field(", invalid_iterations = ")?;
-        let (time, resource) = if let Some(number) = self.field(", per_tile_register_id = ") {
-            (self.field(", resource = \"register\", time_step = ")?, Resource::Register(number))
-        } else if let Some(time) = self.field(", resource = \"link\", time_step = ") {
-            (time, Resource::Link(LinkId(id)))
-        } else {
-            let time = self.field(", resource = \"tile\", time_step = ")?;
-            let (x, y) = (self.field(", x = ")?, self.field(", y = ")?);
+/// `None` if the step is not in the printer's spelling, or has a number that is out of range.
+fn from_tokens(span: Span, step: Pair<'_, Rule>) -> Option<Step> {
+    use Rule::{step_id, step_register, step_time, step_x, step_y};
+    let field = |token: Pair<'_, Rule>| Some((token.as_rule(), token.as_str().parse().ok()?));
+    let fields: SmallVec<[(Rule, u32); 4]> = step.into_inner().map(field).collect::<Option<_>>()?;
+    let (time, resource) = match fields[..] {
+        [(step_id, id), (step_time, time)] => (time, Resource::Link(LinkId(id))),
+        [_, (step_register, number), (step_time, time)] => (time, Resource::Register(number)),
+        [_, (step_time, time), (step_x, x), (step_y, y)] => {
             (time, Resource::Tile(Tile::new(x.into(), y.into())?))
-        };
-        self.rest = self.rest.strip_prefix('}')?;
-        let span = Span::new(start, self.end - self.rest.len());
-        Some(Step { time: time.into(), resource, span })
-    }
-
-    /// Takes `label` and the `i32` after it, or nothing.
-    #[inline(always)]
-    fn field(&mut self, label: &str) -> Option<u32> {
-        let value = self.rest.strip_prefix(label)?;
-        let (digits, after) = value.split_at(value.bytes().take_while(u8::is_ascii_digit).count());
-        let number = digits.parse().ok()?;
-        self.rest = after.strip_prefix(" : i32")?;
-        Some(number)
-    }
-}
-
-/// An entry in any spelling.
-pub fn read(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic> {
-    Printed::new(source, span).step().map_or_else(|| from_dictionary(source, span), Ok)
+        }
+        _ => return None,
+    };
+    Some(Step { time: time.into(), resource, span })
 }
 
 fn from_dictionary(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic> {
@@ -93,9 +60,11 @@ pub fn field_span(source: &Arc<Source>, step: Span, name: &str) -> Span {
 
 #[cfg(test)]
 mod tests {
+    use pest::Parser;
     use pretty_assertions::assert_eq;
 
     use super::*;
+    use crate::read::mlir::Grammar;
 
     #[test]
     fn a_printed_entry_is_read_as_any_dictionary_is() {
@@ -125,10 +94,11 @@ mod tests {
                     &format!("resource = \"tile\", time_step = 2 : i32, x = 4 : i32, y = {n}"),
                 ),
             ] {
-                let (source, end) = (Source::new("k.mlir", format!("[{text}]")), text.len() + 2);
-                let Some(steps) = printed_route(&source, Span::new(0, end)) else { continue };
-                let general = from_dictionary(&source, Span::new(1, end - 1)).unwrap();
-                assert_eq!(format!("{steps:?}"), format!("{:?}", [general]));
+                let (source, span) = (Source::new("k.mlir", &text), Span::new(0, text.len()));
+                let token = Grammar::parse(Rule::step, &text).unwrap().next().unwrap();
+                let Some(step) = from_tokens(span, token) else { continue };
+                let general = from_dictionary(&source, span).unwrap();
+                assert_eq!(format!("{step:?}"), format!("{general:?}"));
                 accepted += 1;
             }
         }

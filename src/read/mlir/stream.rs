@@ -1,14 +1,11 @@
-//! Cuts a whole text into statements, a few at a time.
+//! Cuts a whole text into statements, one at a time.
 
 use std::sync::Arc;
 
 use super::log::start_of_mlir;
 use super::statement::Statement;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{Source, Span};
-
-/// How much is given to the grammar at once: enough to spread its set-up, and still in cache.
-const WINDOW_BYTES: usize = 16 << 10;
+use crate::base::source::Source;
 
 /// Hands each statement to `take`, and returns the syntax errors. One of those skips its line,
 /// until more than `tolerated_errors` have been found.
@@ -20,14 +17,6 @@ pub fn for_each_statement(
     let text = &*source.text;
     let (mut position, mut errors) = (start_of_mlir(text), Vec::new());
     while errors.len() <= tolerated_errors && !text[position..].trim_ascii_start().is_empty() {
-        let window = Span::new(position, text.floor_char_boundary(position + WINDOW_BYTES));
-        for statement in Statement::parse_printed(source, window) {
-            position = statement.extent.end();
-            take(statement);
-        }
-        if position > window.start() {
-            continue;
-        }
         match Statement::parse(source, position) {
             Ok(statement) => {
                 position = statement.extent.end();
