@@ -157,13 +157,31 @@ fn a_row_is_credited_to_the_latest_layer() {
 
 #[test]
 fn each_layer_hides_the_earlier_ones_from_its_own_rules_only() {
-    let built_in = "#[public] relation a(Int); #[redeclarable] relation old(Int); a(1); old(1);";
+    let built_in = "#[public] relation a(Int); relation old(Int); a(1); old(1);";
     let target = "relation a(Int); relation copy(Int); a(2); copy(n) <-- a(n); relation old(Text);";
     let mut database =
         open(built_in, &[target, "relation a(Int); a(3); relation old(Int); old(2);"]);
-    assert_eq!(["a", "copy", "old"].map(|name| ask(&mut database, name)), ["3", "2", "1 2"]);
+    assert_eq!(["a", "copy", "old"].map(|name| ask(&mut database, name)), ["3", "2", "2"]);
     database.evaluate().unwrap();
     assert_eq!(rows(&database, "a"), [1]);
+}
+
+#[test]
+fn declaring_a_public_relation_again_draws_a_warning() {
+    let check = |user: &str, is_hidden: bool, warnings: &[&str]| {
+        let rules = RuleSet::built_in(&file("#[public] relation a(Int); relation b(Int);"));
+        let rules = rules.unwrap().with(&file(user)).unwrap();
+        assert_eq!(rules.find("a") != Some(rules.built_in_id("a")), is_hidden);
+        assert_eq!(Vec::from_iter(rules.warnings.iter().map(|it| it.message())), warnings);
+    };
+    check("relation a(Int); a(1);", true, &["this declaration hides the public relation `a`"]);
+    check(
+        "relation a(Int); b(n) <-- a(n);",
+        false,
+        &["the public relation `a` needs no declaration"],
+    );
+    check("relation a(Text);", true, &[]);
+    check("relation b(Int); b(1);", false, &[]);
 }
 
 #[test]

@@ -71,8 +71,6 @@ pub struct Declaration {
     pub doc: Cow<'static, str>,
     /// Its name and columns are kept in every release.
     pub is_public: bool,
-    /// Declared again with the same types, it is still this relation.
-    pub is_redeclarable: bool,
     /// Only plain facts may fill it.
     pub is_stated: bool,
     /// It describes the input, so a row that a rule adds changes no instruction.

@@ -23,7 +23,6 @@ pub fn relation(
         columns: Vec::new(),
         doc: doc.into(),
         is_public: false,
-        is_redeclarable: false,
         is_stated: false,
         is_loaded: false,
         unmended: None,
@@ -41,11 +40,8 @@ pub fn relation(
                 declaration.columns.push(column);
             }
             (_, "#[public]") => declaration.is_public = true,
-            (_, "#[redeclarable]") => declaration.is_redeclarable = true,
             (_, "#[stated]") => declaration.is_stated = true,
             (_, "#[loaded]") => declaration.is_loaded = true,
-            // Earlier releases took this marker.
-            (_, "#[for_queries]") => {}
             _ if layer == 0
                 && let Some(relation) = unmended(rules, &part) =>
             {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::syntax::{self, Rule, Token, span_of};
 use super::vocabulary::Vocabulary;
-use super::{Clause, Declaration, RuleSet, clause, declaration, strata};
+use super::{Clause, Declaration, RelationId, RuleSet, clause, declaration, strata};
 use crate::base::diagnostic::{Diagnostic, Error, Location};
 use crate::base::source::{Source, Span};
 
@@ -19,14 +19,18 @@ struct Loader<'a> {
     errors: Vec<((usize, usize), Diagnostic)>,
     /// The names that faulty items may have meant to declare. A rule that uses one is not judged.
     in_doubt: HashSet<&'a str>,
+    /// Each declaration that repeats a public relation's name and types, with that relation.
+    repeats: Vec<(RelationId, RelationId)>,
 }
 
 pub fn layer(rules: RuleSet, files: &[Arc<Source>], layer: usize) -> Result<RuleSet, Error> {
-    let mut loader = Loader { rules, layer, errors: Vec::new(), in_doubt: HashSet::new() };
+    let mut loader =
+        Loader { rules, layer, errors: Vec::new(), in_doubt: HashSet::new(), repeats: Vec::new() };
     let (earlier, mut clauses) = (loader.rules.clauses.len(), Vec::new());
     for (file, source) in files.iter().enumerate() {
         clauses.extend(loader.declare_all(file, source).into_iter().map(|item| (file, item)));
     }
+    loader.resolve_repeats(&clauses);
     for (file, item) in clauses {
         if loader.is_in_doubt(&item) || loader.errors.len() > MOST_ERRORS {
             continue;
@@ -124,7 +128,7 @@ impl<'a> Loader<'a> {
     /// A relation hides any of an earlier layer, so that a release or a target which adds one
     /// breaks nobody's rule file.
     fn declare(&mut self, new: Declaration) -> Result<(), Diagnostic> {
-        let RuleSet { relations, names, built_ins, .. } = &mut self.rules;
+        let RuleSet { relations, names, .. } = &mut self.rules;
         let is_alike = |earlier: &Declaration| earlier.types().eq(new.types());
         let visible = names.get(&new.name).copied();
         if let Some(earlier) = visible.map(|id| &relations[id])
@@ -139,13 +143,40 @@ impl<'a> Loader<'a> {
                 .note(earlier.reminder())
                 .help("choose another name"));
         }
-        let mut earlier = visible.into_iter().chain(built_ins.get(&new.name).copied());
-        let same = earlier.find(|&id| relations[id].is_redeclarable && is_alike(&relations[id]));
-        names.insert(new.name.clone(), same.unwrap_or(relations.len()));
-        if same.is_none() {
-            relations.push(new);
+        if let Some(public) = visible
+            && relations[public].is_public
+            && is_alike(&relations[public])
+        {
+            self.repeats.push((relations.len(), public));
         }
+        names.insert(new.name.clone(), relations.len());
+        relations.push(new);
         Ok(())
+    }
+
+    /// Warns of each repeated declaration. One that the layer only reads would stay empty if it hid
+    /// the public relation, so it is ignored.
+    fn resolve_repeats(&mut self, clauses: &[(usize, Token)]) {
+        if self.repeats.is_empty() {
+            return;
+        }
+        let parts = clauses.iter().flat_map(|(_, clause)| clause.clone().into_inner());
+        let heads = parts.filter(|part| part.as_rule() == Rule::atom);
+        let derived: HashSet<_> =
+            heads.filter_map(|head| Some(head.into_inner().next()?.as_str())).collect();
+        let RuleSet { relations, names, warnings, .. } = &mut self.rules;
+        for &(repeat, public) in &self.repeats {
+            let Declaration { name, source, span, .. } = &relations[repeat];
+            let warning = if derived.contains(name.as_str()) {
+                Diagnostic::warning(format!("this declaration hides the public relation `{name}`"))
+                    .help("remove it to add rows to that relation, or rename yours to keep them apart")
+            } else {
+                names.insert(name.clone(), public);
+                Diagnostic::warning(format!("the public relation `{name}` needs no declaration"))
+                    .help("remove it")
+            };
+            warnings.push(warning.at(source, *span).note(relations[public].reminder()));
+        }
     }
 
     fn finish(self) -> Result<RuleSet, Error> {

@@ -19,12 +19,27 @@ fn first_version() -> Workspace {
 fn the_same_inputs_give_the_same_files_and_rows() {
     let workspace = first_version();
     let run = workspace.run("generate mapped.mlir --rules own_names.dl -o out").succeeds();
-    assert_eq!(run.says("warning: a value is refreshed").stderr.matches("warning").count(), 1);
+    let run = run.says("warning: the public relation `reg` needs no declaration");
+    let run = run.says("warning: this declaration hides the public relation `warning`");
+    assert_eq!(run.stderr.lines().filter(|line| line.starts_with("warning")).count(), 2);
     let mut written = files(&workspace.path("out"));
     written.retain(|path, _| !path.ends_with(DOT));
     assert_eq!(written, files(&workspace.path("written")));
     let rows = workspace.run("query mapped.mlir port --rules own_names.dl --format tsv");
     assert_eq!(rows.succeeds().stdout, workspace.read("port.tsv"));
+}
+
+#[test]
+fn its_lint_is_back_once_the_repeated_declarations_are_removed() {
+    let workspace = first_version();
+    let rules = workspace.read("own_names.dl");
+    let is_repeat =
+        |line: &str| line.starts_with("relation reg(") || line.starts_with("relation warning(");
+    workspace
+        .write("new.dl", Vec::from_iter(rules.lines().filter(|line| !is_repeat(line))).join("\n"));
+    let run = workspace.run("generate mapped.mlir --rules new.dl -o out").succeeds();
+    assert_eq!(run.says("warning: a value is refreshed").stderr.matches("warning").count(), 1);
+    assert_eq!(workspace.read(&format!("out/{YAML}")), workspace.read(&format!("written/{YAML}")));
 }
 
 #[test]
