@@ -53,7 +53,7 @@ pub use model::program::Program;
 pub use write::Format;
 
 use base::bounds;
-use base::source::{self, Source};
+use base::source::Source;
 use model::array::Array;
 use pipeline::{Driver, Unit};
 use read::mlir;
@@ -75,7 +75,7 @@ pub struct Generated {
 /// If the text is not MLIR, has no mapped unit, or has an operation that no program can express.
 pub fn parse(name: &str, mlir: &str) -> Result<Vec<Kernel>, Error> {
     if mlir.len() as u64 > bounds::INPUT_BYTES {
-        return Err(source::too_large(name).into());
+        return Err(bounds::too_large(name).into());
     }
     let kernels = mlir::read(&Source::new(name, mlir))?;
     Error::unless_clean(kernels.iter().flat_map(|kernel| kernel.diagnostics.clone()).collect())?;

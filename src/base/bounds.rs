@@ -1,5 +1,7 @@
 //! The sizes beyond which input is refused. `docs/limits.md` lists them for users.
 
+use super::diagnostic::Diagnostic;
+
 pub const INPUT_BYTES: u64 = 512 << 20;
 /// `grammar/mlir.pest` repeats this number, because a grammar cannot name a constant.
 pub const NESTING: usize = 100;
@@ -24,4 +26,11 @@ pub const ARRAY_WORDS: usize = 1 << 24;
 /// How far aliases may expand a file of `bytes`.
 pub fn expanded_bytes(bytes: usize) -> u64 {
     (16 * bytes as u64).clamp(16 << 20, INPUT_BYTES)
+}
+
+/// The error for a file of more than [`INPUT_BYTES`].
+pub fn too_large(name: &str) -> Diagnostic {
+    let limit = INPUT_BYTES >> 20;
+    Diagnostic::error(format!("{name} is larger than the limit of {limit} MiB"))
+        .help("a real kernel is under 1 MiB: is this the right file?")
 }

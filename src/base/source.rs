@@ -7,9 +7,6 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::bounds;
-use crate::base::diagnostic::Diagnostic;
-
 /// A range of bytes in a [`Source`]. The limit on input size keeps offsets within 32 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
@@ -142,10 +139,4 @@ impl std::fmt::Debug for Source {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.name)
     }
-}
-
-pub fn too_large(name: &str) -> Diagnostic {
-    let limit = bounds::INPUT_BYTES >> 20;
-    Diagnostic::error(format!("{name} is larger than the limit of {limit} MiB"))
-        .help("a real kernel is under 1 MiB: is this the right file?")
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::inputs_read;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::{self, Source};
+use crate::base::source::Source;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     let name = if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() };
     inputs_read::record(if is_stdin(path) { Path::new("/dev/stdin") } else { path }, &name);
     let bytes = read_bytes(path).map_err(|error| match error.kind() {
-        io::ErrorKind::FileTooLarge => source::too_large(&name),
+        io::ErrorKind::FileTooLarge => bounds::too_large(&name),
         io::ErrorKind::PermissionDenied if path.is_dir() => unreadable_folder(&name, &error),
         _ if path.is_dir() => {
             Diagnostic::error(format!("cannot read {name}: it is a directory, not a file"))

@@ -4,7 +4,7 @@ use pest::Parser;
 use pest::error::InputLocation;
 use pest::iterators::Pair;
 
-use super::{Grammar, Rule};
+use super::grammar::{Grammar, Rule};
 use crate::base::bounds;
 use crate::base::wording::shortened;
 use crate::model::affine::{AffineMap, Operator, Token};

@@ -8,8 +8,7 @@ use std::sync::Arc;
 use pest::Parser;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::statement::span_of;
-use super::{Grammar, Rule};
+use super::grammar::{Grammar, Rule, span_of};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Aliases, Source, Span};

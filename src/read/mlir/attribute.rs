@@ -6,8 +6,8 @@ use std::sync::Arc;
 use pest::Parser;
 use smallvec::SmallVec;
 
-use super::statement::span_of;
-use super::{Grammar, Rule, alias, syntax_error};
+use super::grammar::{Grammar, Rule, span_of};
+use super::{alias, syntax_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;

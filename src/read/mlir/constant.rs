@@ -5,8 +5,9 @@ use std::sync::Arc;
 use pest::Parser;
 use pest::iterators::Pair;
 
+use super::alias;
 use super::attribute::unescape;
-use super::{Grammar, Rule, alias};
+use super::grammar::{Grammar, Rule};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;

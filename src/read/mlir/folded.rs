@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use pest::Parser;
 
-use super::statement::{Statement, span_of};
-use super::{Grammar, Rule, alias, constant, queues};
+use super::grammar::{Grammar, Rule, span_of};
+use super::statement::Statement;
+use super::{alias, constant, queues};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::{counted, shortened};

@@ -11,6 +11,7 @@ mod constant;
 mod enclosure;
 mod excerpt;
 mod folded;
+mod grammar;
 mod inputs;
 pub mod llvm_function;
 mod log;
@@ -36,10 +37,6 @@ use crate::base::source::{Source, Span};
 use crate::model::kernel::Kernel;
 
 pub use step::field_span;
-
-#[derive(pest_derive::Parser)]
-#[grammar = "grammar/mlir.pest"]
-struct Grammar;
 
 /// A file with this many syntax errors is not MLIR, and reading on would only bury the first.
 const TOLERATED_SYNTAX_ERRORS: usize = 20;

@@ -7,7 +7,8 @@ use pest::iterators::Pair;
 use smallvec::SmallVec;
 
 use super::attribute::{Attribute, Attributes, Entries, unquoted};
-use super::{Grammar, Rule, alias, step, syntax_error};
+use super::grammar::{Grammar, Rule, span_of};
+use super::{alias, step, syntax_error};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::Step;
@@ -150,10 +151,4 @@ impl Statement {
     pub fn attributes<'a>(&'a self, source: &'a Arc<Source>) -> Attributes<'a> {
         Attributes { source, entries: &self.attributes }
     }
-}
-
-/// The span in the whole text of a token that was parsed from `offset`.
-pub fn span_of(pair: &Pair<'_, Rule>, offset: usize) -> Span {
-    let span = pair.as_span();
-    Span::new(offset + span.start(), offset + span.end())
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use pest::iterators::Pair;
 use smallvec::SmallVec;
 
-use super::Rule;
 use super::attribute::{Attributes, dictionary};
+use super::grammar::Rule;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Tile;
@@ -64,7 +64,7 @@ mod tests {
     use pretty_assertions::assert_eq;
 
     use super::*;
-    use crate::read::mlir::Grammar;
+    use crate::read::mlir::grammar::Grammar;
 
     #[test]
     fn a_printed_entry_is_read_as_any_dictionary_is() {

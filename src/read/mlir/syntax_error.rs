@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::Rule;
+use super::grammar::Rule;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
