@@ -85,7 +85,7 @@ fn every_built_in_rule_fires_in_some_test() {
     let mut tests = Command::new(std::env::current_exe().unwrap());
     tests.args(["mutation", "properties", "random", "docs::"].map(|name| format!("--skip={name}")));
     tests.env("TILERULES_COVERAGE", workspace.path("log"));
-    tests.env("TILERULES_CASES", workspace.path("none")).output().unwrap();
+    Run::from(tests.env("TILERULES_CASES", workspace.path("none")).output().unwrap()).succeeds();
 
     let analysis = project().join("rules/analysis");
     let targets = entries(&project().join("rules/targets"));

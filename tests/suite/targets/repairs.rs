@@ -191,12 +191,15 @@ fn a_mutant_of_a_repaired_program_that_runs_wrong_is_rejected() {
         let verdicts =
             all.par_iter().enumerate().step_by(stride).map(|(number, (change, mutant))| {
                 workspace.write(&format!("{number}.yaml"), mutant.to_yaml());
-                let run = |command: &str| {
-                    workspace
-                        .run(&format!("{command} k.mlir --target {target} --program {number}.yaml"))
+                let fails = |command: &str| {
+                    let run = workspace.run(&format!(
+                        "{command} k.mlir --target {target} --program {number}.yaml"
+                    ));
+                    assert!(matches!(run.code, Some(0 | 1)), "{name}: {change}: {}", run.stderr);
+                    run.code == Some(1)
                 };
-                let runs_wrong = run("run --expect result.json --max-cycles 2000").code == Some(1);
-                assert!(!runs_wrong || run("check").code == Some(1), "{name}: {change}");
+                let runs_wrong = fails("run --expect result.json --max-cycles 2000");
+                assert!(!runs_wrong || fails("check"), "{name}: {change}");
                 runs_wrong
             });
         assert!(verdicts.filter(|&runs_wrong| runs_wrong).count() > 50);
