@@ -1,4 +1,4 @@
-//! The words that every stage shares: tiles, directions and places.
+//! Grid geometry: tiles, directions and places.
 
 use std::fmt;
 
@@ -58,7 +58,7 @@ pub enum Direction {
 }
 
 impl Direction {
-    /// The compass.
+    /// The eight compass directions, without the declared ports.
     pub const ALL: [Self; 8] = [
         Self::West,
         Self::East,
@@ -130,7 +130,7 @@ pub enum Place {
 }
 
 impl Place {
-    /// A number of its own, which is quicker to compare. The compass comes before the registers.
+    /// A unique sort key, which is quicker to compare than the enum. Ports sort before registers.
     pub fn rank(self) -> i64 {
         let compass = |port| Direction::ALL.iter().take_while(|&&other| other != port).count();
         match self {

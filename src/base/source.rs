@@ -41,7 +41,7 @@ impl Span {
     }
 }
 
-/// Where the value of each alias in a text is spelt out, or why it has none.
+/// Where the value of each alias in a text is written, or why it has none.
 pub type Aliases = HashMap<Box<str>, Result<Span, &'static str>>;
 
 const STRIDE: usize = 256;
@@ -49,7 +49,7 @@ const STRIDE: usize = 256;
 pub struct Source {
     pub name: String,
     pub text: Cow<'static, str>,
-    /// Filled by the reader when it first needs one.
+    /// Filled by the MLIR reader when it first meets an alias.
     pub aliases: OnceLock<Aliases>,
     /// Built on first use: a run without diagnostics never needs it.
     line_starts: OnceLock<Vec<usize>>,

@@ -1,6 +1,6 @@
 //! What a rule computes and what it matches, with its constants turned into cells.
 //!
-//! The cases that recurse have functions of their own, so that a join inlines the plain ones.
+//! The recursive cases are separate functions, so that the simple ones are inlined into a join.
 
 use super::language::{Operator, Type, VariableId};
 use super::term::{Node, Symbol, Terms};
@@ -38,7 +38,7 @@ impl Expression {
     }
 }
 
-/// Matching one cannot fail: what must be computed is a variable here, with a goal of its own.
+/// Matching a pattern raises no error: each computed part is a variable, with a goal of its own.
 #[derive(Clone)]
 pub enum Pattern {
     Any,

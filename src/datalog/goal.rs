@@ -1,4 +1,4 @@
-//! Breaks a body into goals that may run in any order.
+//! Normalizes a body into goals that may run in any order.
 //!
 //! Invariant: a computation that can fail is never part of a lookup. `reg(m, s + 1, r)` becomes
 //! `reg(m, x, r)` and `x == s + 1`, so either can bind `x`, and one can be judged without the other.

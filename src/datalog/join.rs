@@ -1,7 +1,7 @@
-//! Runs a plan: nested loops over indices, on a budget.
+//! Runs a plan as an index nested-loop join, within a budget of rows to visit.
 //!
-//! A computation that fails is an error only if the rest of the body, as far as it can be judged
-//! without that value, has a solution. So a guard guards wherever it is written.
+//! Invariant: a computation that fails, such as a division by zero, is an error only if the rest of
+//! the body has a solution without its value. So a guard works wherever in the body it is written.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use super::plan::{Computation, Lookup, Remainder, Step};
 use super::table::{Chain, Table};
 use super::{Cell, Cells, value};
 
-/// An aggregate over fewer rows than this is computed again sooner than it is looked up.
+/// An aggregate over fewer rows than this is not cached: computing it is quicker than a lookup.
 const WORTH_REMEMBERING: usize = 8;
 
 /// Why a join stopped before its end.
@@ -28,7 +28,7 @@ pub enum Halt {
     Unplanned(usize),
 }
 
-/// The aggregates' values, by computation and group. They last while the rows that they read do.
+/// Cached aggregates, by computation and group. They are valid until the rows that they read change.
 pub type Folded = FxHashMap<(usize, Cells), Result<Option<Cell>, Failure>>;
 
 pub struct Join<'a> {
@@ -60,8 +60,8 @@ impl<'a> Join<'a> {
                 return self.scan(lookup, self.candidates(lookup), *is_filter, rest, found);
             }
             Step::Absent(lookup) => !self.exists(lookup)?,
-            Step::Match(pattern, subject) => {
-                self.scope.matches(pattern, self.scope.values[*subject])
+            Step::Match(pattern, scrutinee) => {
+                self.scope.matches(pattern, self.scope.values[*scrutinee])
             }
             Step::Compute(computation, number) => match self.compute(computation, *number) {
                 Err(Halt::Failed(failure)) => return self.judge_without(*number, failure),
@@ -135,7 +135,7 @@ impl<'a> Join<'a> {
     fn examine(&mut self, lookup: &Lookup, number: usize) -> Result<bool, Halt> {
         *self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
         let (row, scope) = (self.tables[lookup.relation].row(number), &mut self.scope);
-        // Loops, since `all` is not inlined here.
+        // These are loops because the compiler does not inline `all` here.
         for (part, pattern) in &lookup.key {
             if !scope.matches(pattern, part.of(row)) {
                 return Ok(false);

@@ -1,4 +1,8 @@
-//! Chooses the order in which a body's goals run, and the index that each one reads.
+//! Query planning: chooses the order in which a body's goals run, and the index that each one reads.
+//!
+//! The order is greedy. Of the goals that can run, tests come first, and then the most selective scan.
+//!
+//! Invariant: a goal runs only after its inputs are bound, and the order changes no solution.
 
 use super::expression::{Expression, Pattern};
 use super::goal::{Fold, Goal, Goals, Rows};
@@ -16,9 +20,9 @@ pub struct Lookup {
 pub enum Step {
     Scan {
         lookup: Lookup,
-        /// Reads only the rows that the last round added.
+        /// Reads only the rows that the last iteration of the fixpoint added.
         only_new: bool,
-        /// It binds nothing, so one row is as good as many.
+        /// It binds no variable, so it stops at the first matching row.
         is_filter: bool,
     },
     Absent(Lookup),
@@ -128,7 +132,7 @@ struct Planner<'a> {
     remainders: &'a mut Vec<Remainder>,
 }
 
-/// The greatest runs first.
+/// A goal's priority: the greatest runs first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Scan(usize),
@@ -161,7 +165,7 @@ impl Planner<'_> {
             Goal::Test(test) => {
                 (test.is_known(bound) || self.solution(test).is_some()).then_some(Rank::Immediate)
             }
-            Goal::Match(_, subject) => bound[*subject].then_some(Rank::Immediate),
+            Goal::Match(_, scrutinee) => bound[*scrutinee].then_some(Rank::Immediate),
             Goal::Absent(rows) => self.is_closed(rows).then_some(Rank::Filter),
             Goal::Fold(rows, ..) => self.is_closed(rows).then_some(Rank::Fold),
             Goal::Scan { only_new: true, .. } => Some(Rank::NewRows),
@@ -223,12 +227,13 @@ impl Planner<'_> {
                 Step::Scan { lookup: self.lookup(rows), only_new: *only_new, is_filter }
             }
             Goal::Absent(rows) => Step::Absent(self.lookup(rows)),
-            Goal::Match(pattern, subject) => {
-                Step::Match(pattern.binding(&mut self.progress.bound), *subject)
+            Goal::Match(pattern, scrutinee) => {
+                Step::Match(pattern.binding(&mut self.progress.bound), *scrutinee)
             }
             Goal::Test(test) => {
                 let remainder = self.remainder();
-                let solution = self.solution(test).filter(|_| !test.is_known(&self.progress.bound));
+                let solution =
+                    if test.is_known(&self.progress.bound) { None } else { self.solution(test) };
                 if let Some(Computation::Solve(variable_id, ..)) = solution {
                     self.progress.bound[variable_id] = true;
                 }

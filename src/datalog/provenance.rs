@@ -1,7 +1,9 @@
-//! Says why a row holds, as a tree of rules, or why it does not, as each rule's failing premise.
+//! Provenance: says why a row holds, as a proof tree, or why not, as each rule's failing premise.
 //!
-//! A derivation is found by solving a rule's body again with its head bound. Only rows derived
-//! before the head may serve, so no row explains itself.
+//! Evaluation records only when each row was derived. A proof is rebuilt on demand, as in Soufflé,
+//! by solving a rule's body again with its head bound.
+//!
+//! Invariant: every premise in a tree was derived before its conclusion, so no row explains itself.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;

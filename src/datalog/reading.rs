@@ -1,4 +1,4 @@
-//! Spells a body's premises with the values that its variables have, in the language's own syntax.
+//! Prints a body's premises with values in place of their variables, in the rule language's syntax.
 
 use super::expression::Pattern;
 use super::goal::Goals;

@@ -30,7 +30,7 @@ pub struct Table {
     arity: usize,
     cells: Vec<Cell>,
     /// When each row was derived: 0 if it was loaded, and later than all its premises otherwise.
-    /// They never decrease.
+    /// Stamps never decrease from one row to the next.
     stamps: Vec<u64>,
     distinct: HashTable<u32>,
     indices: Vec<Index>,
@@ -40,7 +40,7 @@ pub struct Table {
 #[derive(Clone, Default)]
 struct Index {
     columns: Vec<KeyPart>,
-    /// The first and the last row, by the hash of the columns. So a reader must still compare them.
+    /// The first and last row of each chain, by the key's hash. Keys may collide, so readers compare.
     ends: FxHashMap<u64, [u32; 2]>,
     /// For each row that it has seen, the next of its chain.
     next: Vec<u32>,
@@ -49,7 +49,7 @@ struct Index {
 /// A hash table starts with room for as many keys as a real kernel has instructions.
 const PRESIZED: usize = 100;
 
-/// Follows the last row of a chain.
+/// Marks the end of a chain.
 const END: u32 = u32::MAX;
 
 /// The numbers of some rows, ascending.
@@ -130,7 +130,7 @@ impl Table {
         }
     }
 
-    /// Keeps the first rows. The indices keep their numbers, so plans stay valid.
+    /// Drops all but the first rows. The indices keep their numbers, so plans stay valid.
     pub fn truncate(&mut self, len: usize) {
         if len == self.len() {
             return;

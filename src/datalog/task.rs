@@ -44,7 +44,7 @@ impl Database {
         Ok(Task { plan, output, folded: Folded::default(), budget: self.budget() })
     }
 
-    /// Readies a task that has run for rows that may have changed since.
+    /// Prepares a task to run again, after the rows that it reads may have changed.
     pub(super) fn renew(&self, task: &mut Task) {
         task.folded.clear();
         task.budget = self.budget();

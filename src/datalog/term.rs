@@ -1,4 +1,6 @@
-//! Terms such as `ADD(source0, #1)`. Each is stored once, so equal terms have equal cells.
+//! Hash-consed terms, such as `ADD(source0, #1)`.
+//!
+//! Invariant: each term is stored once, so two terms are equal exactly if their cells are.
 
 use std::fmt;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! `tmp-generated-instructions.asm`.
+//! Prints a program as `tmp-generated-instructions.asm`.
 
 use std::io;
 

@@ -31,7 +31,7 @@ enum Content {
 #[derive(Clone, Copy)]
 pub struct Output<'a> {
     pub program: &'a Program,
-    /// The program's, if that is at hand.
+    /// The verifier's result, if there is one to reuse.
     pub reaching_defs: Option<&'a ReachingDefs>,
     /// The text of the memory file, where arrays are bound.
     pub memory: Option<&'a str>,
@@ -58,7 +58,7 @@ pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic>
     }
     let _turn = take_turn(root);
     commit(staged)?;
-    // An earlier run's memory would pass for that of a program which has none.
+    // Remove an earlier run's memory file, or it would be taken for this program's.
     let without_memory = outputs.iter().filter(|output| output.memory.is_none());
     let stale = without_memory.map(|output| output.folder.join(memory::FILE_NAME));
     stale.filter(|path| path.is_file()).try_for_each(|path| remove(&path))
@@ -74,7 +74,7 @@ pub fn remove(path: &Path) -> Result<(), Diagnostic> {
     fs::remove_file(path).map_err(|error| unwritable(path, error))
 }
 
-/// All of them, or none. Their folders must exist.
+/// Writes all of the files, or none. Their folders must exist.
 pub fn write_files(files: &[(PathBuf, String)]) -> Result<(), Diagnostic> {
     let stage_one = |(path, text): &(PathBuf, String)| {
         stage(path.clone(), |sink| sink.write_all(text.as_bytes()))
@@ -110,7 +110,7 @@ fn content(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<Content> {
     let earlier = match fs::metadata(path) {
-        // Found now, this cannot fail one rename after others have happened.
+        // Check now: later, this would fail one rename after others had happened.
         Ok(earlier) if earlier.is_dir() => return Err(io::Error::other("it is a folder")),
         Ok(earlier) => Some(earlier),
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
@@ -157,7 +157,7 @@ fn commit(mut files: Vec<Staged>) -> Result<(), Diagnostic> {
             Content::Stream(bytes) => fs::write(&path, bytes),
         };
         match written {
-            // A reader that has had enough, such as `head`, is no failure.
+            // A reader that closes the pipe early, such as `head`, is no failure.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(unwritable(&path, error))
             }

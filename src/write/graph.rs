@@ -1,4 +1,4 @@
-//! `tmp-generated-dfg.yaml` and `.dot`: an edge from each instruction to each that reads what it wrote.
+//! Prints a program's def-use graph, as `tmp-generated-dfg.yaml` and `.dot`.
 
 use std::io;
 

@@ -1,4 +1,4 @@
-//! `tmp-generated-instructions.yaml`.
+//! Prints a program as `tmp-generated-instructions.yaml`.
 
 use std::io;
 

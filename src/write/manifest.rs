@@ -1,6 +1,6 @@
 //! The list of the `.facts` files that a run wrote into a folder, by which the next run knows them.
 //!
-//! A line is a hash of a file's bytes and its name, so a file that someone has changed is theirs.
+//! Each line has a file's hash and name. A file that no longer matches was edited, and is left alone.
 
 use std::fs;
 use std::hash::BuildHasher;

@@ -117,7 +117,7 @@ pub struct Clause {
     pub body: Body,
     /// The code of the limit that this rule works around.
     pub mends: Option<String>,
-    /// Nobody wrote it: it repeats another clause for an `#[unmended]` relation.
+    /// It is generated: it repeats another clause for an `#[unmended]` relation.
     pub is_repeat: bool,
     /// 0 if it is built in.
     pub layer: usize,
@@ -142,7 +142,7 @@ pub struct Body {
     pub span: Span,
     /// It holds an SSA name, which only a kernel can tell from a typo.
     pub names_an_operation: bool,
-    /// A query's. Those of a rule are its rule set's.
+    /// The warnings about a query. Those about a rule are kept in its rule set.
     #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
 }

@@ -48,8 +48,11 @@ pub fn rule(
 }
 
 fn repeat(rules: &RuleSet, clause: &Clause) -> Option<Clause> {
+    if clause.mends.is_some() {
+        return None;
+    }
     let follows = |relation: &Declaration| relation.unmended == Some(clause.head.relation);
-    let relation = rules.relations.iter().position(follows).filter(|_| clause.mends.is_none())?;
+    let relation = rules.relations.iter().position(follows)?;
     Some(Clause {
         head: Atom { relation, ..clause.head.clone() },
         is_repeat: true,

@@ -1,4 +1,4 @@
-//! Builds the terms of a clause from the grammar's tokens.
+//! Builds the terms of a clause from the grammar's tokens, by precedence climbing.
 
 use std::iter::Peekable;
 

@@ -18,8 +18,10 @@ pub struct Mention {
 pub fn mentions(body: &Body, written: &[(VariableId, Span)]) -> Vec<Mention> {
     let mention = |&(variable_id, span): &(VariableId, Span)| {
         let variable = &body.variables[variable_id];
-        let ty = variable.ty.filter(|_| !variable.name.starts_with('_'))?;
-        Some(Mention { name: variable.name.to_string(), ty, span })
+        if variable.name.starts_with('_') {
+            return None;
+        }
+        Some(Mention { name: variable.name.to_string(), ty: variable.ty?, span })
     };
     written.iter().filter_map(mention).collect()
 }
@@ -49,7 +51,7 @@ pub fn rule(rules: &RuleSet, clauses: &[Clause], mentions: Vec<Mention>) -> Vec<
     idle.chain(slips).collect()
 }
 
-/// A variable that a query uses once is a column of its answer, so only its spelling can tell.
+/// A variable that a query uses once is a column of its answer, so only a near-miss name is suspect.
 pub fn query(rules: &RuleSet, body: &Body, mentions: Vec<Mention>) -> Vec<Diagnostic> {
     let slip = |(first, is_alone): (Mention, bool)| {
         Some(miscased(rules, &first, is_alone)?.at(&body.source, first.span))

@@ -17,22 +17,28 @@ struct Loader<'a> {
     layer: usize,
     /// Each with the number of its file, and its offset there.
     errors: Vec<((usize, usize), Diagnostic)>,
-    /// The names that faulty items may have meant to declare. A rule that uses one is not judged.
-    in_doubt: HashSet<&'a str>,
+    /// The names that faulty items may have meant to declare. A rule that uses one is skipped, to
+    /// avoid follow-on errors.
+    maybe_declared: HashSet<&'a str>,
     /// Each declaration that repeats a public relation's name and types, with that relation.
     repeats: Vec<(RelationId, RelationId)>,
 }
 
 pub fn layer(rules: RuleSet, files: &[Arc<Source>], layer: usize) -> Result<RuleSet, Error> {
-    let mut loader =
-        Loader { rules, layer, errors: Vec::new(), in_doubt: HashSet::new(), repeats: Vec::new() };
+    let mut loader = Loader {
+        rules,
+        layer,
+        errors: Vec::new(),
+        maybe_declared: HashSet::new(),
+        repeats: Vec::new(),
+    };
     let (earlier, mut clauses) = (loader.rules.clauses.len(), Vec::new());
     for (file, source) in files.iter().enumerate() {
         clauses.extend(loader.declare_all(file, source).into_iter().map(|item| (file, item)));
     }
     loader.resolve_repeats(&clauses);
     for (file, item) in clauses {
-        if loader.is_in_doubt(&item) || loader.errors.len() > MOST_ERRORS {
+        if loader.uses_maybe_declared(&item) || loader.errors.len() > MOST_ERRORS {
             continue;
         }
         let start = item.as_span().start();
@@ -66,7 +72,7 @@ impl<'a> Loader<'a> {
     fn declare_all(&mut self, file: usize, source: &'a Arc<Source>) -> Vec<Token<'a>> {
         let items = syntax::items(source).map_err(|error| {
             self.errors.push(((file, 0), error));
-            self.doubt(&source.text);
+            self.note_maybe_declared(&source.text);
         });
         let (mut clauses, mut last_end) = (Vec::new(), 0);
         for item in items.into_iter().flatten() {
@@ -93,26 +99,27 @@ impl<'a> Loader<'a> {
             });
             if let Err(error) = outcome {
                 self.errors.push(((file, span.start()), error));
-                self.doubt(source.slice(span));
+                self.note_maybe_declared(source.slice(span));
             }
         }
         clauses
     }
 
-    /// A declared name follows a keyword, which may be misspelt, with only space between them.
-    fn doubt(&mut self, faulty: &'a str) {
+    /// Notes the names that a faulty item may declare: each word that directly follows another,
+    /// since the keyword itself may be misspelt.
+    fn note_maybe_declared(&mut self, faulty: &'a str) {
         let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
         let code = faulty.lines().map(|line| line.split("//").next().unwrap_or(line));
         let words: Vec<_> = code.flat_map(str::split_whitespace).collect();
         for pair in words.windows(2) {
             if pair[0].ends_with(is_word) && !matches!(pair[0], "if" | "let" | "agg" | "in") {
-                self.in_doubt.extend(pair[1].split(|c| !is_word(c)).next());
+                self.maybe_declared.extend(pair[1].split(|c| !is_word(c)).next());
             }
         }
     }
 
-    fn is_in_doubt(&self, rule: &Token) -> bool {
-        !self.in_doubt.is_empty()
+    fn uses_maybe_declared(&self, rule: &Token) -> bool {
+        !self.maybe_declared.is_empty()
             && rule.clone().into_inner().flatten().any(|token| {
                 let name = match token.as_rule() {
                     Rule::atom => token.into_inner().next(),
@@ -121,7 +128,7 @@ impl<'a> Loader<'a> {
                     }
                     _ => None,
                 };
-                name.is_some_and(|name| self.in_doubt.contains(name.as_str()))
+                name.is_some_and(|name| self.maybe_declared.contains(name.as_str()))
             })
     }
 

@@ -50,7 +50,7 @@ pub struct RuleSet {
     neighbours: Vec<Neighbours>,
 }
 
-/// One relation's place among the rules.
+/// One relation's edges in the dependency graph.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Neighbours {
     /// The clauses that derive it.
@@ -95,7 +95,7 @@ impl RuleSet {
         clause::query(self, source)
     }
 
-    /// What a user means by `name`. Rust wants [`Self::built_in_id`].
+    /// The relation that `name` means in the last layer. Rust code should use [`Self::built_in_id`].
     pub fn find(&self, name: &str) -> Option<RelationId> {
         self.names.get(name).copied()
     }
@@ -144,18 +144,18 @@ impl RuleSet {
         &self.neighbours[relation].readers
     }
 
-    /// For each relation, whether `wanted` includes it or depends on it.
-    pub fn dependencies(&self, wanted: &[RelationId]) -> Vec<bool> {
-        self.dependencies_until(wanted, |_| false)
+    /// For each relation, whether `roots` includes it or depends on it.
+    pub fn dependencies(&self, roots: &[RelationId]) -> Vec<bool> {
+        self.dependencies_until(roots, |_| false)
     }
 
     /// The same, without looking at the rules of the relations that are complete.
     pub fn dependencies_until(
         &self,
-        wanted: &[RelationId],
+        roots: &[RelationId],
         is_complete: impl Fn(RelationId) -> bool,
     ) -> Vec<bool> {
-        let (mut reached, mut waiting) = (vec![false; self.relations.len()], wanted.to_vec());
+        let (mut reached, mut waiting) = (vec![false; self.relations.len()], roots.to_vec());
         while let Some(relation) = waiting.pop() {
             if !std::mem::replace(&mut reached[relation], true) && !is_complete(relation) {
                 waiting.extend(&self.neighbours[relation].inputs);

@@ -1,4 +1,6 @@
-//! Orders relations so that each is complete before it is negated or aggregated.
+//! Stratification, by the strongly connected components of the relations' dependency graph.
+//!
+//! Invariant: a relation is complete before any rule negates or aggregates it.
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};

@@ -1,4 +1,4 @@
-//! Runs the grammar and words its failures.
+//! Runs the rule grammar, and turns its failures into diagnostics.
 
 use std::sync::Arc;
 

@@ -1,4 +1,7 @@
-//! Orders a body so that every variable is bound before it is needed, and checks its types.
+//! Range restriction and type checking of a rule body.
+//!
+//! Invariant: the premises come out in an order in which each variable is bound before it is needed,
+//! and each variable has one type.
 
 use super::*;
 use crate::base::diagnostic::Diagnostic;
@@ -40,7 +43,7 @@ pub fn check_head(rules: &RuleSet, head: &Atom, body: &Body) -> Result<(), Diagn
     check_columns(rules, body, head)
 }
 
-/// A name that only an aggregate's relation mentions, once, is a `_` with a helpful spelling.
+/// A name that only an aggregate's relation mentions, once, is treated as `_`.
 fn blank_local_variables(premises: &mut [Premise]) {
     let outer: Vec<VariableId> = premises.iter().flat_map(Premise::outputs).collect();
     for premise in premises {
@@ -214,8 +217,8 @@ fn type_of(body: &Body, term: &Term, role: Role) -> Result<Type, Diagnostic> {
             for part in term.parts().filter(|part| role == Role::Value || !part.is_wildcard()) {
                 let ty = type_of(body, part, role)?;
                 if !(ty == Type::Int || takes_terms && ty == Type::Term) {
-                    let wanted = if takes_terms { "a term or an integer" } else { "an integer" };
-                    return Err(mismatch(body, part.span, wanted, ty));
+                    let expected = if takes_terms { "a term or an integer" } else { "an integer" };
+                    return Err(mismatch(body, part.span, expected, ty));
                 }
             }
         }
@@ -245,7 +248,7 @@ fn check_operands(
     (left, first): (&Term, Type),
     (right, second): (&Term, Type),
 ) -> Result<(), Diagnostic> {
-    let (is_allowed, wanted): (fn(Type) -> bool, _) = match operator {
+    let (is_allowed, expected): (fn(Type) -> bool, _) = match operator {
         Operator::And | Operator::Or => (|ty| ty == Type::Truth, "a comparison"),
         Operator::Equal | Operator::NotEqual => (|ty| ty != Type::Truth, "a value"),
         _ if operator.is_arithmetic() => (Type::is_number, "an integer"),
@@ -254,7 +257,7 @@ fn check_operands(
         }
     };
     if !is_allowed(first) {
-        Err(mismatch(body, left.span, wanted, first))
+        Err(mismatch(body, left.span, expected, first))
     } else if first != second && !(first.is_number() && second.is_number()) {
         Err(mismatch(body, right.span, first.in_words(), second))
     } else {
@@ -266,19 +269,19 @@ fn expect(
     body: &Body,
     term: &Term,
     is_allowed: fn(Type) -> bool,
-    wanted: &str,
+    expected: &str,
 ) -> Result<(), Diagnostic> {
     let ty = type_of(body, term, Role::Value)?;
-    if is_allowed(ty) { Ok(()) } else { Err(mismatch(body, term.span, wanted, ty)) }
+    if is_allowed(ty) { Ok(()) } else { Err(mismatch(body, term.span, expected, ty)) }
 }
 
-fn mismatch(body: &Body, span: Span, wanted: &str, found: Type) -> Diagnostic {
-    let help = if found == Type::Term || wanted.contains("a term") {
+fn mismatch(body: &Body, span: Span, expected: &str, found: Type) -> Diagnostic {
+    let help = if found == Type::Term || expected.contains("a term") {
         "`#k` is the term for the integer `k`, and as a pattern takes the integer out of a literal"
     } else {
         "write an operation as `7` or `%5`, a tile as `(1,2)`, a place as `$0` or `EAST`"
     };
-    Diagnostic::error(format!("wrong type: expected {wanted}, found {}", found.in_words()))
+    Diagnostic::error(format!("wrong type: expected {expected}, found {}", found.in_words()))
         .at(&body.source, span)
         .help(help)
 }

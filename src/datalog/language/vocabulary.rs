@@ -1,7 +1,7 @@
-//! Warns of a text that stands where an opcode or a meaning does, and is none.
+//! Warns of a misspelt opcode or meaning in a rule.
 //!
-//! A built-in column holds such texts if its name says so. Any other column does if some rule
-//! joins it with one that does.
+//! A built-in column holds opcodes if its name says so. That is propagated to a fixpoint: any other
+//! column holds them if some rule joins it with one that does.
 
 use std::collections::BTreeSet;
 

@@ -56,7 +56,7 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn warn(&mut self, span: Span, message: &str, help: &str) {
-        /// Enough to mend a file by, and the search for repeats stays short.
+        /// The limit on warnings, which keeps the search for repeated ones short.
         const MOST: usize = 100;
         if self.warnings.len() < MOST && self.warnings.iter().all(|it| it.message != message) {
             self.warnings.push(Diagnostic::warning(message).at(self.source, span).help(help));

@@ -1,4 +1,4 @@
-//! Reads the results that a run should give. JSON is YAML, and read so it keeps its lines.
+//! Reads the results that a run should give. The JSON is read as YAML, which keeps positions.
 
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ impl Expected {
             Ok(())
         })?;
         events.refuse_second_document()?;
-        // It may be the missing key misspelt, and the run would pass without that comparison.
+        // An unknown key may be a misspelt one, whose comparison would then be skipped in silence.
         if let Some(key) = unknown
             && (returned.is_none() || arrays.is_none())
         {

@@ -107,14 +107,14 @@ struct Expansion {
     is_ambiguous: bool,
 }
 
-/// Works from the aliases that use no other to those that use them, so a cycle is never reached.
+/// Visits the aliases in topological order, so those on a cycle are never reached.
 fn expansions(
     source: &Source,
     definitions: &[(&str, Span)],
     numbers: &FxHashMap<&str, usize>,
     repeated: &FxHashSet<usize>,
 ) -> Vec<Option<Expansion>> {
-    // Nothing inside these is read, and locations do nest without measure.
+    // Locations are never expanded, and may nest very deeply.
     let is_opaque = |text: &str| {
         text.starts_with("loc") || text.starts_with(['"', '#', '!']) && !is_alias(text)
     };

@@ -125,7 +125,7 @@ fn fits(text: &str, literal: &Literal, element_type: &str) -> bool {
     }
 }
 
-/// Rounding is a part of every float, but not rounding to infinity or to zero.
+/// A float fits its type if it rounds, unless it overflows to infinity or underflows to zero.
 fn float_fits(text: &str, rounded: f64, element_type: &str) -> bool {
     if rounded.is_nan() || rounded.is_finite() && rounded != 0.0 {
         return true;
@@ -155,7 +155,7 @@ fn integer_fits(text: &str, element_type: &str) -> bool {
     let needed = match magnitude {
         Ok(0) => return true,
         Ok(magnitude) => 128 - (magnitude - u128::from(is_negative)).leading_zeros() as usize,
-        // Beyond 128 bits, the fewest that so many digits take.
+        // Beyond 128 bits, use the fewest bits that so many digits can need.
         Err(_) if digits.starts_with("0x") => 4 * digits[2..].trim_start_matches('0').len() - 3,
         Err(_) => ((digits.trim_start_matches('0').len() - 1) * 332 / 100).max(128) + 1,
     };

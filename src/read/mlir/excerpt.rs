@@ -25,7 +25,7 @@ pub fn kernel(source: &Arc<Source>, body: Vec<Statement>) -> Kernel {
         span,
         ii,
         is_excerpt: true,
-        ..unit::lower(source, body, &Enclosure::Unknown)
+        ..unit::build(source, body, &Enclosure::Unknown)
     };
     supply_reserves(&mut kernel);
     names::resolve_names(&mut kernel);
@@ -42,9 +42,9 @@ fn infer_ii<'a>(
     let implied = |step: &Step| {
         let fields = Attributes { source, entries: &dictionary(source, step.span).ok()? };
         let slot = fields.integer("index_per_ii", 0..=bounds::II).ok()??;
-        let rounds = fields.integer("invalid_iterations", 1..=bounds::NUMBER).ok()??;
-        let ii = (step.time - slot) / rounds;
-        (ii > slot && ii <= bounds::II && ii * rounds + slot == step.time).then_some(ii)
+        let stage = fields.integer("invalid_iterations", 1..=bounds::NUMBER).ok()??;
+        let ii = (step.time - slot) / stage;
+        (ii > slot && ii <= bounds::II && ii * stage + slot == step.time).then_some(ii)
     };
     let mut stated = steps.clone().filter_map(implied);
     match stated.next() {

@@ -120,5 +120,5 @@ fn is_rearranging(parameter: &[&str]) -> bool {
     }
 }
 
-/// The way out for an input that has no shape.
+/// The help for an input that has no shape.
 pub const ADDRESSABLE: &str = "pass a memref of `i32`, with fixed sizes and no layout";

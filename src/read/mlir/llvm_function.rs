@@ -92,7 +92,10 @@ fn find<'a>(text: &'a Source, name: &str) -> Option<(&'a str, &'a str)> {
         let mut header = pieces(line).skip_while(|piece| !piece.starts_with('@'));
         let symbol = header.next()?;
         let symbol = if symbol == "@" { unquoted(header.next()?) } else { &symbol[1..] };
-        let arguments = inside(header.next().filter(|_| folder_name(symbol) == name)?, '(')?;
+        if folder_name(symbol) != name {
+            return None;
+        }
+        let arguments = inside(header.next()?, '(')?;
         // The line ends with the brace that opens the body.
         let opening = header.last().filter(|last| last.starts_with('{'))?;
         let body = pieces(&text.text[span_in(text, opening).start()..]).next()?;

@@ -27,7 +27,7 @@ pub fn start_of_mlir(text: &str) -> usize {
         let line = text[start..].trim_start_matches([' ', '\t']);
         opens_module(line) || opens(line, &["func.func", "llvm.func"])
     };
-    // Where a unit's start cannot be told, a syntax error is better than its loss.
+    // If a unit's start is unclear, keep the text: a syntax error is better than a skipped unit.
     line_starts(before).find(opens_unit).filter(|&start| !holds_unit(&text[..start])).unwrap_or(0)
 }
 

@@ -76,14 +76,15 @@ pub fn salvage(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
     if !outline.units.is_empty() {
         return Ok(outline.units);
     }
-    let syntax_error =
-        outline.errors.into_iter().next().filter(|_| source.text.contains("mapping_"));
-    Err(syntax_error.unwrap_or_else(|| no_unit(&source)).into())
+    match outline.errors.into_iter().next() {
+        Some(syntax_error) if source.text.contains("mapping_") => Err(syntax_error.into()),
+        _ => Err(no_unit(&source).into()),
+    }
 }
 
 /// A unit that has no operations and states nothing.
 pub fn empty_unit(source: &Arc<Source>) -> Kernel {
-    unit::lower(source, Vec::new(), &enclosure::Enclosure::Unknown)
+    unit::build(source, Vec::new(), &enclosure::Enclosure::Unknown)
 }
 
 fn no_unit(source: &Arc<Source>) -> Diagnostic {

@@ -1,4 +1,4 @@
-//! Points each use of an SSA name at the result that defines it.
+//! Name resolution: points each use of an SSA name at the result that defines it.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;

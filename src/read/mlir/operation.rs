@@ -1,4 +1,4 @@
-//! Gives one statement its meaning as an [`Operation`].
+//! Turns one statement into an [`Operation`].
 //!
 //! A faulty operation is reported and still built, as far as it goes, for the debugging commands.
 
@@ -20,7 +20,7 @@ use crate::model::kernel::{
 use crate::model::literal::is_symbol_char;
 
 /// The attributes copied into an instruction, in output order: MLIR name, YAML key, is a number.
-/// Of two with one key, the first that is there counts.
+/// If two have the same YAML key, the first that the operation has is used.
 const ANNOTATIONS: [(&str, &str, bool); 7] = [
     ("pattern_id", "pattern_id", true),
     ("pattern_name", "pattern_name", false),
@@ -31,7 +31,7 @@ const ANNOTATIONS: [(&str, &str, bool); 7] = [
     ("iterationType", "iteration_type", false),
 ];
 
-pub struct Lowering<'a> {
+pub struct OperationBuilder<'a> {
     source: &'a Arc<Source>,
     enclosure: &'a Enclosure<'a>,
     /// By name and variant, so that equal opcodes share one allocation.
@@ -41,7 +41,7 @@ pub struct Lowering<'a> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl<'a> Lowering<'a> {
+impl<'a> OperationBuilder<'a> {
     /// Stands for a missing `dfg_id` until the unit hands out a fresh one.
     pub const NO_ID: OpId = OpId(-1);
 
@@ -143,8 +143,9 @@ impl<'a> Lowering<'a> {
     fn route(&mut self, statement: &Statement, steps: Vec<Step>, operands: usize) -> Vec<Step> {
         if statement.uses.len() != operands {
             let name = statement.name(self.source);
-            let (wanted, found) = (counted(operands, "operand"), statement.uses.len());
-            let error = self.error(statement.name, format!("`{name}` takes {wanted}, not {found}"));
+            let (expected, found) = (counted(operands, "operand"), statement.uses.len());
+            let error =
+                self.error(statement.name, format!("`{name}` takes {expected}, not {found}"));
             self.diagnostics.push(error.help("give each value a move of its own"));
         }
         steps

@@ -35,12 +35,12 @@ pub fn take(
         return refuse_memref(source, op, base_index).map(|()| None);
     };
     let error = |span, message: String| Diagnostic::error(message).at(source, span);
-    if let Some(rival) = attributes.get("rhs_value").map(Attribute::span) {
+    if let Some(conflicting) = attributes.get("rhs_value").map(Attribute::span) {
         let message = format!("this `{name}` has two addresses: `constants` and `rhs_value`");
-        return Err(error(rival, message).help("remove one of them"));
-    } else if let Some(rival) = literals.get(folded_values) {
+        return Err(error(conflicting, message).help("remove one of them"));
+    } else if let Some(conflicting) = literals.get(folded_values) {
         let message = format!("this `{name}` has a literal where `constants` gives the address");
-        return Err(error(rival.span, message).help("pass the base as an operand"));
+        return Err(error(conflicting.span, message).help("pass the base as an operand"));
     } else if !(base_index..=base_index + 1).contains(&op.uses.len()) {
         let (most, count) = (base_index + 1, op.uses.len());
         let message = format!("this `{name}` takes {base_index} or {most} operands, not {count}");

@@ -194,7 +194,9 @@ impl<'a> Walk<'a> {
 
     fn note_if_mapped(&mut self, body: &[Statement], is_kernel: bool) {
         let frame = self.frames.last().filter(|frame| is_kernel || self.is_function(frame));
-        if let Some(frame) = frame.filter(|_| body.iter().any(|op| op.steps.is_some())) {
+        if let Some(frame) = frame
+            && body.iter().any(|op| op.steps.is_some())
+        {
             let message = "this has mapped operations but no `mapping_info`, and gets no program";
             let warning = Diagnostic::warning(message).at(self.source, frame.owner.name);
             self.passed_over.push(warning.help("restore the attribute, or map the kernel again"));

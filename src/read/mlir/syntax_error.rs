@@ -1,4 +1,4 @@
-//! Words the grammar's failures for people.
+//! Turns the MLIR grammar's failures into diagnostics.
 
 use std::sync::Arc;
 

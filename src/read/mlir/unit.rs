@@ -8,7 +8,7 @@ use super::attribute::{Attribute, Attributes, dictionary};
 use super::enclosure::Enclosure;
 use super::inputs::Header;
 use super::names::{base_name, resolve_names};
-use super::operation::Lowering;
+use super::operation::OperationBuilder;
 use super::pacing;
 use super::statement::Statement;
 use crate::base::bounds;
@@ -42,7 +42,7 @@ pub fn kernel(
         columns: side("x_tiles")?.map(|side| side as u16),
         rows: side("y_tiles")?.map(|side| side as u16),
         mapping_mode: text("mapping_mode").map(|(_, mode)| mode).unwrap_or_default(),
-        ..lower(source, body, &enclosure)
+        ..build(source, body, &enclosure)
     };
     kernel.stationary = enclosure.into_stationary();
     kernel.diagnostics.splice(0..0, bad_metadata);
@@ -55,7 +55,7 @@ pub fn kernel(
     kernel.diagnostics.extend(pacing::warnings(&kernel));
     if let Some((strategy, _)) = text("mapping_strategy").filter(|(_, name)| name == LATE_STRATEGY)
     {
-        // No other fault is worth mending in a mapping that has to be made again.
+        // The kernel has to be mapped again, so its other faults are not worth reporting.
         kernel.diagnostics = vec![late_routes(source, strategy)];
     }
     Ok(kernel)
@@ -71,11 +71,12 @@ fn late_routes(source: &Arc<Source>, strategy: Attribute) -> Diagnostic {
 }
 
 /// A kernel with the body's operations, and nothing yet that `mapping_info` would state.
-pub fn lower(source: &Arc<Source>, body: Vec<Statement>, enclosure: &Enclosure) -> Kernel {
-    let (unnumbered, mut lowering) = (unnumbered(source, &body), Lowering::new(source, enclosure));
-    lowering.requires_ids = unnumbered.is_none();
-    let operations: Vec<_> = body.into_iter().map(|mut op| lowering.operation(&mut op)).collect();
-    let mut diagnostics = lowering.diagnostics;
+pub fn build(source: &Arc<Source>, body: Vec<Statement>, enclosure: &Enclosure) -> Kernel {
+    let (unnumbered, mut builder) =
+        (unnumbered(source, &body), OperationBuilder::new(source, enclosure));
+    builder.requires_ids = unnumbered.is_none();
+    let operations: Vec<_> = body.into_iter().map(|mut op| builder.operation(&mut op)).collect();
+    let mut diagnostics = builder.diagnostics;
     diagnostics.splice(0..0, unnumbered);
     let mut kernel = Kernel {
         source: Arc::clone(source),
@@ -123,7 +124,7 @@ fn index_ids(kernel: &mut Kernel) {
                 .help("give each operation of a unit its own `dfg_id`");
             kernel.diagnostics.push(error);
         }
-        if kernel.positions.contains_key(&id) || id == Lowering::NO_ID {
+        if kernel.positions.contains_key(&id) || id == OperationBuilder::NO_ID {
             spare += 1;
             id = OpId(spare);
             kernel.operations[position].id = id;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::enclosure::Enclosure;
-use super::operation::Lowering;
+use super::operation::OperationBuilder;
 use super::statement::{Kind, Statement};
 use super::{folded, queues};
 use crate::base::diagnostic::Diagnostic;
@@ -21,7 +21,7 @@ pub struct Region {
 /// The first region of the operation at `extent`, up to any region within it.
 pub fn region(source: &Arc<Source>, extent: Span) -> Result<Region, Diagnostic> {
     let mut region = Region::default();
-    let mut lowering = Lowering::new(source, &Enclosure::Unknown);
+    let mut builder = OperationBuilder::new(source, &Enclosure::Unknown);
     let mut position = Statement::parse(source, extent.start())?.extent.end();
     while position < extent.end() {
         let mut statement = Statement::parse(source, position)?;
@@ -40,7 +40,7 @@ pub fn region(source: &Arc<Source>, extent: Span) -> Result<Region, Diagnostic> 
                 }
                 folded::drop_reprinted_operand(source, &mut statement)?;
                 let literals = folded::literals(source, &statement, &mut Vec::new())?;
-                region.operations.push((lowering.operation(&mut statement), literals));
+                region.operations.push((builder.operation(&mut statement), literals));
             }
             Kind::Skipped => {}
             Kind::RegionEnd | Kind::EndOfInput => break,

@@ -11,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::base::wording::shortened;
 
-/// The events up to the first syntax error, which is serde_yaml's to word.
+/// The events up to the first syntax error, which serde_yaml reports later.
 fn events(text: &str) -> impl Iterator<Item = Event> {
     libyaml::Parser::new(text.as_bytes()).into_iter().flatten().map_while(Result::ok)
 }

@@ -65,7 +65,7 @@ pub fn unreadable(source: &Arc<Source>, what: &str, span: Span, cause: &str) -> 
         .help(help)
 }
 
-/// For the slips that a line shows by itself.
+/// Advice for common mistakes that can be seen in one line.
 fn likely_remedy(line: &str) -> Option<&'static str> {
     let after_name =
         line.trim_start().trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');

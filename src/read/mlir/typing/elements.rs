@@ -1,4 +1,7 @@
-//! Finds the elements that are loaded or stored through each pointer.
+//! Finds the element types that are loaded or stored through each pointer.
+//!
+//! Pointers are unified, as in Steensgaard's analysis: one that is copied or computed from another
+//! points into the same array.
 
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -21,7 +24,7 @@ impl Elements {
         let mut arrays = UnionFind::new(graph.nodes.len());
         let mut names = FxHashMap::default();
         for (index, node) in graph.nodes.iter().enumerate() {
-            let base = node.base().filter(|_| !node.is_access());
+            let base = if node.is_access() { None } else { node.base() };
             let namesake = node.name().map(|name| *names.entry(name).or_insert(index));
             for other in node.copied().iter().copied().chain(base).chain(namesake) {
                 // Pointers into different arrays may start from one null.
@@ -65,6 +68,6 @@ impl Elements {
     /// For a `GEP` or an indexed access.
     pub fn reached_by(&self, graph: &Dataflow, index: usize) -> &[(Scalar, usize)] {
         let node = &graph.nodes[index];
-        self.behind(node.base().filter(|_| node.is_access()).unwrap_or(index))
+        self.behind(if node.is_access() { node.base().unwrap_or(index) } else { index })
     }
 }

@@ -1,5 +1,6 @@
-//! Finds the types that no word holds: vectors, and numbers of more than 64 bits. An operation on
-//! those has no signature that could tell.
+//! Finds the types that do not fit a word: vectors, and numbers of more than 64 bits.
+//!
+//! An operation on those has no signature, so its text is searched.
 
 use crate::base::source::Source;
 use crate::model::kernel::{Kernel, Operation};

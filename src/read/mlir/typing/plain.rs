@@ -11,7 +11,7 @@ use crate::read::mlir::pieces::{attribute, integers};
 #[derive(Clone)]
 pub struct Stated {
     pub of_type: Type,
-    /// A literal's type gives way to an operand's.
+    /// Where a literal's type and an operand's differ, the operand's is used.
     pub is_literal: bool,
 }
 
@@ -114,8 +114,8 @@ fn check_arity(meaning: Meaning, sources: usize) -> Result<(), String> {
         Meaning::ReturnVoid => sources <= 1,
         _ => sources == meaning.arity(),
     };
-    let (wanted, found) = (counted(meaning.arity(), "source"), sources);
-    if fits { Ok(()) } else { Err(format!("it takes {wanted}, and has {found}")) }
+    let (expected, found) = (counted(meaning.arity(), "source"), sources);
+    if fits { Ok(()) } else { Err(format!("it takes {expected}, and has {found}")) }
 }
 
 fn formula(

@@ -14,7 +14,7 @@ pub enum Type {
     Scalar(Scalar),
     /// A memref, with the words that each index steps over, as far as they are known.
     Memref(Vec<Option<i64>>),
-    /// One that no word holds, as it is spelt.
+    /// A type that does not fit a word, as it is written.
     Other(String),
 }
 
@@ -77,7 +77,7 @@ pub fn scalar_named(name: &str) -> Option<Scalar> {
     })
 }
 
-/// `None` for a layout other than row-major, whose elements lie we know not where.
+/// `None` for a layout other than row-major, whose strides are unknown.
 fn memref_strides(group: &str) -> Option<Vec<Option<i64>>> {
     let parameters = items(inside(group, '<')?);
     let is_layout = |parameter: &Vec<&str>| match **parameter {
