@@ -214,8 +214,10 @@ fn rows(rules: &str, query: &str) -> String {
 }
 
 #[test]
-fn a_public_relation_declared_again_is_the_same_one() {
-    assert_eq!(rows("relation ii(Int);", "ii"), "8\n");
+fn a_public_relation_declared_again_and_only_read_is_the_same_one() {
+    let run = with_rules("relation ii(Int);").run("query k.mlir ii --rules r.dl --format tsv");
+    let run = run.succeeds().says("the public relation `ii` needs no declaration");
+    assert_eq!(run.stdout, "ii\n8\n");
     assert_eq!(rows("relation ii(Text);", "ii"), "");
 }
 
@@ -288,8 +290,8 @@ fn why_runs_no_division_before_its_guard() {
 
 #[test]
 fn declared_ports_and_places_are_constants() {
-    let rules = "relation port(place: Place); relation place(port: Place);
-        place(port) <-- port(port);  port(EAST2); port(FIFO);
+    let rules = "relation port(place: Place, n: Int); relation place(port: Place);
+        place(port) <-- port(port, _);  port(EAST2, 0); port(FIFO, 0);
         port EAST2 (2, 0) opposite WEST2;  port WEST2 (-2, 0) opposite EAST2;  place FIFO;";
     assert_eq!(rows(rules, "place(p), if p != WEST2"), "FIFO\nEAST2\n");
 }

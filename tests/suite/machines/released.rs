@@ -21,7 +21,8 @@ fn the_same_inputs_give_the_same_files_and_rows() {
     let run = workspace.run("generate mapped.mlir --rules own_names.dl -o out").succeeds();
     let run = run.says("warning: the public relation `reg` needs no declaration");
     let run = run.says("warning: this declaration hides the public relation `warning`");
-    assert_eq!(run.stderr.lines().filter(|line| line.starts_with("warning")).count(), 2);
+    let run = run.says("warning: this declaration hides the public relation `staged`");
+    assert_eq!(run.stderr.lines().filter(|line| line.starts_with("warning")).count(), 3);
     let mut written = files(&workspace.path("out"));
     written.retain(|path, _| !path.ends_with(DOT));
     assert_eq!(written, files(&workspace.path("written")));
@@ -30,9 +31,9 @@ fn the_same_inputs_give_the_same_files_and_rows() {
 }
 
 #[test]
-fn its_lint_is_back_once_the_repeated_declarations_are_removed() {
+fn its_lint_is_back_once_the_warnings_are_heeded() {
     let workspace = first_version();
-    let rules = workspace.read("own_names.dl");
+    let rules = workspace.read("own_names.dl").replace("staged", "held");
     let is_repeat =
         |line: &str| line.starts_with("relation reg(") || line.starts_with("relation warning(");
     workspace
