@@ -78,7 +78,7 @@ fn the_engines_agree_on_every_case() {
         names.extend(assert_engines_agree(&corpus::read(case.join("mapped.mlir")), ""));
     }
     let cases = ["forward", "deposit", "egress", "transfer", "hold", "hand_on"];
-    for name in cases.into_iter().chain(["self_timed", "unrouted", "astray"]) {
+    for name in cases.into_iter().chain(["self_timed", "unrouted", "link_not_adjacent"]) {
         assert!(names.contains(name), "no case has a row of `{name}`");
     }
 }
