@@ -4,11 +4,13 @@
 //! latest write. What a port delivers follows from the facts that the [`Machine`] states:
 //!
 //! - In lock step, it is the word that was sent `link_latency` cycles before.
-//! - If it `is_elastic`, each colour of a link is a FIFO, whose k-th read gets its k-th word. A source
-//!   that `skips_first_word` joins in one iteration later. A FIFO whose reads and writes cannot be
-//!   paired in this way is treated as in lock step, so that the verifier can name the odd one.
+//! - If it `is_elastic`, each colour of a link is a FIFO, whose k-th read gets its k-th word. A
+//!   source that `skips_first_word` joins in one iteration later. A FIFO whose reads and writes
+//!   cannot be paired in this way is treated as in lock step, so that the verifier can name the odd
+//!   one.
 //!
-//! Invariant: the result depends only on the instructions and those facts, and on no kernel or route.
+//! Invariant: the result depends only on the instructions and those facts, and on no kernel or
+//! route.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -28,7 +28,8 @@ pub enum Halt {
     Unplanned(usize),
 }
 
-/// Cached aggregates, by computation and group. They are valid until the rows that they read change.
+/// Cached aggregates, by computation and group. They are valid until the rows that they read
+/// change.
 pub type Folded = FxHashMap<(usize, Cells), Result<Option<Cell>, Failure>>;
 
 pub struct Join<'a> {

@@ -1,6 +1,8 @@
-//! Query planning: chooses the order in which a body's goals run, and the index that each one reads.
+//! Query planning: chooses the order in which a body's goals run, and the index that each one
+//! reads.
 //!
-//! The order is greedy. Of the goals that can run, tests come first, and then the most selective scan.
+//! The order is greedy. Of the goals that can run, tests come first, and then the most selective
+//! scan.
 //!
 //! Invariant: a goal runs only after its inputs are bound, and the order changes no solution.
 

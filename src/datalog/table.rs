@@ -40,7 +40,8 @@ pub struct Table {
 #[derive(Clone, Default)]
 struct Index {
     columns: Vec<KeyPart>,
-    /// The first and last row of each chain, by the key's hash. Keys may collide, so readers compare.
+    /// The first and last row of each chain, by the key's hash. Keys may collide, so readers
+    /// compare.
     ends: FxHashMap<u64, [u32; 2]>,
     /// For each row that it has seen, the next of its chain.
     next: Vec<u32>,

@@ -1,7 +1,7 @@
 //! Finds write conflicts: two writes to one register or link in one slot.
 //!
-//! Invariant: in an accepted program, such writes carry the same symbolic value, in the steady state
-//! and in every cycle of the prologue in which both fire.
+//! Invariant: in an accepted program, such writes carry the same symbolic value, in the steady
+//! state and in every cycle of the prologue in which both fire.
 
 use rustc_hash::FxHashSet;
 
@@ -82,7 +82,7 @@ fn compare(proof: &Proof, first: Write, second: Write) -> Option<Conflict> {
     }
 }
 
-/// Two moves that both find nothing do not disagree. A circle may have caught any value.
+/// Two moves that both find nothing do not disagree. A cycle of moves may hold any value.
 fn agree(values: [Symbolic; 2]) -> bool {
     match values {
         [Symbolic::Nothing(_), Symbolic::Nothing(_)] => true,

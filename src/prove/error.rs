@@ -185,7 +185,8 @@ pub enum Malformation<'a> {
 }
 
 impl CheckError<'_> {
-    /// The finding, with no location yet. If it is of an instruction, [`locate`] puts that in front.
+    /// The finding, with no location yet. If it is of an instruction, [`locate`] puts that in
+    /// front.
     pub fn describe(self) -> Diagnostic {
         use CheckError::*;
         let error = |message: String| Diagnostic::error(message);

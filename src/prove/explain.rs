@@ -43,7 +43,8 @@ impl Proof<'_> {
         (fired - self.instruction(instruction).time) / self.program.ii
     }
 
-    /// A value with its iteration, relative to a reader that is `distance` iterations after the first.
+    /// A value with its iteration, relative to a reader that is `distance` iterations after the
+    /// first.
     pub fn received(&self, value: Symbolic, distance: i64) -> String {
         let name = self.describe(value, None);
         match value {

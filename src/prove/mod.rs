@@ -151,7 +151,8 @@ impl<'a> Proof<'a> {
         self.input?.operations[index]
     }
 
-    /// Whether ids and stated cycles mean nothing: there is no kernel, and the machine ignores them.
+    /// Whether ids and stated cycles mean nothing: there is no kernel, and the machine ignores
+    /// them.
     fn runs_as_listed(&self) -> bool {
         self.input.is_none() && self.program.machine.runs_as_listed
     }

@@ -74,8 +74,8 @@ impl<'a> Operands<'a> {
             || proof.tracer.reads(index).any(is_computed)
     }
 
-    /// Whether only its literals differ, with no target. That is an error and no rewrite, since only
-    /// a target defines how a word holds a literal: without one, `#-1` is not `true`.
+    /// Whether only its literals differ, with no target. That is an error and no rewrite, since
+    /// only a target defines how a word holds a literal: without one, `#-1` is not `true`.
     fn has_only_other_literals(&self, index: usize, op: &'a Operation) -> bool {
         let is_in_order = |(position, input)| match input {
             Input::Literal(_) => staged_literal(self.proof, index, position).is_some(),

@@ -1,6 +1,7 @@
 //! The list of the `.facts` files that a run wrote into a folder, by which the next run knows them.
 //!
-//! Each line has a file's hash and name. A file that no longer matches was edited, and is left alone.
+//! Each line has a file's hash and name. A file that no longer matches was edited, and is left
+//! alone.
 
 use std::fs;
 use std::hash::BuildHasher;

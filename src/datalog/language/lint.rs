@@ -51,7 +51,8 @@ pub fn rule(rules: &RuleSet, clauses: &[Clause], mentions: Vec<Mention>) -> Vec<
     idle.chain(slips).collect()
 }
 
-/// A variable that a query uses once is a column of its answer, so only a near-miss name is suspect.
+/// A variable that a query uses once is a column of its answer, so only a near-miss name is
+/// suspect.
 pub fn query(rules: &RuleSet, body: &Body, mentions: Vec<Mention>) -> Vec<Diagnostic> {
     let slip = |(first, is_alone): (Mention, bool)| {
         Some(miscased(rules, &first, is_alone)?.at(&body.source, first.span))

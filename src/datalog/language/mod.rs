@@ -95,7 +95,8 @@ impl RuleSet {
         clause::query(self, source)
     }
 
-    /// The relation that `name` means in the last layer. Rust code should use [`Self::built_in_id`].
+    /// The relation that `name` means in the last layer. Rust code should use
+    /// [`Self::built_in_id`].
     pub fn find(&self, name: &str) -> Option<RelationId> {
         self.names.get(name).copied()
     }

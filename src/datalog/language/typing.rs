@@ -1,7 +1,7 @@
 //! Range restriction and type checking of a rule body.
 //!
-//! Invariant: the premises come out in an order in which each variable is bound before it is needed,
-//! and each variable has one type.
+//! Invariant: the premises come out in an order in which each variable is bound before it is
+//! needed, and each variable has one type.
 
 use super::*;
 use crate::base::diagnostic::Diagnostic;

@@ -78,7 +78,7 @@ pub fn is_helper(proof: &Proof, index: usize) -> bool {
         && !proof.program.machine.is_move(&proof.instruction(index).opcode)
 }
 
-/// The literal that a source holds, itself or by path of a `CONSTANT` helper.
+/// The literal that a source holds, itself or by way of a `CONSTANT` helper.
 pub fn staged_literal<'a>(proof: &Proof<'a>, index: usize, position: usize) -> Option<&'a Literal> {
     let Some(read) = proof.tracer.read(index, position) else {
         return proof.instruction(index).sources.get(position)?.literal();

@@ -58,7 +58,8 @@ impl Validity {
 }
 
 /// Validity is monotone in the sources' validity, and depends on their bits only as zero or not. So
-/// the extreme cases decide. An undefined case, such as a `PHI` of two valid sources, counts as valid.
+/// the extreme cases decide. An undefined case, such as a `PHI` of two valid sources, counts as
+/// valid.
 fn of_result(signature: &Signature, sources: &[KnownValidity], is_first: bool) -> Option<bool> {
     let is_valid = |bits, if_unsure| {
         let word = |source: &KnownValidity| Word {
