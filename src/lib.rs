@@ -30,9 +30,6 @@ mod base;
 mod cli;
 mod datalog;
 mod engine;
-#[cfg(any(test, fuzzing))]
-#[doc(hidden)]
-pub mod fuzzing;
 mod inspect;
 mod model;
 mod pipeline;

@@ -27,6 +27,11 @@ for seed in "${seeds[@]}"; do
   [ ! -f "$seed" ] || cp "$seed" "$corpus/${seed//\//_}"
 done
 
+# The harness also runs the binary. The test profile keeps its assertions and overflow checks.
+cargo build --profile test
+binary=$(realpath "${CARGO_TARGET_DIR:-target}/debug/tilerules")
+
+# libFuzzer sees no coverage of that binary, so it is told to keep every seed.
 # The crate has no unsafe code, so no sanitizer is needed, and the stable toolchain will do.
-cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none "$target" -- \
-  -max_total_time="${2:-600}" -timeout=10 -max_len=32000 -print_final_stats=1
+CARGO_BIN_EXE_tilerules=$binary cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none "$target" -- \
+  -max_total_time="${2:-600}" -keep_seed=1 -timeout=10 -max_len=32000 -print_final_stats=1

@@ -22,6 +22,7 @@ mod deny_warnings;
 mod docs;
 mod facts;
 mod files;
+mod fuzz;
 mod hand_written;
 mod kernel_analyses;
 mod limits;

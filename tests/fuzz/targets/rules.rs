@@ -1,3 +1,9 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| tilerules::fuzzing::rules(text));
+#[allow(dead_code, unused_imports, reason = "the other targets use the rest")]
+#[path = "../harness/mod.rs"]
+mod harness;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    harness::rules(text);
+});

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::folder::HEADER;
+use super::HEADER;
 
 const MARKS: &str = "{ } ( ) [ ] < > \" , - % é \n _ ! ; : ?";
 const NUMBERS: &str = "0 1 -1 2 3 7 8 31 32 33 63 64 65 255 256 65535 1000000 2147483647 \
