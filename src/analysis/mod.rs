@@ -8,6 +8,7 @@ mod induction;
 mod interval;
 pub mod layout;
 pub mod origins;
+pub mod posted;
 mod ranges;
 pub mod reaching_defs;
 mod retime;

@@ -25,6 +25,8 @@ pub fn stated(database: &mut Database, is_target: bool) -> Result<Machine, Diagn
         link_depth: facts.single("link_depth", 2..=bounds::II)?,
         local_memory: facts.single("local_memory", 1..=i32::MAX.into())?,
         shared_memory_latency: facts.single("shared_memory_latency", 0..=bounds::II)?,
+        store_queue: facts.single("store_queue", 1..=bounds::II)?,
+        store_delay: facts.single("store_delay", 0..=bounds::II)?,
         most_literals: facts.single("most_literals", 1..=bounds::II)?,
         register_count: facts.single("register_count", 1..=i32::MAX.into())?,
         bank_size: facts.single("bank_size", 1..=bounds::II)?,

@@ -28,6 +28,11 @@ pub struct Machine {
     pub local_memory: Option<i64>,
     /// The cycles that an access to one memory for all tiles takes, while its tile waits.
     pub shared_memory_latency: Option<Cycle>,
+    /// A store waits in a queue of this many on its tile, and memory takes one store a cycle from
+    /// the tiles in turn.
+    pub store_queue: Option<i64>,
+    /// A store may land this many cycles after it fires.
+    pub store_delay: Option<Cycle>,
     /// A float literal is written as its binary32 bits.
     pub reads_float_bits: bool,
     pub opcodes: BTreeMap<String, Opcode>,

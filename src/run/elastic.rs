@@ -1,5 +1,6 @@
 //! An array whose links are queues. Each tile takes its slots in listed order, and a slot fires
-//! whole, once it has every word and all the room that it needs.
+//! whole, once it has every word and all the room that it needs. An empty slot takes a cycle too,
+//! unless the machine runs only the slots that are listed.
 
 use std::convert::Infallible;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -23,13 +24,21 @@ struct Core {
     round: i64,
     /// The cycle after the latest one in which it was busy.
     free_from: Cycle,
-    /// Accesses that a shared memory has yet to carry out, each with its cycle and its sources.
-    pending: Vec<(usize, Cycle, [Typed; 2])>,
+    pending: Vec<Pending>,
+}
+
+/// An access that a shared memory has yet to carry out.
+struct Pending {
+    step: usize,
+    issued: Cycle,
+    done: Cycle,
+    sources: [Typed; 2],
 }
 
 struct Elastic<'e, 'a> {
     engine: &'e mut Engine<'a>,
     loaded: &'a Loaded<'a>,
+    ii: Cycle,
     cores: Vec<Core>,
     slots: Vec<Slot>,
     queues: Vec<Queue>,
@@ -42,6 +51,7 @@ struct Elastic<'e, 'a> {
 
 pub fn run(
     engine: &mut Engine,
+    ii: Cycle,
     max_cycles: Cycle,
     watcher: &mut impl Watcher,
 ) -> ControlFlow<Ending, Infallible> {
@@ -62,7 +72,12 @@ pub fn run(
         memory_free_from: 0,
         engine,
         loaded,
+        ii,
     };
+    for core in 0..array.cores.len() {
+        let first = array.number_of(array.cores[core].next);
+        array.pass_empty_slots(core, first);
+    }
     loop {
         if let Some(ending) = array.engine.ending(max_cycles) {
             return Break(ending);
@@ -132,7 +147,7 @@ impl<'a> Elastic<'_, 'a> {
         for position in 0..self.slots[slot].due.len() {
             let index = self.slots[slot].due[position];
             if self.memory_latency.is_none() || !self.defer_access(core, index) {
-                self.fire(index, watcher)?;
+                self.fire(index, now, watcher)?;
             }
         }
         self.commit(now);
@@ -141,13 +156,36 @@ impl<'a> Elastic<'_, 'a> {
         if *next == slots.end {
             (*next, *round) = (slots.start, *round + 1);
         }
-        self.slots[*next].prepare(*round, &self.loaded.steps);
+        let next = *next;
+        self.slots[next].prepare(*round, &self.loaded.steps);
+        let ahead = self.number_of(next).saturating_sub(self.number_of(slot));
+        let ahead = if next > slot { ahead } else { ahead.saturating_add(self.ii) };
+        self.pass_empty_slots(core, ahead.saturating_sub(1));
         Continue(true)
     }
 
+    /// A slot's `index_per_ii`.
     #[inline]
-    fn fire(&mut self, index: usize, watcher: &mut impl Watcher) -> ControlFlow<Ending> {
-        self.engine.fire(index, watcher)?;
+    fn number_of(&self, slot: usize) -> Cycle {
+        self.loaded.steps[self.slots[slot].steps.start].instruction.slot
+    }
+
+    #[inline]
+    fn pass_empty_slots(&mut self, core: usize, count: Cycle) {
+        if !self.engine.machine.runs_as_listed {
+            let free_from = &mut self.cores[core].free_from;
+            *free_from = free_from.saturating_add(count.max(0));
+        }
+    }
+
+    #[inline]
+    fn fire(
+        &mut self,
+        index: usize,
+        issued: Cycle,
+        watcher: &mut impl Watcher,
+    ) -> ControlFlow<Ending> {
+        self.engine.fire(index, issued, watcher)?;
         let destinations = self.loaded.steps[index].destinations.iter();
         self.writes.extend(destinations.map(|&to| (to, self.engine.results[to.result])));
         Continue(())
@@ -181,17 +219,18 @@ impl<'a> Elastic<'_, 'a> {
         let taken = self.memory_free_from.max(self.engine.cycle + 1);
         self.memory_free_from = taken + 1;
         let done = taken.saturating_add(latency.max(0));
-        self.cores[core].pending.push((index, done, sources));
+        let issued = self.engine.cycle;
+        self.cores[core].pending.push(Pending { step: index, issued, done, sources });
         self.cores[core].free_from = done.saturating_add(2);
         true
     }
 
     fn finish_accesses(&mut self, core: usize, watcher: &mut impl Watcher) -> ControlFlow<Ending> {
         let (now, pending) = (self.engine.cycle, &mut self.cores[core].pending);
-        if pending.first().is_none_or(|&(_, done, _)| done > now) {
+        if pending.first().is_none_or(|first| first.done > now) {
             return Continue(());
         }
-        let (index, _, kept) = pending.remove(0);
+        let Pending { step: index, issued, sources: kept, .. } = pending.remove(0);
         // The slot's other instructions may have overwritten its sources since.
         let sources = &self.loaded.steps[index].sources;
         let current =
@@ -200,7 +239,7 @@ impl<'a> Elastic<'_, 'a> {
             sources.iter().zip(words).for_each(|(source, word)| cells[source.cell] = word);
         };
         fill(&mut self.engine.cells, kept);
-        self.fire(index, watcher)?;
+        self.fire(index, issued, watcher)?;
         fill(&mut self.engine.cells, current);
         self.commit(now + 1);
         Continue(())

@@ -133,9 +133,16 @@ impl<'a> Engine<'a> {
         })
     }
 
-    /// Reads the instruction's cells, and leaves its results in `results`.
+    /// Reads the instruction's cells, and leaves its results in `results`. It was `issued` in this
+    /// cycle, unless it has waited for a shared memory.
     #[inline]
-    pub fn fire(&mut self, index: usize, watcher: &mut impl Watcher) -> ControlFlow<Ending> {
+    pub fn fire(
+        &mut self,
+        index: usize,
+        issued: Cycle,
+        watcher: &mut impl Watcher,
+    ) -> ControlFlow<Ending> {
+        self.ram.cycle = issued;
         let step = &self.loaded.steps[index];
         let actor = Actor { index, iteration: self.fired[index] };
         self.results.clear();

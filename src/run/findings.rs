@@ -2,6 +2,7 @@
 
 use super::Job;
 use super::engine::{Ending, Engine, Wait};
+use super::hazards::{Hazard, Kind, Request};
 use super::memory::Actor;
 use super::step::{Loaded, Step};
 use super::values::{Contents, Typed};
@@ -72,7 +73,45 @@ pub fn of_ending(job: &Job, engine: &Engine, ending: &Ending) -> Vec<Diagnostic>
         Ending::Deadlocked(waits) => Some(deadlock(job.kernel, engine, waits)),
         Ending::OutOfCycles => Some(out_of_cycles(job, "program")),
     };
-    stray.into_iter().chain(last).collect()
+    let hazard = engine.ram.hazard().map(|hazard| memory_hazard(job.kernel, engine, hazard));
+    stray.into_iter().chain(hazard).chain(last).collect()
+}
+
+fn memory_hazard(kernel: &Kernel, engine: &Engine, hazard: Hazard) -> Diagnostic {
+    let Hazard { kind, earlier, later } = hazard;
+    let step = |request: Request| &engine.loaded.steps[request.actor.index];
+    let verb = |request: Request| if request.is_store { "stores" } else { "loads" };
+    let other = format!("{}, in iteration {},", name(step(earlier)), earlier.actor.iteration);
+    let (conflict, help) = match kind {
+        Kind::SeparateCopies => (
+            format!("but {other} has stored it in its own tile's memory"),
+            "each tile has its own copy of that word: put both accesses on one tile",
+        ),
+        Kind::SameCycle => (
+            format!("in the same cycle as {other} {} it", verb(earlier)),
+            "either may come first: the program must make one wait for the other",
+        ),
+        Kind::NotLanded { .. } => (
+            format!("before {other} is sure to have written it"),
+            "the program must leave the store time to land",
+        ),
+    };
+    let message = format!(
+        "in iteration {}, {} {} {}, {conflict}",
+        later.actor.iteration,
+        name(step(later)),
+        verb(later),
+        engine.ram.describe(later.address)
+    );
+    let finding = about(kernel, step(later), message).label(format!("at cycle {}", later.cycle));
+    match kind {
+        Kind::NotLanded { lands } => finding.note(format!(
+            "that store fires at cycle {}, and may land as late as cycle {lands}",
+            earlier.cycle
+        )),
+        Kind::SeparateCopies | Kind::SameCycle => finding,
+    }
+    .help(help)
 }
 
 pub fn unknown_opcode(kernel: &Kernel, step: &Step) -> Diagnostic {

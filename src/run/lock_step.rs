@@ -40,7 +40,7 @@ pub fn run(
             if round < step.idle_rounds || engine.has_stopped(index) {
                 continue;
             }
-            engine.fire(index, watcher)?;
+            engine.fire(index, engine.cycle, watcher)?;
             for &destination in &step.destinations {
                 let write = (destination, engine.results[destination.result]);
                 let travel = destination.link.map_or(1, |link| loaded.links[link].latency);

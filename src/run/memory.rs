@@ -5,10 +5,11 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::hazards::{Hazard, Hazards, Request};
 use super::values::Contents;
 
 use crate::analysis::addresses::Access;
-use crate::base::grid::Tile;
+use crate::base::grid::{Cycle, Tile};
 use crate::model::bindings::{Bindings, BoundArray};
 use crate::model::meaning::Undefined;
 use crate::model::signature::Memory;
@@ -50,8 +51,6 @@ enum Holding {
 /// Per-tile memories. A store also goes to the common contents, which are the run's result.
 struct Private {
     size: i64,
-    /// Some load did not get what another tile had stored.
-    has_missed_store: bool,
     /// By accessing instruction: its tile's position in `holdings`.
     owners: Vec<usize>,
     holdings: Vec<Vec<Holding>>,
@@ -68,6 +67,10 @@ pub struct Ram<'a> {
     provenance: Vec<SmallVec<[usize; 2]>>,
     /// Who makes the next access.
     pub actor: Actor,
+    /// The cycle in which the next access is asked for.
+    pub cycle: Cycle,
+    /// For a program's run. A kernel's accesses have one order.
+    pub hazards: Option<Hazards>,
     /// The first access that was outside every array, and yet within a tile's memory.
     pub stray: Option<(Actor, i64)>,
     /// Kept only while watched. Whoever watches clears it.
@@ -90,7 +93,18 @@ impl<'a> Ram<'a> {
         let writers = is_watched.then(|| vec![None; contents.words.len()]);
         let actor = Actor::default();
         let (provenance, touches) = Default::default();
-        Self { contents, regions, private: None, provenance, actor, stray: None, touches, writers }
+        Self {
+            contents,
+            regions,
+            private: None,
+            provenance,
+            actor,
+            cycle: 0,
+            hazards: None,
+            stray: None,
+            touches,
+            writers,
+        }
     }
 
     /// Confines each access of a kernel to the arrays that its address stems from.
@@ -125,13 +139,7 @@ impl<'a> Ram<'a> {
             })
         };
         let owners = tiles.map(|tile| tile.map_or(0, &mut owner)).collect();
-        self.private = Some(Private {
-            size,
-            has_missed_store: false,
-            owners,
-            holdings,
-            spare: FxHashMap::default(),
-        });
+        self.private = Some(Private { size, owners, holdings, spare: FxHashMap::default() });
     }
 
     /// The words of a tile's own memory.
@@ -139,8 +147,9 @@ impl<'a> Ram<'a> {
         Some(self.private.as_ref()?.size)
     }
 
-    pub fn has_missed_store(&self) -> bool {
-        self.private.as_ref().is_some_and(|private| private.has_missed_store)
+    /// The first one of the run.
+    pub fn hazard(&self) -> Option<Hazard> {
+        self.hazards.as_ref()?.first
     }
 
     pub fn writer_of(&self, word: usize) -> Option<Actor> {
@@ -198,11 +207,17 @@ impl<'a> Ram<'a> {
         let element = (address - region.addresses.start) as usize;
         let word = region.start + element;
         let contents = &mut self.contents;
+        let mut current = contents.words[word];
+        if let Some(hazards) = &mut self.hazards {
+            let (actor, cycle, is_store) = (self.actor, self.cycle, stored.is_some());
+            current = hazards.record(Request { actor, cycle, address, is_store, found: current });
+        }
         if let Some(bits) = stored {
             contents.store(word, bits);
         }
         let bits = match &mut self.private {
-            None => contents.words[word],
+            None if stored.is_some() => contents.words[word],
+            None => current,
             Some(private) => {
                 let holding = &mut private.holdings[private.owners[self.actor.index]][number];
                 let held = |holding: &Holding, element: usize| match holding {
@@ -217,9 +232,7 @@ impl<'a> Ram<'a> {
                 if let (Holding::Written(words), Some(bits)) = (&mut *holding, stored) {
                     words[element] = bits;
                 }
-                let bits = held(holding, element);
-                private.has_missed_store |= bits != contents.words[word];
-                bits
+                held(holding, element)
             }
         };
         if let Some(writers) = &mut self.writers {

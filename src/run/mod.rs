@@ -9,6 +9,7 @@ mod engine;
 mod expectation;
 mod findings;
 mod front_end;
+mod hazards;
 mod literals;
 mod loader;
 mod lock_step;
@@ -38,6 +39,7 @@ use crate::model::program::Program;
 use divergence::Comparison;
 use engine::{Ending, Engine};
 use findings::{Differences, Results};
+use hazards::Hazards;
 use memory::Ram;
 use step::{Action, Loaded};
 use values::{Contents, Typed};
@@ -217,10 +219,13 @@ impl<'a> Job<'a> {
         watcher: &mut impl Watcher,
     ) -> (Engine<'l>, Ending) {
         let layout = Layout::of(self.kernel, self.bindings, self.program);
-        // Without a kernel, only a trial run tells whether a tile needs another's store.
+        // Without a kernel, only a trial run tells whether two tiles need one copy of a word.
+        let splits_a_word = || {
+            let (trial, _) = self.run_on(loaded, Some(&layout), &mut Unwatched);
+            trial.ram.hazard().is_some_and(|hazard| hazard.kind == hazards::Kind::SeparateCopies)
+        };
         let is_shared = layout.needs_shared_memory
-            || self.kernel.is_absent()
-                && self.run_on(loaded, Some(&layout), &mut Unwatched).0.ram.has_missed_store();
+            || self.kernel.is_absent() && self.local_memory().is_some() && splits_a_word();
         self.run_on(loaded, (!is_shared).then_some(&layout), watcher)
     }
 
@@ -241,9 +246,11 @@ impl<'a> Job<'a> {
                 loaded.steps.iter().map(|step| step.is_access().then_some(step.instruction.tile));
             ram.split(size, loads, tiles);
         }
+        let is_split = ram.private_size().is_some();
+        ram.hazards = Some(Hazards::new(self.kernel, self.program, &loaded.steps, is_split));
         let mut engine = Engine::new(loaded, machine, ram, literals::trip_count(self.kernel));
         let Break(ending) = match machine.is_elastic {
-            true => elastic::run(&mut engine, self.max_cycles, watcher),
+            true => elastic::run(&mut engine, self.program.ii, self.max_cycles, watcher),
             false => lock_step::run(&mut engine, self.program.ii, self.max_cycles, watcher),
         };
         // A program from elsewhere may have no return, and be done when every tile waits.
