@@ -7,6 +7,8 @@ mod corpus;
 mod mapping;
 #[path = "../support/sketch.rs"]
 mod sketch;
+#[path = "../support/stalls.rs"]
+mod stalls;
 mod workspace;
 
 mod against;
