@@ -1,5 +1,5 @@
 //! Compiles `rules/route/*.dl` into the ascent program that `src/engine/compiled.rs` includes,
-//! and embeds every rule file for the evaluator, as text and already parsed.
+//! writes the structs of `src/engine/row.rs`, and embeds every rule file for the evaluator, as text and already parsed.
 
 // These are the crate's own modules, of which the build needs only a part.
 #![allow(dead_code)]
@@ -17,6 +17,8 @@ mod base {
 mod language;
 #[path = "src/datalog/to_ascent.rs"]
 mod to_ascent;
+#[path = "src/datalog/to_rows.rs"]
+mod to_rows;
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -56,7 +58,9 @@ fn compile_rules() -> Result<(), Box<dyn Error>> {
     let rules = rules.with_built_in(&shared)?;
     let plain = embed("plain.set", &rules)?;
     let analysis = read_folders(&["rules/analysis"])?;
-    let with_analysis = embed("analysis.set", &rules.clone().with_built_in(&analysis)?)?;
+    let all = rules.clone().with_built_in(&analysis)?;
+    fs::write(out.join("rows.rs"), to_rows::translate(&all))?;
+    let with_analysis = embed("analysis.set", &all)?;
     let (mut targets, mut with_target) = (Vec::new(), Vec::new());
     for folder in sorted_entries("rules/targets")? {
         let files = read_folders(&[&format!("rules/targets/{folder}")])?;

@@ -74,7 +74,8 @@ pub fn parse(name: &str, mlir: &str) -> Result<Vec<Kernel>, Error> {
     if mlir.len() as u64 > bounds::INPUT_BYTES {
         return Err(bounds::too_large(name).into());
     }
-    let kernels = mlir::read(&Source::new(name, mlir))?;
+    let mut kernels = mlir::read(&Source::new(name, mlir))?;
+    kernels.iter_mut().for_each(|kernel| mlir::typing::infer_types(kernel, None));
     Error::unless_clean(kernels.iter().flat_map(|kernel| kernel.diagnostics.clone()).collect())?;
     Ok(kernels)
 }

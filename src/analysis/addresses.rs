@@ -31,6 +31,20 @@ pub struct Access<'a> {
 }
 
 impl Access<'_> {
+    /// The node at `index`, of whose address nothing is known.
+    pub fn anywhere(node: &Node, index: usize, is_store: bool) -> Self {
+        Self {
+            op: node.op.id,
+            span: node.span,
+            is_store,
+            scalar: Scalar::I32,
+            names: Vec::new(),
+            may_be_anywhere: true,
+            address: Sum::unknown(index),
+            node: index,
+        }
+    }
+
     /// Whether it may touch the memory that `name` points into.
     pub fn may_touch(&self, name: &str, bindings: &Bindings) -> bool {
         self.may_be_anywhere || self.names.iter().any(|own| bindings.may_alias(own, name))
@@ -40,25 +54,20 @@ impl Access<'_> {
     pub fn may_share(&self, other: &Self, bindings: &Bindings) -> bool {
         other.may_be_anywhere || other.names.iter().any(|name| self.may_touch(name, bindings))
     }
-
-    /// Whether this is a load that may have to see what `store` wrote.
-    pub fn may_need(&self, store: &Self, bindings: &Bindings) -> bool {
-        !self.is_store
-            && store.is_store
-            && self.may_share(store, bindings)
-            && self.address.may_follow(&store.address, store.node < self.node)
-    }
 }
 
-/// The accesses of a kernel whose signatures have been read, in textual order.
+/// In textual order.
 pub fn accesses(kernel: &Kernel) -> Vec<Access<'_>> {
-    let graph = Dataflow::of(kernel);
-    let sums = Sums::of(&graph);
-    let readers = graph.readers(|node| pointer_sources(&graph, node));
+    accesses_in(&Dataflow::of(kernel))
+}
+
+pub fn accesses_in<'a>(graph: &Dataflow<'a>) -> Vec<Access<'a>> {
+    let sums = Sums::of(graph);
+    let readers = graph.readers(|node| pointer_sources(graph, node));
     // `None` stands for every address that stems from no name.
     let mut roots: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
     for (index, node) in graph.nodes.iter().enumerate() {
-        if pointer_sources(&graph, node).is_empty() {
+        if pointer_sources(graph, node).is_empty() {
             roots.entry(node.name()).or_default().push(index);
         }
     }

@@ -89,21 +89,27 @@ impl<'a> Node<'a> {
         matches!(self.meaning(), Some(Meaning::Phi | Meaning::PhiStart))
     }
 
+    /// A `neura.counter`, whose sources are its lower bound, its upper bound and its step.
+    pub fn is_counter(&self) -> bool {
+        &*self.op.opcode == "COUNTER"
+            && matches!(self.kind, Kind::Unknown)
+            && self.span == self.op.span
+    }
+
     pub fn is_access(&self) -> bool {
         self.meaning().is_some_and(|meaning| meaning.is_load() || meaning.is_store())
     }
 }
 
 impl<'a> Dataflow<'a> {
-    /// Every operation is unknown until the kernel's signatures have been read.
     pub fn of(kernel: &'a Kernel) -> Self {
-        Self::with(kernel, kernel.signatures.get())
+        Self::with(kernel, &kernel.types.signatures)
     }
 
-    pub fn with(kernel: &'a Kernel, signatures: Option<&'a Signatures>) -> Self {
+    pub fn with(kernel: &'a Kernel, signatures: &'a Signatures) -> Self {
         let mut graph = Self { nodes: Vec::new(), values: FxHashMap::default() };
         for op in &kernel.operations {
-            let signature = signatures.and_then(|known| known.get(&op.id.0)?.as_ref().ok());
+            let signature = signatures.get(&op.id.0).and_then(|known| known.as_ref().ok());
             let results = graph.add_operation(op, signature);
             graph.values.extend((0..).map(|result| Value { op: op.id, result }).zip(results));
         }

@@ -1,8 +1,9 @@
-//! Addresses as sums, far enough to tell that a load never meets an earlier store.
+//! Addresses as sums, and the distance at which two of them can meet.
 
 use std::collections::BTreeMap;
 
 use super::dataflow::{Dataflow, Kind, Node};
+
 use crate::model::meaning::Meaning;
 use crate::model::signature::Formula;
 
@@ -17,6 +18,14 @@ enum Term<'a> {
     Iteration,
     /// What a node has in this iteration.
     Node(usize),
+}
+
+/// The least distance at which two addresses can be equal.
+#[derive(Clone, Copy)]
+pub struct Meeting {
+    pub distance: i64,
+    /// They are known to be equal there.
+    pub is_exact: bool,
 }
 
 /// A constant, plus a multiple of each term.
@@ -49,15 +58,35 @@ impl<'a> Sum<'a> {
         self
     }
 
-    /// Whether a load from this address may meet what was stored at `stored` before it.
-    pub fn may_follow(&self, stored: &Self, stores_first: bool) -> bool {
-        let varies = self.terms.keys().any(|term| matches!(term, Term::Node(_)));
-        let step = i128::from(self.terms.get(&Term::Iteration).copied().unwrap_or(0));
-        match stored.clone().plus(self, -1).as_constant().map(i128::from) {
-            _ if varies => true,
-            None => true,
-            Some(0) => stores_first || step == 0,
-            Some(ahead) => step != 0 && ahead % step == 0 && ahead / step > 0,
+    /// The address of the access `node`, of which nothing is known.
+    pub fn unknown(node: usize) -> Self {
+        Self::of(Term::Node(node))
+    }
+
+    /// How many iterations later, and at least `least`, the address `later` can first equal this one.
+    pub fn meeting(&self, later: &Self, least: i64) -> Option<Meeting> {
+        let varies = |term: &Term| matches!(term, Term::Node(_) | Term::Iteration);
+        let difference = self.clone().plus(later, -1);
+        let possibly = |distance| Some(Meeting { distance, is_exact: false });
+        if !difference.terms.keys().all(varies) {
+            return possibly(least);
+        }
+        // The GCD test: what varies changes both addresses only by multiples of `period`.
+        let varying = self.terms.iter().chain(&later.terms).filter(|(term, _)| varies(term));
+        let period = varying.fold(0, |period, (_, multiple)| gcd(period, multiple.unsigned_abs()));
+        if !difference.constant.unsigned_abs().is_multiple_of(period) {
+            return None;
+        }
+
+        let is_affine = !self.terms.keys().any(|term| matches!(term, Term::Node(_)));
+        match (difference.as_constant(), self.terms.get(&Term::Iteration)) {
+            (None, _) => possibly(least),
+            (Some(ahead), Some(&step)) if is_affine => {
+                let distance = ahead.checked_div(step)?;
+                (distance >= least).then_some(Meeting { distance, is_exact: true })
+            }
+            (Some(0), _) => Some(Meeting { distance: least, is_exact: is_affine || least == 0 }),
+            (Some(_), _) => possibly(least.max(1)),
         }
     }
 
@@ -140,7 +169,9 @@ impl<'a, 'g> Sums<'a, 'g> {
 
     fn sum(&self, node: &Node<'a>) -> Option<Sum<'a>> {
         use Meaning::*;
-        if node.configured().is_some() {
+        if node.is_counter() {
+            return self.lone_counter(node);
+        } else if node.configured().is_some() {
             // Its name says where its offsets count from, not what it is.
             return None;
         } else if let Kind::Literal(literal, _) = node.kind {
@@ -168,6 +199,14 @@ impl<'a, 'g> Sums<'a, 'g> {
             Gep => self.formula(node, signature.address.as_ref()?)?,
             _ => return None,
         })
+    }
+
+    /// The `counter` of a loop that is no nest goes from its lower bound in equal steps.
+    fn lone_counter(&self, node: &Node<'a>) -> Option<Sum<'a>> {
+        let &[lower, _, step] = &*node.sources else { return None };
+        let (lower, step) = (self.sums[lower].as_constant()?, self.sums[step].as_constant()?);
+        let is_alone = self.graph.nodes.iter().filter(|node| node.is_counter()).count() == 1;
+        is_alone.then(|| Sum::constant(lower).plus(&Sum::of(Term::Iteration), step))
     }
 
     fn formula(&self, node: &Node<'a>, formula: &Formula) -> Option<Sum<'a>> {

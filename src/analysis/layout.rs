@@ -3,13 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Access, accesses};
+use super::dependence::dependences;
+use super::order;
 use crate::base::grid::Tile;
 use crate::model::bindings::{Bindings, BoundArray};
-use crate::model::kernel::Kernel;
+use crate::model::kernel::{Kernel, OpId};
 use crate::model::program::Program;
 
 pub struct Layout<'a> {
-    /// Some load may have to see a store of another tile.
+    /// Some access must follow a store of another tile to the same word.
     pub needs_shared_memory: bool,
     /// In the order of the bindings.
     pub arrays: Vec<Placed<'a>>,
@@ -24,7 +26,6 @@ pub struct Placed<'a> {
 }
 
 impl<'a> Layout<'a> {
-    /// The kernel's signatures must have been read.
     pub fn of(kernel: &Kernel, bindings: &'a Bindings, program: &Program) -> Self {
         let instructions = program.instructions.iter();
         let tiles: FxHashMap<i64, Tile> =
@@ -47,9 +48,13 @@ impl<'a> Layout<'a> {
             loads: touching(&loads, &array.name),
             stores: touching(&stores, &array.name),
         };
-        let needs_shared_memory = loads.iter().any(|(tile, load)| {
-            stores.iter().any(|(other, store)| tile != other && load.may_need(store, bindings))
+        let mut all = stores.iter().chain(&loads);
+        let is_spread = all.any(|(tile, access)| {
+            stores.iter().any(|(other, store)| tile != other && access.may_share(store, bindings))
         });
+        let tile = |op: OpId| tiles.get(&op.0).copied();
+        let needs_shared_memory =
+            is_spread && order::needs_shared_memory(&dependences(kernel, bindings), tile);
         Self { needs_shared_memory, arrays: bindings.arrays.iter().map(place).collect() }
     }
 }

@@ -3,14 +3,17 @@
 pub mod addresses;
 mod counters;
 pub mod dataflow;
-pub mod flow;
+
+pub mod dependence;
 mod induction;
 mod interval;
 pub mod layout;
+pub mod order;
 pub mod origins;
 pub mod posted;
 mod ranges;
 pub mod reaching_defs;
 mod retime;
+pub mod use_def;
 pub mod validity;
 pub mod width;

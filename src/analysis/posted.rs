@@ -9,13 +9,17 @@ use rustc_hash::FxHashMap;
 use crate::base::grid::{Cycle, Tile};
 use crate::model::machine::Machine;
 use crate::model::meaning::Meaning;
-use crate::model::program::{Instruction, Program};
+use crate::model::program::Program;
 
 /// For each tile that stores, the most cycles from the firing of a store until it has landed.
 pub fn store_delays(program: &Program) -> FxHashMap<Tile, Cycle> {
     let machine = &*program.machine;
     let mut slots: FxHashMap<Tile, Vec<Cycle>> = FxHashMap::default();
-    for store in program.instructions.iter().filter(|instruction| is_store(machine, instruction)) {
+    for store in program
+        .instructions
+        .iter()
+        .filter(|instruction| machine.meaning(&instruction.opcode).is_some_and(Meaning::is_store))
+    {
         slots.entry(store.tile).or_default().push(store.slot);
     }
     let others = slots.len().saturating_sub(1);
@@ -32,12 +36,6 @@ pub fn delay(machine: &Machine, other_storing_tiles: usize, least_spacing: Cycle
         Some(stores) => stores * (others + 1) - 1,
     };
     queued + machine.store_delay.unwrap_or(0)
-}
-
-fn is_store(machine: &Machine, instruction: &Instruction) -> bool {
-    let opcode = &*instruction.opcode;
-    let meaning = machine.opcodes.get(opcode).map_or(opcode, |offered| &offered.meaning);
-    Meaning::from_name(meaning).is_some_and(Meaning::is_store)
 }
 
 /// The last of `slots` is followed by the first of the next iteration.

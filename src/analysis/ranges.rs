@@ -23,7 +23,7 @@ const PATIENCE: usize = 32;
 
 pub fn ranges(graph: &Dataflow, bindings: &Bindings) -> Ranges {
     let mut unrolled = Interpreter::new(graph, bindings, None);
-    if unrolled.unroll() {
+    if unrolled.unroll(|_| {}) {
         return unrolled.seen;
     }
     let recurrences = Recurrences::of(graph);
@@ -35,6 +35,47 @@ pub fn ranges(graph: &Dataflow, bindings: &Bindings) -> Ranges {
         }
     }
     ranges
+}
+
+/// The addresses of an access, iteration by iteration. `None` where it is not valid. The last entry
+/// stands for all later iterations.
+pub type Trace = Vec<Option<Interval>>;
+
+/// The trace of each of the nodes `accesses`, if the whole loop can be unrolled. It assumes nothing.
+pub fn address_traces(
+    graph: &Dataflow,
+    bindings: &Bindings,
+    accesses: &[usize],
+) -> Vec<Option<Trace>> {
+    let mut traces = vec![Trace::new(); accesses.len()];
+    let mut record = |current: &Ranges| {
+        for (trace, &access) in traces.iter_mut().zip(accesses) {
+            trace.push(address(&graph.nodes[access], current));
+        }
+    };
+    // What an unknown operation gives is only taken to fit a word.
+    let is_known = graph.nodes.iter().all(|node| !matches!(node.kind, Kind::Unknown));
+    let mut interpreter = Interpreter::new(graph, bindings, None);
+    record(&interpreter.current);
+    let is_whole = is_known && interpreter.unroll(record);
+    traces.into_iter().map(|trace| is_whole.then_some(trace)).collect()
+}
+
+fn address(access: &Node, current: &Ranges) -> Option<Interval> {
+    let sources = access.sources.iter().map(|&source| current[source]);
+    let sources: SmallVec<[Interval; 3]> = sources.collect::<Option<_>>()?;
+    let anywhere = Interval::any(Scalar::I64);
+    let Some(formula) = access.signature().and_then(|it| it.address.as_ref()) else {
+        return Some(anywhere);
+    };
+    let exact = |position: usize| sources[position].constant();
+    let words = formula
+        .indices
+        .iter()
+        .map(|index| Some(i128::from(index.words(exact(index.source)? as i64))));
+    let word =
+        words.chain([exact(formula.base), Some(formula.offset.into())]).sum::<Option<i128>>();
+    Some(word.map_or(anywhere, |word| Interval::new(word, word)))
 }
 
 /// The range of a node that no iteration computes.
@@ -70,11 +111,12 @@ impl<'a> Interpreter<'a> {
         interpreter
     }
 
-    /// Returns whether the loop has ended, or only repeats itself.
-    fn unroll(&mut self) -> bool {
+    /// Returns whether the loop has ended, or only repeats itself. `visit` sees each later iteration.
+    fn unroll(&mut self, mut visit: impl FnMut(&Ranges)) -> bool {
         (0..UNROLLING_BUDGET / self.graph.nodes.len().max(1)).any(|_| {
             let has_changed = self.carry(|_, _, next| next);
             self.iterate(false);
+            visit(&self.current);
             !has_changed
         })
     }

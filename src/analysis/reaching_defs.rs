@@ -37,6 +37,20 @@ pub struct Write {
     pub group: usize,
 }
 
+/// A source of one instruction, and the write of another that it gets. Both are by index.
+#[derive(Clone, Copy)]
+pub struct DefUse {
+    pub writer: usize,
+    /// As the writer names it.
+    pub place: Place,
+    pub reader: usize,
+    pub position: usize,
+    /// The reader's k-th firing takes the writer's (k − `distance`)-th: 1 on a back edge.
+    pub distance: i64,
+    /// The cycles from the write to the read.
+    pub wait: Cycle,
+}
+
 /// The writes to one place in one slot. Each colour of an elastic link counts as a place.
 struct Group {
     /// The place, by [`Place::rank`], since every read searches for one.
@@ -150,6 +164,21 @@ impl ReachingDefs {
     pub fn supplies(&self, reader: usize) -> impl Iterator<Item = Option<(&[Write], Cycle)>> {
         let count = self.first_sources[reader + 1] - self.first_sources[reader];
         (0..count as usize).map(move |position| self.supply(reader, position))
+    }
+
+    /// Each source that gets a write, once every instruction is firing.
+    pub fn def_uses(&self, program: &Program) -> Vec<DefUse> {
+        let of_reader = |(reader, instruction): (usize, &Instruction)| {
+            let read = instruction.time;
+            self.supplies(reader).enumerate().filter_map(move |(position, supply)| {
+                let (&[Write { instruction: writer, place, time, .. }, ..], wait) = supply? else {
+                    return None;
+                };
+                let distance = (time + wait - read) / self.ii;
+                Some(DefUse { writer, place, reader, position, distance, wait })
+            })
+        };
+        program.instructions.iter().enumerate().flat_map(of_reader).collect()
     }
 
     /// The writes, grouped by place and slot, each group's earliest first.

@@ -14,6 +14,8 @@ use ruddy::split::Bdd;
 use rustc_hash::FxHashMap;
 
 use super::dataflow::{Dataflow, Kind, Node};
+use super::use_def::ExpectedValue;
+use crate::model::kernel::Value;
 use crate::model::meaning::Meaning;
 
 /// A sound kernel has one state for each loop, and two more.
@@ -45,6 +47,10 @@ struct Component {
     nodes: Vec<usize>,
     /// For each reachable state, when each node is valid. `None` if some state was not explored.
     iterations: Option<Vec<Vec<Bdd>>>,
+    /// For each of those states, whether a return has fired before it.
+    returned: Vec<bool>,
+    /// When each node is valid in the first iteration, which is known even if not all is explored.
+    first: Option<Vec<Bdd>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -53,6 +59,43 @@ struct State {
     has_returned: bool,
     /// The nodes of the back edges that hold a valid value, ascending.
     carried: Vec<usize>,
+}
+
+impl State {
+    const FIRST: Self = Self { is_first: true, has_returned: false, carried: Vec::new() };
+}
+
+/// Whether a value is valid. `None` where that depends on data.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KnownValidity {
+    pub at_first: Option<bool>,
+    pub later: Option<bool>,
+}
+
+impl KnownValidity {
+    pub const ALWAYS: Self = Self { at_first: Some(true), later: Some(true) };
+
+    pub fn during(self, is_first: bool) -> Option<bool> {
+        if is_first { self.at_first } else { self.later }
+    }
+}
+
+/// That of each result in a kernel.
+pub struct KnownValidities(FxHashMap<Value, KnownValidity>);
+
+impl KnownValidities {
+    pub fn of(graph: &Dataflow) -> Self {
+        let validity = Validity::of(graph);
+        Self(graph.values.iter().map(|(&value, &node)| (value, validity.known(node))).collect())
+    }
+
+    pub fn of_operand(&self, expected: ExpectedValue) -> KnownValidity {
+        let value = Value { op: expected.producer.id, result: expected.result };
+        match expected.distance {
+            0 => self.0.get(&value).copied().unwrap_or_default(),
+            _ => KnownValidity { at_first: Some(false), later: None },
+        }
+    }
 }
 
 impl Validity {
@@ -65,8 +108,12 @@ impl Validity {
             // An unknown operation, such as a counter, may keep apart what looks valid together.
             let is_unknown = |&node: &usize| matches!(graph.nodes[node].kind, Kind::Unknown);
             let is_judged = returns && !component.nodes.iter().any(is_unknown);
+            component.first = explorer.iterate(&component.nodes, &State::FIRST);
             match explorer.explore(&component.nodes, is_judged) {
-                Ok(iterations) => component.iterations = Some(iterations),
+                Ok(explored) => {
+                    let (returned, iterations) = explored.into_iter().unzip();
+                    (component.returned, component.iterations) = (returned, Some(iterations));
+                }
                 Err(found) if is_judged => miscompile = miscompile.or(Some(found)),
                 Err(_) => {}
             }
@@ -77,6 +124,35 @@ impl Validity {
     /// Whether some iteration can have two of `nodes` valid.
     pub fn may_overlap(&self, nodes: &[usize]) -> bool {
         self.is_possible(nodes, |valid| overlap(valid.iter().copied()))
+    }
+
+    /// Whether `other` is valid whenever `node` is.
+    pub fn implies(&self, node: usize, other: usize) -> bool {
+        !self.is_possible(&[node, other], |valid| !valid[0].and(&valid[1].not()).is_false())
+    }
+
+    /// The stores that can be valid in an iteration after the one that returns.
+    pub fn stores_after_return(&self, graph: &Dataflow) -> Vec<usize> {
+        let is_late = |&node: &usize| {
+            let (component, position) = self.places[node];
+            let Component { iterations, returned, .. } = &self.components[component];
+            let mut states = iterations.iter().flatten().zip(returned);
+            states.any(|(valid, &has_returned)| has_returned && !valid[position].is_false())
+        };
+        let is_store = |&node: &usize| graph.nodes[node].meaning().is_some_and(Meaning::is_store);
+        (0..graph.nodes.len()).filter(is_store).filter(is_late).collect()
+    }
+
+    pub fn known(&self, node: usize) -> KnownValidity {
+        let (component, position) = self.places[node];
+        let Component { first, iterations, .. } = &self.components[component];
+        let constant = |valid: &Vec<Bdd>| {
+            let own = &valid[position];
+            (own.is_true() || own.is_false()).then(|| own.is_true())
+        };
+        let later = iterations.iter().flatten().skip(1).map(constant);
+        let later = later.reduce(|known, next| if known == next { known } else { None });
+        KnownValidity { at_first: first.as_ref().and_then(constant), later: later.flatten() }
     }
 
     fn is_possible(&self, nodes: &[usize], holds: impl Fn(&[&Bdd]) -> bool) -> bool {
@@ -133,10 +209,15 @@ struct Explorer<'a> {
 }
 
 impl Explorer<'_> {
-    /// Breadth first, so that a miscompile is met before the states that follow from it.
-    fn explore(&self, nodes: &[usize], is_judged: bool) -> Result<Vec<Vec<Bdd>>, Miscompile> {
+    /// Breadth first, so that a miscompile is met before the states that follow from it. Gives
+    /// each state's `has_returned`, and when each node is valid in it.
+    fn explore(
+        &self,
+        nodes: &[usize],
+        is_judged: bool,
+    ) -> Result<Vec<(bool, Vec<Bdd>)>, Miscompile> {
         let unexplored = Miscompile::Unexplored(nodes[0]);
-        let mut states = vec![State { is_first: true, has_returned: false, carried: Vec::new() }];
+        let mut states = vec![State::FIRST];
         let mut iterations = Vec::new();
         while let Some(state) = states.get(iterations.len()) {
             let valid = self.iterate(nodes, state).ok_or(unexplored)?;
@@ -153,7 +234,7 @@ impl Explorer<'_> {
             }
             iterations.push(valid);
         }
-        Ok(iterations)
+        Ok(states.iter().map(|state| state.has_returned).zip(iterations).collect())
     }
 
     /// When each of `nodes` is valid in an iteration that starts in `state`.

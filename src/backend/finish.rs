@@ -1,129 +1,186 @@
-//! The edits that need no search: renamed registers, other opcodes, colours, merged moves, and order.
+//! The edits of finished instructions, which need no search: omitted writes, renamed registers,
+//! colours, other opcodes, the order within a slot, and merged moves.
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::repair::Log;
-use crate::analysis::flow::Flow;
+use super::repair::{Note, Repair};
+use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::grid::{Place, Tile};
-use crate::engine::Row;
+use crate::engine::{Reason, Row, Session, rows};
 use crate::model::literal::is_symbol_char;
 use crate::model::program::{Colour, OperandKind, Program};
 
-pub struct Finishing<'a> {
-    program: &'a mut Program,
-    log: &'a mut Log,
-    indices: FxHashMap<i64, usize>,
+pub fn finish(
+    session: &mut Session,
+    program: Program,
+    repairs: &mut Vec<Repair>,
+) -> Result<Program, Diagnostic> {
+    let mut finisher = Finisher { indices: indices(&program), program, repairs };
+    let view = &mut session.look_at_own(&finisher.program);
+    let (omitted, renamed) = (view.rows()?, view.rows()?);
+    finisher.omit(&omitted)?;
+    finisher.rename(&renamed)?;
+
+    let view = &mut session.look_at_own(&finisher.program);
+    let (coloured, respelt) = (view.rows()?, view.rows()?);
+    let (listed_before, merged) = (view.rows()?, view.rows()?);
+    finisher.colour(&coloured)?;
+    finisher.respell(&respelt)?;
+    finisher.reorder(&listed_before)?;
+    finisher.merge(&merged)?;
+    Ok(finisher.program)
+}
+
+pub fn omission(row: &Row<rows::Omitted>) -> Repair {
+    Note::new(Some(&row.reason), format!("no longer writes {}", row.place)).about(row.id)
 }
 
 /// Where each id is among the instructions.
-pub fn indices(program: &Program) -> FxHashMap<i64, usize> {
+fn indices(program: &Program) -> FxHashMap<i64, usize> {
     program.instructions.iter().map(|instruction| instruction.id).zip(0..).collect()
 }
 
 /// The rows by their key. Two with one key contradict each other.
-fn unique<K: Eq + Hash>(
-    rows: &[Row],
-    key: impl Fn(&Row) -> K,
-) -> Result<FxHashMap<K, &Row>, Diagnostic> {
-    let mut keyed: FxHashMap<K, &Row> = FxHashMap::default();
+fn unique<T, K: Eq + Hash>(
+    rows: &[Row<T>],
+    key: impl Fn(&T) -> K,
+) -> Result<FxHashMap<K, &Row<T>>, Diagnostic> {
+    let mut keyed: FxHashMap<K, &Row<T>> = FxHashMap::default();
     for row in rows {
         match keyed.entry(key(row)) {
             Entry::Vacant(free) => _ = free.insert(row),
-            Entry::Occupied(taken) => return Err(row.contradicts(taken.get())),
+            Entry::Occupied(taken) => return Err(row.reason.contradicts(&taken.get().reason)),
         }
     }
     Ok(keyed)
 }
 
-impl<'a> Finishing<'a> {
-    pub fn new(program: &'a mut Program, log: &'a mut Log) -> Self {
-        Self { indices: indices(program), program, log }
+struct Finisher<'a> {
+    program: Program,
+    repairs: &'a mut Vec<Repair>,
+    indices: FxHashMap<i64, usize>,
+}
+
+impl Finisher<'_> {
+    fn index(&self, id: i64, reason: &Reason) -> Result<usize, Diagnostic> {
+        self.indices.get(&id).copied().ok_or_else(|| reason.no_instruction(id))
     }
 
-    fn index(&self, row: &Row, column: usize) -> Result<usize, Diagnostic> {
-        self.indices.get(&row.get(column)).copied().ok_or_else(|| row.no_instruction(column))
+    fn note(&mut self, id: i64, reason: &Reason, action: String) {
+        self.repairs.push(Note::new(Some(reason), action).about(id));
+    }
+
+    /// A move that is left with no destination goes. Nothing that stays may read what goes.
+    fn omit(&mut self, rows: &[Row<rows::Omitted>]) -> Result<(), Diagnostic> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let omitted = unique(rows, |row| (row.id, row.place))?;
+        let Program { instructions, machine, .. } = &self.program;
+        let goes = |index: usize| {
+            let it = &instructions[index];
+            machine.is_move(&it.opcode) && it.writes().all(|to| omitted.contains_key(&(it.id, to)))
+        };
+        for read in ReachingDefs::of(&self.program).def_uses(&self.program) {
+            let row = omitted.get(&(instructions[read.writer].id, read.place));
+            if let Some(row) = row.filter(|_| !goes(read.reader)) {
+                return Err(row.reason.refused("an instruction reads that"));
+            }
+        }
+        let gone: FxHashSet<_> =
+            (0..instructions.len()).filter(|&it| goes(it)).map(|it| instructions[it].id).collect();
+
+        self.program.instructions.retain(|instruction| !gone.contains(&instruction.id));
+        for instruction in &mut self.program.instructions {
+            let id = instruction.id;
+            let stays = |place| !omitted.contains_key(&(id, place));
+            instruction.destinations.retain(|to| to.place().is_none_or(stays));
+        }
+        self.repairs.extend(rows.iter().map(omission));
+        self.indices = indices(&self.program);
+        Ok(())
     }
 
     /// All at once, so that two registers can be swapped.
-    pub fn rename(&mut self, rows: &[Row]) -> Result<(), Diagnostic> {
-        if let Some(row) =
-            rows.iter().find(|row| [1, 2].iter().any(|&at| !row.get::<Place>(at).is_storage()))
-        {
-            return Err(row.refused("a port cannot be renamed"));
+    fn rename(&mut self, rows: &[Row<rows::Renamed>]) -> Result<(), Diagnostic> {
+        if let Some(row) = rows.iter().find(|row| !row.from.is_storage() || !row.to.is_storage()) {
+            return Err(row.reason.refused("a port cannot be renamed"));
         }
-        let renamings = unique(rows, |row| (row.get::<Tile>(0), row.get::<Place>(1)))?;
+        let renamings = unique(rows, |row| (row.tile, row.from))?;
         for instruction in &mut self.program.instructions {
             for operand in instruction.sources.iter_mut().chain(&mut instruction.destinations) {
-                let Some(row) =
-                    operand.place().and_then(|place| renamings.get(&(instruction.tile, place)))
-                else {
-                    continue;
-                };
-                let (from, to) = (row.get::<Place>(1), row.get::<Place>(2));
-                if from != to {
-                    operand.kind = OperandKind::Place(to);
-                    self.log.add(instruction.id, row, format!("uses {to} in place of {from}"));
+                let row = operand.place().and_then(|it| renamings.get(&(instruction.tile, it)));
+                if let Some(row) = row.filter(|row| row.from != row.to) {
+                    operand.kind = OperandKind::Place(row.to);
+                    let action = format!("uses {} in place of {}", row.to, row.from);
+                    self.repairs.push(Note::new(Some(&row.reason), action).about(instruction.id));
                 }
             }
         }
         Ok(())
     }
 
-    pub fn respell(&mut self, rows: &[Row]) -> Result<(), Diagnostic> {
-        unique(rows, |row| row.get::<i64>(0))?;
+    fn respell(&mut self, rows: &[Row<rows::Respelt>]) -> Result<(), Diagnostic> {
+        unique(rows, |row| row.id)?;
         for row in rows {
-            let (index, opcode) = (self.index(row, 0)?, row.text(1));
+            let (index, opcode) = (self.index(row.id, &row.reason)?, row.opcode.as_str());
             if opcode.is_empty() || !opcode.chars().all(is_symbol_char) {
-                return Err(row.refused("an opcode is made of `A-Za-z0-9_.$-`"));
+                return Err(row.reason.refused("an opcode is made of `A-Za-z0-9_.$-`"));
             }
             let was =
                 std::mem::replace(&mut self.program.instructions[index].opcode, opcode.into());
             if &*was != opcode {
-                self.log.add(row.get(0), row, format!("was {was}, and is written {opcode}"));
+                self.note(row.id, &row.reason, format!("was {was}, and is written {opcode}"));
             }
         }
         Ok(())
     }
 
-    pub fn colour(&mut self, rows: &[Row], flow: &Flow) -> Result<(), Diagnostic> {
-        unique(rows, |row| (row.get::<i64>(0), row.get::<Place>(1)))?;
+    fn colour(&mut self, rows: &[Row<rows::Coloured>]) -> Result<(), Diagnostic> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        unique(rows, |row| (row.id, row.port))?;
+        let reads = ReachingDefs::of(&self.program).def_uses(&self.program);
+        let mut colours = FxHashMap::default();
         for row in rows {
-            let (index, port, colour) =
-                (self.index(row, 0)?, row.get::<Place>(1), Colour::parse(row.text(2)));
+            let (index, colour) = (self.index(row.id, &row.reason)?, Colour::parse(&row.colour));
             if colour == Colour::Other {
-                return Err(row.refused("the colours are RED, YELLOW and BLUE"));
+                return Err(row.reason.refused("the colours are RED, YELLOW and BLUE"));
             }
             let mut destinations = self.program.instructions[index].destinations.iter_mut();
-            let sent = destinations.find(|to| to.place() == Some(port) && !port.is_storage());
-            let sent = sent.ok_or_else(|| row.refused("the instruction writes no such port"))?;
+            let sent =
+                destinations.find(|to| to.place() == Some(row.port) && !row.port.is_storage());
+            let sent =
+                sent.ok_or_else(|| row.reason.refused("the instruction writes no such port"))?;
             if std::mem::replace(&mut sent.colour, colour) != colour {
-                self.log.add(row.get(0), row, format!("writes {port} in {}", colour.name()));
+                self.note(row.id, &row.reason, format!("writes {} in {}", row.port, colour.name()));
             }
+            colours.insert((index, row.port), colour);
         }
-        for (reader, position, supply) in flow.reads().filter(|_| !rows.is_empty()) {
-            let colour = supply.outlet.operand(self.program).colour;
-            self.program.instructions[reader].sources[position].colour = colour;
+        for read in reads {
+            if let Some(&colour) = colours.get(&(read.writer, read.place)) {
+                self.program.instructions[read.reader].sources[read.position].colour = colour;
+            }
         }
         Ok(())
     }
 
-    /// Moves each instruction after those that are to be listed before it. Rows that form a
-    /// circle leave its instructions as they were.
-    pub fn reorder(&mut self, rows: &[Row]) -> Result<(), Diagnostic> {
+    /// A topological sort that keeps the listing's order where it can. Rows that form a cycle leave
+    /// its instructions as they were.
+    fn reorder(&mut self, rows: &[Row<rows::ListedBefore>]) -> Result<(), Diagnostic> {
         let count = self.program.instructions.len();
         let (mut followers, mut blockers) = (vec![Vec::new(); count], vec![0; count]);
         for row in rows {
-            let (first, second) = (self.index(row, 0)?, self.index(row, 1)?);
-            let slot = |index: usize| {
-                (self.program.instructions[index].tile, self.program.instructions[index].slot)
-            };
-            if slot(first) != slot(second) {
-                return Err(row.refused("they are not in one slot of one tile"));
+            let (first, second) =
+                (self.index(row.id, &row.reason)?, self.index(row.other, &row.reason)?);
+            let [one, other] = [first, second].map(|index| &self.program.instructions[index]);
+            if (one.tile, one.slot) != (other.tile, other.slot) {
+                return Err(row.reason.refused("they are not in one slot of one tile"));
             }
             followers[first].push((second, row));
             blockers[second] += 1;
@@ -135,59 +192,52 @@ impl<'a> Finishing<'a> {
             ranks[next] = rank;
             for &(follower, row) in &followers[next] {
                 blockers[follower] -= 1;
-                ready.extend((blockers[follower] == 0).then_some(follower));
+                if blockers[follower] == 0 {
+                    ready.insert(follower);
+                }
                 if follower < next {
-                    self.log.add(
-                        row.get(0),
-                        row,
-                        format!("is listed before {}", row.get::<i64>(1)),
-                    );
+                    self.note(row.id, &row.reason, format!("is listed before {}", row.other));
                 }
             }
         }
         self.program.instructions.sort_by_key(|listed| {
             (listed.tile.row_major(), listed.slot, ranks[self.indices[&listed.id]])
         });
-        self.indices = indices(self.program);
+        self.indices = indices(&self.program);
         Ok(())
     }
 
-    pub fn merge(&mut self, rows: &[Row]) -> Result<(), Diagnostic> {
-        let mut targets: FxHashMap<i64, &Row> = FxHashMap::default();
-        for row in rows.iter().filter(|row| row.get::<i64>(0) != row.get::<i64>(1)) {
-            targets.entry(row.get(0)).or_insert(row);
-        }
-        // The row that ends each chain of merges, or one on the circle that it runs into.
+    fn merge(&mut self, rows: &[Row<rows::Merged>]) -> Result<(), Diagnostic> {
+        let rows: Vec<_> = rows.iter().filter(|row| row.id != row.into).collect();
+        let mut targets: FxHashMap<i64, &Row<rows::Merged>> = FxHashMap::default();
+        rows.iter().for_each(|&row| _ = targets.entry(row.id).or_insert(row));
+        // The row that ends a chain of merges, or one on the cycle that the chain runs into.
         let last = |row| {
-            std::iter::successors(Some(row), |row: &&Row| targets.get(&row.get(1)).copied())
-                .take(rows.len() + 1)
-                .last()
-                .unwrap_or(row)
+            let next = |row: &&Row<rows::Merged>| targets.get(&row.into).copied();
+            std::iter::successors(Some(row), next).take(rows.len() + 1).last().unwrap_or(row)
         };
-        for row in rows.iter().filter(|row| row.get::<i64>(0) != row.get::<i64>(1)) {
-            let (end, chosen) = (last(row), targets[&row.get(0)]);
-            if let Some(back) = targets.get(&end.get(1)) {
-                return Err(end.contradicts(back));
-            } else if end.get::<i64>(1) != last(chosen).get::<i64>(1) {
-                return Err(row.contradicts(chosen));
+        for &row in &rows {
+            let (end, chosen) = (last(row), targets[&row.id]);
+            if let Some(back) = targets.get(&end.into) {
+                return Err(end.reason.contradicts(&back.reason));
+            } else if end.into != last(chosen).into {
+                return Err(row.reason.contradicts(&chosen.reason));
             }
-            let (from, into) = (self.index(row, 0)?, self.index(end, 1)?);
+            let (from, into) =
+                (self.index(row.id, &row.reason)?, self.index(end.into, &end.reason)?);
             let [spare, kept] = [from, into].map(|index| &self.program.instructions[index]);
-            let is_alike = (spare.tile, spare.time) == (kept.tile, kept.time)
-                && spare.reads().eq(kept.reads());
-            if !is_alike
-                || ![spare, kept].iter().all(|mov| self.program.machine.is_move(&mov.opcode))
-            {
-                return Err(row.refused("they are not two moves of one source in one cycle"));
+            let are_alike = (spare.tile, spare.time) == (kept.tile, kept.time)
+                && spare.reads().eq(kept.reads())
+                && [spare, kept].iter().all(|mov| self.program.machine.is_move(&mov.opcode));
+            if !are_alike {
+                return Err(row
+                    .reason
+                    .refused("they are not two moves of one source in one cycle"));
             }
             let destinations = std::mem::take(&mut self.program.instructions[from].destinations);
             if !destinations.is_empty() {
-                self.log.add(
-                    end.get(1),
-                    row,
-                    format!("does the work of move {} too", row.get::<i64>(0)),
-                );
-                self.log.add(row.get(0), row, format!("is merged into move {}", end.get::<i64>(1)));
+                self.note(end.into, &row.reason, format!("does the work of move {} too", row.id));
+                self.note(row.id, &row.reason, format!("is merged into move {}", end.into));
             }
             self.program.instructions[into].destinations.extend(destinations);
         }

@@ -1,87 +1,156 @@
-//! Applies the edits that the rules derive, in a fixed sequence of passes.
+//! The back end: it takes Neura's mapping and returns one that the machine can run.
 //!
-//! Each pass asks the rules about the program as the last one left it. The rules say what must
-//! change; this module searches for cycles, registers and an orientation. It knows no machine,
-//! and nothing here is trusted: the proof and the limits judge the result.
+//! ```text
+//! import ─▶ legalize ─▶ select ─▶ place ─▶ route ─▶ schedule ─▶ allocate ─▶ emit ─▶ finish
+//!                                   ▲                                         │
+//!                                   └──── stage, and learn constraints ◀── rules
+//! ```
+//!
+//! [`place`] gives an operation its tile, [`route`] gives a value its links, [`schedule`] gives
+//! both their cycles, and [`allocate`] gives a value its register. [`memory`] adds what
+//! keeps the accesses in order. [`search`] repeats those until
+//! the rules ask for nothing more, at the least II that it can find. The rules always judge a real
+//! program: [`emit`] puts the mapping through the same routing rules as Neura's.
+//!
+//! Invariant: where the rules ask for nothing, the program comes back untouched.
+//!
+//! It knows no machine, and nothing here is trusted: the verifier and the limits judge the result.
 
 mod allocate;
-mod draft;
+mod constraints;
+mod emit;
 mod finish;
-mod forms;
-mod omit;
-mod orient;
+mod import;
+mod legalize;
+mod mapping;
+mod memory;
+mod network;
+mod place;
 mod repair;
-mod rounds;
+mod route;
 mod schedule;
+mod search;
 mod select;
-mod solver;
 mod stage;
-#[cfg(test)]
-mod tests;
-mod unfuse;
+mod unmet;
 
 pub use repair::Repair;
+pub use unmet::unmet;
 
-use crate::analysis::flow::Flow;
-use crate::base::diagnostic::Diagnostic;
-use crate::engine::{Row, Session};
+use crate::analysis::dependence::Kind;
+use crate::base::bounds;
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::engine::{Context, Row, Session, rows};
 use crate::model::program::Program;
-use draft::Draft;
-use finish::Finishing;
-use repair::Log;
+use crate::route::Routed;
+use mapping::Mapping;
+use network::Network;
 
-/// `flow` is what `program` is meant to do. If fused operations are taken apart, the session's
-/// kernel becomes the unfused one.
-pub fn lower(
-    session: &mut Session,
-    mut program: Program,
-    mut flow: Flow,
-) -> Result<(Program, Vec<Repair>), Diagnostic> {
-    let mut log = Log::default();
-    let [omitted, causes] =
-        session.look_at_own(&program, Some(&flow)).rows(["omitted", "unfused"])?;
-    omit::omit(&mut program, &mut flow, &omitted, &mut log)?;
-    let mut draft = Draft::new(session.context.kernel, program, flow);
-    if let Some(cause) = causes.first()
-        && let Some(kernel) = session.context.kernel.unfused()
-    {
-        unfuse::unfuse(&mut draft, &mut log, cause, &session.context, kernel);
-        session.replace_kernel(kernel);
-    }
-
-    let view = &mut session.look_at_own(&draft.program, Some(&draft.flow));
-    for replacement in select::choose(view, &draft)? {
-        select::apply(&mut draft, &mut log, replacement)?;
-    }
-
-    let (Draft { mut program, .. }, mut log) = rounds::stage_and_allocate(session, draft, log)?;
-    program.sort();
-
-    let [renamed] = session.look_at_own(&program, None).rows(["renamed"])?;
-    Finishing::new(&mut program, &mut log).rename(&renamed)?;
-    let [barred] = listed_edits(session, &program, ["barred"])?;
-    orient::orient(&mut program, session.context.array, &barred, &mut log);
-
-    let edits = ["respelt", "coloured", "listed_before", "merged"];
-    let [respelt, coloured, listed_before, merged] = listed_edits(session, &program, edits)?;
-    let flow = if coloured.is_empty() { Flow::default() } else { Flow::of(&program) };
-    let mut finishing = Finishing::new(&mut program, &mut log);
-    finishing.colour(&coloured, &flow)?;
-    finishing.respell(&respelt)?;
-    finishing.reorder(&listed_before)?;
-    finishing.merge(&merged)?;
-    Ok((program, log.0))
+pub struct Compiled {
+    /// The final mapping, as the routing rules make it into instructions.
+    pub routed: Routed,
+    /// That program, after the finishing edits.
+    pub program: Program,
+    pub repairs: Vec<Repair>,
+    pub warnings: Vec<Diagnostic>,
 }
 
-/// Edits of a sorted program, in the order of their instructions. The rules may have derived them
-/// before it was sorted.
-fn listed_edits<const N: usize>(
-    session: &mut Session,
-    program: &Program,
-    names: [&str; N],
-) -> Result<[Vec<Row>; N], Diagnostic> {
-    let mut edits = session.look_at_own(program, None).rows(names)?;
-    let indices = finish::indices(program);
-    edits.iter_mut().for_each(|rows| rows.sort_by_key(|row| indices.get(&row.get(0))));
-    Ok(edits)
+impl Compiled {
+    pub fn untouched(mapped: &Routed) -> Self {
+        let (repairs, warnings) = Default::default();
+        Self { routed: mapped.clone(), program: mapped.program.clone(), repairs, warnings }
+    }
+}
+
+/// `mapped` is Neura's mapping. Afterwards, the session has the routes of the final one and, if
+/// fused operations were taken apart, the unfused kernel.
+pub fn compile(session: &mut Session, mapped: &Routed) -> Result<Compiled, Error> {
+    let disorder = disorder(&session.context, &mapped.program);
+    if !session.rules.is_custom()
+        && disorder.is_none()
+        && mapped.relations.live_longer_than_ii.is_empty()
+    {
+        return Ok(Compiled::untouched(mapped));
+    }
+    let remapped = remap(session, mapped)?;
+    let (routed, mut repairs) = remapped.unwrap_or_else(|| (mapped.clone(), Vec::new()));
+    let program = finish::finish(session, routed.program.clone(), &mut repairs)?;
+    for row in session.look_at_own(&program).rows::<rows::ReportedAs>()? {
+        let mended = repairs.iter_mut().filter(|it| it.limit.as_ref() == Some(&row.shared));
+        mended.for_each(|repair| repair.limit = Some(row.code.clone()));
+    }
+    let warnings = disorder.filter(|_| !program.machine.is_target).map(|warning| {
+        let mapped_ii = mapped.program.ii;
+        warning.label(format!(
+            "so the kernel is scheduled again, at II {} (mapped at {mapped_ii})",
+            program.ii
+        ))
+    });
+    Ok(Compiled { routed, program, repairs, warnings: Vec::from_iter(warnings) })
+}
+
+/// The warning that Neura's schedule breaks a dependence through memory, if it does.
+fn disorder(context: &Context, program: &Program) -> Option<Diagnostic> {
+    let (kernel, unproved) = (context.kernel, memory::unproved(context, program));
+    let dependence = unproved.iter().map(|it| it.dependence).find(|it| it.kind != Kind::Return)?;
+    let (first, second) =
+        (kernel.operation(dependence.first)?, kernel.operation(dependence.second)?);
+    let message =
+        format!("as mapped, {} may overtake {}", kernel.describe(second), kernel.describe(first));
+    let warning = kernel.error_at(second.span, message).into_warning().note(dependence.in_words());
+    Some(warning.help("if the two never meet, pass `--allow ORDER` to keep the mapping"))
+}
+
+/// `None` if Neura's mapping stands.
+fn remap(session: &mut Session, mapped: &Routed) -> Result<Option<(Routed, Vec<Repair>)>, Error> {
+    // Importing leaves out the second write of a value. Other omissions are finishing edits.
+    let mut spare: Vec<Row<rows::Omitted>> = session.look_at_own(&mapped.program).rows()?;
+    spare.retain(|row| row.reason.mends().is_some());
+    let network = &Network::new(&session.context, &mapped.relations);
+    let Some(mut mapping) = import::import(&session.context, network, mapped, &spare) else {
+        return Ok(None);
+    };
+
+    let is_unfused = legalize::unfuse(session, &mapped.program, &mut mapping)?;
+    let program = if is_unfused {
+        &search::first_fit(session, network, mapping.clone())?
+    } else {
+        &mapped.program
+    };
+    let is_rewritten = select::select(&mut session.look_at_own(program), &mut mapping)?;
+
+    memory::add_orders(&session.context, &mut mapping);
+
+    let is_changed = is_unfused || is_rewritten || !spare.is_empty();
+    if !is_changed && is_legal(session, &mapped.program, &mapping)? {
+        return Ok(None);
+    }
+
+    if mapping.orders.len() > bounds::DEPENDENCES {
+        let (count, kernel) = (mapping.orders.len(), session.context.kernel);
+        let message = format!(
+            "{count} pairs of accesses may meet in memory, and at most {} can be ordered",
+            bounds::DEPENDENCES
+        );
+        let help = "split the kernel or, if they never meet, pass `--allow ORDER,RETURN`";
+        return Err(kernel.error_at(kernel.span, message).help(help).into());
+    }
+    let mapping = search::least_ii(session, network, mapping)?;
+    let mut repairs = Vec::from_iter(spare.iter().map(finish::omission));
+    repairs.extend(repair::of_mapping(&mapping));
+    Ok(Some((emit::emit(session, &mapping)?.routed, repairs)))
+}
+
+/// Whether `mapping`, which gives `program`, needs none of the passes.
+fn is_legal(session: &mut Session, program: &Program, mapping: &Mapping) -> Result<bool, Error> {
+    let context = &session.context;
+    if !schedule::is_settled(mapping)
+        || !allocate::has_its_registers(context, mapping)
+        || !memory::unproved(context, program).is_empty()
+        || !memory::gatherings(context, mapping)[0].is_met_by(mapping)
+    {
+        return Ok(false);
+    }
+    let view = &mut session.look_at_own(program);
+    Ok(unmet::all_are_met(view)? && stage::Requests::read(view)?.is_empty())
 }

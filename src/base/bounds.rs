@@ -34,3 +34,7 @@ pub fn too_large(name: &str) -> Diagnostic {
     Diagnostic::error(format!("{name} is larger than the limit of {limit} MiB"))
         .help("a real kernel is under 1 MiB: is this the right file?")
 }
+
+/// The dependences through memory that the back end repairs for. Their number is quadratic in the
+/// accesses that may meet, and so many would need an II beyond any control memory.
+pub const DEPENDENCES: usize = 20_000;

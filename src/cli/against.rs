@@ -49,11 +49,11 @@ fn compare(Check { input, program, .. }: &Check, against: &Path) -> Result<Compa
     let setup = Setup::new(&input.loading)?;
     setup.with_units(input, program.as_deref(), mlir::read, |units| {
         let unit = units.only()?;
-        let machine = || setup.driver.rules.as_ref().map(|rules| rules.machine.clone());
+        let machine = || setup.driver.rules.machine.clone();
         let second = Program::read(&input::read(against)?)?;
-        let second = second.for_machine(machine().unwrap_or_default());
+        let second = second.for_machine(machine());
         if let Some(first) = unit.given.filter(|_| unit.kernel.is_absent()) {
-            let first = first.for_machine(machine().unwrap_or_default());
+            let first = first.for_machine(machine());
             return Ok((Vec::new(), Some(difference::between(&first, &second, unit.bindings))));
         }
         let mut outcome = setup.run(unit);

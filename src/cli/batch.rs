@@ -54,7 +54,7 @@ fn sweep(arguments: &Batch) -> Result<Swept, Failure> {
     let mut setup = Setup::new(&arguments.loading)?;
     setup.driver.skips_check = arguments.writing.no_check;
     if arguments.coverage {
-        setup.count_firings()?;
+        setup.count_firings();
     }
     let metrics = (arguments.format != BatchFormat::Text).then(Metrics::new).transpose()?;
     let run = Run { arguments, setup, metrics, names: Mutex::default() };
@@ -72,7 +72,7 @@ fn sweep(arguments: &Batch) -> Result<Swept, Failure> {
     let names = run.names.into_inner().unwrap_or_default();
     let has_units = rows.iter().any(|row| row.unit.is_some());
     let errors = selection::unused_flags(&arguments.loading, &names, has_units);
-    Ok(Swept { rows, errors, covered: run.setup.driver.rules.filter(|_| arguments.coverage) })
+    Ok(Swept { rows, errors, covered: arguments.coverage.then_some(run.setup.driver.rules) })
 }
 
 fn conclude(arguments: &Batch, Swept { rows, errors, covered }: Swept) -> Result<(), Failure> {
@@ -128,7 +128,7 @@ impl Run<'_> {
         {
             names.extend(selection::names_in(&selected));
         }
-        let units = self.setup.units(&item.input, &selected, kernels.len() > 1)?;
+        let units = self.setup.units(&item.input, kernels)?;
         let generated = generate(&self.setup, &units, &self.arguments.out_dir.join(folder))?;
         let is_written = generated.iter().all(|unit| unit.verdict.errors() == 0);
         let row = |(unit, made)| Ok(self.unit_row(item, unit, made, is_written)?);

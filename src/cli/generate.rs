@@ -1,6 +1,5 @@
 //! `tilerules generate`, whose work on one file `batch` shares.
 
-use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::args::Generate;
@@ -17,11 +16,9 @@ pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<()
     let mut folders = Vec::new();
     let verdicts = Setup::new(&input.loading).and_then(|mut setup| {
         setup.driver.skips_check = writing.no_check;
-        // The process is about to end, which frees these faster than dropping them.
-        let setup = ManuallyDrop::new(setup);
+
         setup.with_units(input, None, mlir::read, |units| {
-            let take = |Generated { verdict, folder, outcome, .. }| {
-                std::mem::forget(outcome);
+            let take = |Generated { verdict, folder, .. }| {
                 folders.push(folder);
                 verdict
             };

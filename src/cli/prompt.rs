@@ -165,7 +165,7 @@ impl Prompt<'_, '_> {
         let rules = &self.debug.session.rules;
         let extended = rules.amended(&[source])?;
         self.strictness.warn(&extended.set.warnings[rules.set.warnings.len()..])?;
-        let extended = Driver { rules: Some(extended), ..self.driver.clone() };
+        let extended = Driver { rules: extended, ..self.driver.clone() };
         let reopened = DebugSession::open(&extended, self.unit)?;
         let key = |finding: &Diagnostic| (finding.message.clone(), finding.line());
         let known: HashSet<_> = self.debug.diagnostics.iter().map(key).collect();

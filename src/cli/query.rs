@@ -94,7 +94,7 @@ impl Part {
 fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failure> {
     let Query { loading, shape, jobs, .. } = arguments;
     let setup = Setup::for_inspection(loading)?;
-    let rules = setup.driver.rules.as_ref().expect("inspection has rules");
+    let rules = &setup.driver.rules;
     let body = Arc::clone(&rules.set).query(&Source::new("query", text))?;
     setup.strictness.warn(&body.warnings)?;
     // A wrong column is refused before any work.
@@ -148,7 +148,7 @@ fn ask_file(setup: &Setup, item: &Item, body: &Body, part: &mut Part) -> Result<
     if !setup.loading.bind.is_empty() {
         part.names = selection::names_in(&selected).collect();
     }
-    let units = setup.units(&item.input, &selected, kernels.len() > 1)?;
+    let units = setup.units(&item.input, kernels)?;
     part.told.push(setup.strictness.render_warnings(&units.remarks)?);
     for unit in units.iter() {
         if let Err(error) = ask_unit(setup, item, unit, body, part) {

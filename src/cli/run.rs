@@ -20,7 +20,7 @@ use crate::run::{Firing, Job, Outcome, Watcher};
 pub fn run(arguments: &Run) -> Result<(), Failure> {
     let Run { input, program, format, .. } = arguments;
     let done = Setup::new(&input.loading).and_then(|mut setup| {
-        (setup.wants_source, setup.driver.runs_data) = (true, false);
+        setup.driver.runs_data = false;
         setup.with_units(input, program.as_deref(), mlir::read, |units| {
             run_unit(arguments, &setup, units)
         })
@@ -44,7 +44,7 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
     let kernel = unit.kernel;
     let read_expected = |path| Expected::read(&input::read(path)?);
     let expected = arguments.expect.as_deref().map(read_expected).transpose()?;
-    Error::unless_clean(typing::infer_types(kernel, unit.source))?;
+    Error::unless_clean(kernel.types.errors.clone())?;
     if let Some(error) = unbound_names(unit.bindings, kernel) {
         return Err(error.into());
     }

@@ -1,5 +1,6 @@
 //! What a run's flags give, read once for all its inputs, and the files that go with each input.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,25 +27,24 @@ pub struct Setup<'a> {
     pub loading: &'a Loading,
     pub driver: Driver,
     pub strictness: Strictness<'a>,
-    /// Read each kernel's source even where the program does not depend on it.
-    pub wants_source: bool,
+
     architecture: Option<Architecture>,
     bindings: Option<Bindings>,
     source: Option<SourceFile>,
 }
 
 /// The chosen units of one input, with all that goes with them.
-pub struct Units<'k> {
+pub struct Units {
     /// The warnings about the architecture file, which are errors where they are denied.
     pub remarks: Vec<Diagnostic>,
     /// The input has several units, whether or not all are chosen.
     has_several: bool,
     bindings: Bindings,
     given: Option<Program>,
-    chosen: Vec<(&'k Kernel, Array, Option<SourceFile>)>,
+    chosen: Vec<(Kernel, Array, Option<SourceFile>)>,
 }
 
-impl Units<'_> {
+impl Units {
     pub fn iter(&self) -> impl Iterator<Item = Unit<'_>> {
         let (bindings, given) = (&self.bindings, self.given.as_ref());
         self.chosen.iter().map(move |(kernel, array, source)| Unit {
@@ -74,34 +74,29 @@ impl<'a> Setup<'a> {
     pub fn new(loading: &'a Loading) -> Result<Self, Failure> {
         let mut setup = Self::read(loading)?;
         if coverage::log().is_some() {
-            setup.count_firings()?;
+            setup.count_firings();
         }
         Ok(setup)
     }
 
     fn read(loading: &'a Loading) -> Result<Self, Failure> {
         let Loading { target, rules: files, max_rows, .. } = loading;
-        let has_rules = target.is_some() || !files.is_empty();
         let strictness =
             Strictness { denies_warnings: loading.deny_warnings, allowed: &loading.allow };
-        let rules = has_rules
-            .then(|| rules(target.as_deref(), files, *max_rows, &strictness))
-            .transpose()?;
-        refuse_unknown_limits(loading, rules.as_ref())?;
+        let rules = rules(target.as_deref(), files, *max_rows, &strictness)?;
+        refuse_unknown_limits(loading, &rules)?;
         let read_stated = |path: &Option<PathBuf>| path.as_deref().map(read).transpose();
         Ok(Self {
             loading,
             strictness,
             driver: Driver {
-                rules,
                 allowed: loading.allow.clone(),
                 skips_repairs: loading.no_repair,
                 runs_data: true,
                 tolerance: loading.tolerance,
-                max_rows: Some(*max_rows),
-                ..Driver::default()
+                ..Driver::new(rules)
             },
-            wants_source: target.is_some(),
+
             architecture: read_stated(&loading.architecture_spec)?
                 .as_ref()
                 .map(Architecture::read)
@@ -114,23 +109,16 @@ impl<'a> Setup<'a> {
     /// For the commands that go on past errors, and ask the evaluator.
     pub fn for_inspection(loading: &'a Loading) -> Result<Self, Failure> {
         let mut setup = Self::read(loading)?;
-        setup.driver.rules = Some(setup.take_rules()?.with_analysis()?);
+        setup.driver.rules = setup.driver.rules.with_analysis()?;
         (setup.driver.is_inspecting, setup.driver.runs_data) = (true, false);
         if coverage::log().is_some() {
-            setup.count_firings()?;
+            setup.count_firings();
         }
         Ok(setup)
     }
 
-    pub fn count_firings(&mut self) -> Result<(), Error> {
-        let rules = self.take_rules()?;
-        coverage::start(self.driver.rules.insert(rules));
-        Ok(())
-    }
-
-    /// The driver's rules, or else the built-in ones.
-    fn take_rules(&mut self) -> Result<Rules, Error> {
-        self.driver.rules.take().map_or_else(|| Rules::load(None, &[], self.loading.max_rows), Ok)
+    pub fn count_firings(&mut self) {
+        coverage::start(&mut self.driver.rules);
     }
 
     /// Takes a unit through the stages. A warning that is denied comes out as an error.
@@ -184,20 +172,11 @@ impl<'a> Setup<'a> {
         if input.path.is_some() {
             selection::refuse_unused_bindings(&self.loading.bind, selection::names_in(&selected))?;
         }
-        let units = Units { given, ..self.units(beside, &selected, kernels.len() > 1)? };
-        let done = work(&units);
-        drop(units);
-        // The process is about to end, which frees these faster than dropping them.
-        std::mem::forget(kernels);
-        done
+        work(&Units { given, ..self.units(beside, kernels)? })
     }
 
-    pub fn units<'k>(
-        &self,
-        input: &Path,
-        kernels: &[&'k Kernel],
-        has_several: bool,
-    ) -> Result<Units<'k>, Diagnostic> {
+    /// Finds the files for those of `kernels` that the flags pick, and infers their types.
+    pub fn units(&self, input: &Path, mut kernels: Vec<Kernel>) -> Result<Units, Diagnostic> {
         let architecture = match &self.architecture {
             Some(stated) => stated.clone(),
             None => input::read_beside(input, ARCHITECTURE)?
@@ -211,12 +190,17 @@ impl<'a> Setup<'a> {
                 .map_or(Ok(Bindings::default()), Bindings::read)?,
         };
         let bindings = bindings.with(&self.loading.bind);
-        let wants_source = self.wants_source || !bindings.arrays.is_empty();
-        let unit = |&kernel: &&'k Kernel| {
-            let found = || wants_source.then(|| found_source(input, kernel)).flatten();
-            (kernel, Array::new(&architecture, kernel), self.source.clone().or_else(found))
+        let has_several = kernels.len() > 1;
+        let picked = selection::matching(self.loading, &kernels);
+        let picked: BTreeSet<_> = picked.iter().map(|kernel| kernel.name.clone()).collect();
+        kernels.retain(|kernel| picked.contains(&kernel.name));
+        let unit = |mut kernel| {
+            let source = self.source.clone().or_else(|| found_source(input, &kernel));
+            typing::infer_types(&mut kernel, source.as_ref());
+            let array = Array::new(&architecture, &kernel);
+            (kernel, array, source)
         };
-        let chosen = kernels.iter().map(unit).collect();
+        let chosen = kernels.into_iter().map(unit).collect();
         let mut remarks = architecture.warnings().to_vec();
         self.strictness.apply(&mut remarks);
         Ok(Units { remarks, has_several, bindings, given: None, chosen })
@@ -273,12 +257,12 @@ pub fn unknown_target(name: &str) -> Failure {
 }
 
 /// One script may serve several targets, so the limits of any built-in one count too.
-fn refuse_unknown_limits(loading: &Loading, rules: Option<&Rules>) -> Result<(), Failure> {
+fn refuse_unknown_limits(loading: &Loading, rules: &Rules) -> Result<(), Failure> {
     let mut unknown: Vec<_> = loading.allow.iter().collect();
     let built_in = embedded::TARGETS.iter().filter_map(|(name, _)| {
         Rules::load(engine::built_in_target(name).as_deref(), &[], loading.max_rows).ok()
     });
-    let (mut known, mut candidates) = (Vec::new(), rules.cloned().into_iter().chain(built_in));
+    let (mut known, mut candidates) = (Vec::new(), [rules.clone()].into_iter().chain(built_in));
     while let Some(&first) = unknown.first() {
         let Some(rules) = candidates.next() else {
             let error = Diagnostic::error(format!("`--allow` names `{first}`, which is no limit"));

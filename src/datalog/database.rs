@@ -299,12 +299,28 @@ impl Database {
         rows: impl Iterator<Item = &'r [Cell]>,
     ) -> Vec<Vec<Cell>> {
         let mut rows: Vec<_> = rows.map(<[Cell]>::to_vec).collect();
-        rows.sort_by(|first, second| {
-            let differing = first.iter().zip(second).zip(columns).find(|((a, b), _)| a != b);
-            differing.map_or(Ordering::Equal, |((&a, &b), &(_, ty))| {
-                value::compare(ty, a, b, &self.texts, &self.terms)
-            })
-        });
+        let types = || columns.iter().map(|&(_, ty)| ty);
+        rows.sort_by(|first, second| self.compare(types(), first, second));
         rows
+    }
+
+    /// Each row of a relation that has been required, with its number, in the order of its values.
+    pub fn sorted_rows(&self, relation: RelationId) -> Vec<(usize, &[Cell])> {
+        let mut rows: Vec<_> = self.rows(relation).enumerate().collect();
+        let types = || self.rules.relations[relation].types();
+        rows.sort_by(|(_, first), (_, second)| self.compare(types(), first, second));
+        rows
+    }
+
+    fn compare(
+        &self,
+        types: impl Iterator<Item = Type>,
+        first: &[Cell],
+        second: &[Cell],
+    ) -> Ordering {
+        let differing = first.iter().zip(second).zip(types).find(|((a, b), _)| a != b);
+        differing.map_or(Ordering::Equal, |((&a, &b), ty)| {
+            value::compare(ty, a, b, &self.texts, &self.terms)
+        })
     }
 }

@@ -38,9 +38,9 @@ impl Rules {
                 && embedded::ANALYSIS.iter().any(|(name, _)| *name == clause.body.source.name)
         };
         let counts = set.clauses.iter().enumerate().filter_map(|(number, clause)| {
-            let Clause { head, body, layer, is_repeat, .. } = clause;
+            let Clause { head, body, layer, .. } = clause;
             let firings = tally.as_ref().map_or(0, |tally| tally.of(number));
-            (!body.premises.is_empty() && !is_repeat).then(|| RuleCount {
+            (!body.premises.is_empty()).then(|| RuleCount {
                 layer: match layer {
                     0 => Layer::BuiltIn,
                     1 if machine.is_target => Layer::Target,

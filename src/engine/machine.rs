@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::row::Row;
+use rustc_hash::FxHashMap;
+
+use super::row::{FromRow, Reason, Row, rows};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::grid::Place;
 use crate::base::wording::closest;
 use crate::datalog::Database;
 use crate::model::literal::is_symbol_char;
@@ -13,155 +14,157 @@ use crate::model::machine::Machine;
 use crate::model::meaning::Meaning;
 use crate::model::opcode::Opcode;
 
-pub fn stated(database: &mut Database, is_target: bool) -> Result<Machine, Diagnostic> {
-    let places = database.rules.places.clone();
-    let mut facts = Facts(database);
+const SMALL: RangeInclusive<i64> = 1..=bounds::II;
+const LARGE: RangeInclusive<i64> = 1..=i32::MAX as i64;
+const DELAY: RangeInclusive<i64> = 0..=bounds::II;
+
+pub fn stated(facts: &mut Database, is_target: bool) -> Result<Machine, Diagnostic> {
     let mut machine = Machine {
         is_target,
-        places,
-        is_elastic: !facts.rows("elastic")?.is_empty(),
-        runs_as_listed: !facts.rows("runs_as_listed")?.is_empty(),
-        reads_float_bits: !facts.rows("float_bits")?.is_empty(),
-        link_depth: facts.single("link_depth", 2..=bounds::II)?,
-        local_memory: facts.single("local_memory", 1..=i32::MAX.into())?,
-        shared_memory_latency: facts.single("shared_memory_latency", 0..=bounds::II)?,
-        store_queue: facts.single("store_queue", 1..=bounds::II)?,
-        store_delay: facts.single("store_delay", 0..=bounds::II)?,
-        most_literals: facts.single("most_literals", 1..=bounds::II)?,
-        register_count: facts.single("register_count", 1..=i32::MAX.into())?,
-        bank_size: facts.single("bank_size", 1..=bounds::II)?,
+        places: facts.rules.places.clone(),
+        is_elastic: holds::<rows::Elastic>(facts)?,
+        runs_as_listed: holds::<rows::RunsAsListed>(facts)?,
+        reads_float_bits: holds::<rows::FloatBits>(facts)?,
+        link_depth: single(facts, |it: &rows::LinkDepth| it.words, 2..=bounds::II)?,
+        local_memory: single(facts, |it: &rows::LocalMemory| it.words, LARGE)?,
+        shared_memory_latency: single(facts, |it: &rows::SharedMemoryLatency| it.cycles, DELAY)?,
+        store_queue: single(facts, |it: &rows::StoreQueue| it.stores, SMALL)?,
+        store_delay: single(facts, |it: &rows::StoreDelay| it.cycles, DELAY)?,
+        most_literals: single(facts, |it: &rows::MostLiterals| it.count, SMALL)?,
+        register_count: single(facts, |it: &rows::RegisterCount| it.count, LARGE)?,
+        bank_size: single(facts, |it: &rows::BankSize| it.registers, SMALL)?,
         ..Machine::default()
     };
-    read_opcodes(&mut facts, &mut machine)?;
-    read_quirks(&mut facts, &mut machine)?;
-    for (name, has_tile) in [("slow_port", false), ("slow_link", true)] {
-        let mut stating = rustc_hash::FxHashMap::default();
-        for row in facts.rows(name)? {
-            let first = usize::from(has_tile);
-            let port =
-                row.get::<Place>(first).port().ok_or_else(|| row.refused("that is no port"))?;
-            let link = (has_tile.then(|| row.get(0)), port);
-            machine.slow_links.insert(link, within(&row, first + 1, 1..=bounds::II)?);
-            if let Some(other) = stating.insert(link, row.clone()) {
-                return Err(row.contradicts(&other));
-            }
-        }
-    }
+    let codes = Row::<rows::LimitCode>::stated(facts)?.into_iter();
+    machine.limit_codes = codes.map(|row| (row.shared.clone(), row.code.clone())).collect();
+    read_opcodes(facts, &mut machine)?;
+    read_quirks(facts, &mut machine)?;
+    read_slow_links(facts, &mut machine)?;
     Ok(machine)
 }
 
-fn read_opcodes(facts: &mut Facts, machine: &mut Machine) -> Result<(), Diagnostic> {
-    let (listed, offered) = (facts.rows("opcodes")?, facts.rows("offers")?);
+fn read_opcodes(facts: &mut Database, machine: &mut Machine) -> Result<(), Diagnostic> {
+    let (listed, offered) =
+        (Row::<rows::Opcodes>::stated(facts)?, Row::<rows::Offers>::stated(facts)?);
     let plain = listed.iter().flat_map(|row| {
-        row.text(0)
-            .split([' ', ','])
-            .filter(|name| !name.is_empty())
-            .map(move |name| (row, name, name))
+        let names = row.names.split([' ', ',']).filter(|name| !name.is_empty());
+        names.map(move |name| (&row.reason, name, name))
     });
-    let mut stating = rustc_hash::FxHashMap::default();
-    for (row, name, meaning) in
-        plain.chain(offered.iter().map(|row| (row, row.text(0), row.text(1))))
-    {
-        check_spelling(row, name)?;
+    let offered = offered.iter().map(|row| (&row.reason, &*row.opcode, &*row.meaning));
+    let mut stating = FxHashMap::default();
+    for (reason, name, meaning) in plain.chain(offered) {
+        check_spelling(reason, name)?;
         if name != meaning && Meaning::from_name(meaning).is_none() {
             let guess = closest(meaning, Meaning::ALL.iter().map(|meaning| meaning.name()));
             let guess = guess.map(|name| format!("; did you mean {name}?")).unwrap_or_default();
-            return Err(row.refused(&format!("there is no such meaning{guess}")));
+            return Err(reason.refused(&format!("there is no such meaning{guess}")));
         }
-        if let Some((other, _)) =
-            stating.insert(name, (row, meaning)).filter(|(_, other)| *other != meaning)
+        if let Some((other, other_meaning)) = stating.insert(name, (reason, meaning))
+            && other_meaning != meaning
         {
-            return Err(row.contradicts(other));
+            return Err(reason.contradicts(other));
         }
         if !machine.is_move(name) {
-            machine
-                .opcodes
-                .insert(name.into(), Opcode { meaning: meaning.into(), ..Opcode::default() });
+            let opcode = Opcode { meaning: meaning.into(), ..Opcode::default() };
+            machine.opcodes.insert(name.into(), opcode);
         }
     }
-    for row in facts.rows("move_opcode")? {
-        check_spelling(&row, row.text(0))?;
-        machine.move_opcodes.insert(row.text(0).into());
+    for row in Row::<rows::MoveOpcode>::stated(facts)? {
+        check_spelling(&row.reason, &row.opcode)?;
+        machine.move_opcodes.insert(row.opcode.clone());
     }
-    for row in facts.rows("lacks")? {
-        let (name, in_capitals) = (row.text(0), row.text(0).to_uppercase());
-        check_spelling(&row, name)?;
-        if name != in_capitals && !machine.opcodes.contains_key(name) {
-            return Err(
-                row.refused(&format!("there is no such opcode; did you mean {in_capitals}?"))
-            );
+    for row in Row::<rows::Lacks>::stated(facts)? {
+        check_spelling(&row.reason, &row.opcode)?;
+        let in_capitals = row.opcode.to_uppercase();
+        if row.opcode != in_capitals && !machine.opcodes.contains_key(&row.opcode) {
+            let why = format!("there is no such opcode; did you mean {in_capitals}?");
+            return Err(row.reason.refused(&why));
         }
-        machine.lacking.insert(name.into());
+        machine.lacking.insert(row.opcode.clone());
     }
-    for row in facts.rows("takes_literal")? {
-        machine
-            .literal_positions
-            .insert((row.text(0).into(), within(&row, 1, 0..=bounds::II)? as usize));
+    for row in Row::<rows::TakesLiteral>::stated(facts)? {
+        let position = within(&row.reason, row.position, 0..=bounds::II)?;
+        machine.literal_positions.insert((row.opcode.clone(), position as usize));
     }
     Ok(())
 }
 
-fn check_spelling(row: &Row, opcode: &str) -> Result<(), Diagnostic> {
+fn read_quirks(facts: &mut Database, machine: &mut Machine) -> Result<(), Diagnostic> {
+    fn offered<'m>(
+        machine: &'m mut Machine,
+        opcode: &str,
+        reason: &Reason,
+    ) -> Result<&'m mut Opcode, Diagnostic> {
+        let found = machine.opcodes.get_mut(opcode);
+        found.ok_or_else(|| reason.refused("the machine does not offer that opcode"))
+    }
+
+    for row in Row::<rows::IgnoresValidity>::stated(facts)? {
+        let ignored = &mut offered(machine, &row.opcode, &row.reason)?.ignored_validity;
+        ignored.push(within(&row.reason, row.position, 0..=2)? as usize);
+    }
+    for row in Row::<rows::ComparesValidity>::stated(facts)? {
+        offered(machine, &row.opcode, &row.reason)?.compares_validity = true;
+    }
+    for row in Row::<rows::CrashesIfUndefined>::stated(facts)? {
+        offered(machine, &row.opcode, &row.reason)?.crashes_if_undefined = true;
+    }
+    for row in Row::<rows::ForcesFirstValid>::stated(facts)? {
+        offered(machine, &row.opcode, &row.reason)?.forces_first_valid = true;
+    }
+    for row in Row::<rows::MayOmitSource>::stated(facts)? {
+        offered(machine, &row.opcode, &row.reason)?.may_omit_source = true;
+    }
+    for row in Row::<rows::StopsAfter>::stated(facts)? {
+        let opcode = offered(machine, &row.opcode, &row.reason)?;
+        opcode.stops_after = Some(within(&row.reason, row.cycles, DELAY)?);
+    }
+    Ok(())
+}
+
+fn read_slow_links(facts: &mut Database, machine: &mut Machine) -> Result<(), Diagnostic> {
+    let (ports, links) =
+        (Row::<rows::SlowPort>::stated(facts)?, Row::<rows::SlowLink>::stated(facts)?);
+    let ports = ports.iter().map(|row| (None, row.port, row.cycles, &row.reason));
+    let links = links.iter().map(|row| (Some(row.tile), row.port, row.cycles, &row.reason));
+    let mut stating = FxHashMap::default();
+    for (tile, port, cycles, reason) in ports.chain(links) {
+        let link = (tile, port.port().ok_or_else(|| reason.refused("that is no port"))?);
+        machine.slow_links.insert(link, within(reason, cycles, SMALL)?);
+        if let Some(other) = stating.insert(link, reason) {
+            return Err(reason.contradicts(other));
+        }
+    }
+    Ok(())
+}
+
+fn check_spelling(reason: &Reason, opcode: &str) -> Result<(), Diagnostic> {
     if opcode.is_empty() || !opcode.chars().all(is_symbol_char) {
-        return Err(row.refused("an opcode is one word, made of `A-Za-z0-9_.$-`"));
+        return Err(reason.refused("an opcode is one word, made of `A-Za-z0-9_.$-`"));
     }
     Ok(())
 }
 
-fn read_quirks(facts: &mut Facts, machine: &mut Machine) -> Result<(), Diagnostic> {
-    for name in [
-        "ignores_validity",
-        "compares_validity",
-        "crashes_if_undefined",
-        "forces_first_valid",
-        "may_omit_source",
-        "stops_after",
-    ] {
-        for row in facts.rows(name)? {
-            let opcode = machine
-                .opcodes
-                .get_mut(row.text(0))
-                .ok_or_else(|| row.refused("the machine does not offer that opcode"))?;
-            match name {
-                "ignores_validity" => {
-                    opcode.ignored_validity.push(within(&row, 1, 0..=2)? as usize)
-                }
-                "compares_validity" => opcode.compares_validity = true,
-                "crashes_if_undefined" => opcode.crashes_if_undefined = true,
-                "forces_first_valid" => opcode.forces_first_valid = true,
-                "may_omit_source" => opcode.may_omit_source = true,
-                _ => opcode.stops_after = Some(within(&row, 1, 0..=bounds::II)?),
-            }
-        }
+fn within(reason: &Reason, value: i64, range: RangeInclusive<i64>) -> Result<i64, Diagnostic> {
+    if range.contains(&value) {
+        return Ok(value);
     }
-    Ok(())
+    Err(reason.refused(&format!("the number must be from {} to {}", range.start(), range.end())))
 }
 
-fn within(row: &Row, column: usize, range: RangeInclusive<i64>) -> Result<i64, Diagnostic> {
-    let value = Some(row.get(column)).filter(|value| range.contains(value));
-    value.ok_or_else(|| {
-        row.refused(&format!("the number must be from {} to {}", range.start(), range.end()))
-    })
+fn holds<T: FromRow>(facts: &mut Database) -> Result<bool, Diagnostic> {
+    Ok(!Row::<T>::stated(facts)?.is_empty())
 }
 
-pub struct Facts<'a>(pub &'a mut Database);
-
-impl Facts<'_> {
-    pub fn rows(&mut self, name: &str) -> Result<Vec<Row>, Diagnostic> {
-        let relation = self.0.rules.built_in_id(name);
-        self.0.require(&[relation])?;
-        Ok(Row::all(self.0, relation))
-    }
-
-    fn single(
-        &mut self,
-        name: &str,
-        range: RangeInclusive<i64>,
-    ) -> Result<Option<i64>, Diagnostic> {
-        match self.rows(name)?.as_slice() {
-            [] => Ok(None),
-            [only] => within(only, 0, range).map(Some),
-            [first, second, ..] => Err(second.contradicts(first)),
-        }
+/// The number in a relation that has at most one row.
+fn single<T: FromRow>(
+    facts: &mut Database,
+    column: impl Fn(&T) -> i64,
+    range: RangeInclusive<i64>,
+) -> Result<Option<i64>, Diagnostic> {
+    match Row::<T>::stated(facts)?.as_slice() {
+        [] => Ok(None),
+        [only] => within(&only.reason, column(only), range).map(Some),
+        [first, second, ..] => Err(second.reason.contradicts(&first.reason)),
     }
 }

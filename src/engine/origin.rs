@@ -1,14 +1,15 @@
 //! Where a loaded row comes from, for the leaves of a derivation.
 
-use super::facts::Context;
 use super::rules::Rules;
 use crate::datalog::Cell;
 use crate::datalog::language::{Declaration, Type};
-use crate::model::kernel::OpId;
+use crate::model::array::Array;
+use crate::model::kernel::{Kernel, OpId};
 
 /// Its operation's line, its step's, the array or the program.
 pub fn of_fact(
-    Context { kernel, array, .. }: &Context,
+    kernel: &Kernel,
+    array: &Array,
     rules: &Rules,
     relation: &Declaration,
     row: &[Cell],

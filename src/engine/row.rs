@@ -1,58 +1,101 @@
-//! One derived row, taken out of the database with the rule that derived it.
+//! Typed rows: what Rust reads of a relation, and the rule that derived each row.
 
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::{Place, Tile};
 use crate::base::wording::joined;
 use crate::datalog::language::{Clause, RelationId, RuleSet, Type};
-use crate::datalog::{Cell, Column, Database};
+use crate::datalog::{Cell, Cells, Column, Database};
 
-#[derive(Clone)]
-pub struct Row {
-    rules: Arc<RuleSet>,
-    relation: RelationId,
-    clause: Option<usize>,
-    cells: SmallVec<[Cell; 4]>,
-    /// Its text and terms in words, by column.
-    words: Vec<(usize, String)>,
-    /// The tree that `why` prints, if it is going to be asked.
-    pub derivation: Option<String>,
+/// A struct for each built-in relation, which `build.rs` makes of its declaration.
+#[allow(dead_code, unused_variables, reason = "Rust reads only some relations and columns")]
+pub mod rows {
+    use super::FromRow;
+    use crate::base::grid;
+    use crate::datalog::term::Tree;
+    use crate::datalog::{Cell, Column, Database};
+
+    include!(concat!(env!("OUT_DIR"), "/rows.rs"));
 }
 
-impl Row {
-    pub(super) fn all(database: &Database, relation: RelationId) -> Vec<Self> {
+pub trait FromRow {
+    const RELATION: &str;
+
+    fn from_row(cells: &[Cell], database: &Database) -> Self;
+}
+
+/// A row, whose columns are the fields of `T`.
+pub struct Row<T> {
+    columns: T,
+    pub reason: Reason,
+}
+
+impl<T> Deref for Row<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.columns
+    }
+}
+
+impl<T: FromRow> Row<T> {
+    /// The rows of a relation that has been required. They are sorted, so nothing that reads them
+    /// can depend on the order of the rules. `derivations` are by row number, or empty.
+    pub(super) fn all(
+        database: &Database,
+        relation: RelationId,
+        derivations: &[String],
+    ) -> Vec<Self> {
         let rules = &database.rules;
-        let types: Vec<_> = rules.relations[relation].types().collect();
+
         let row = |(number, cells): (usize, &[Cell])| {
-            let worded =
-                types.iter().enumerate().filter(|(_, ty)| matches!(ty, Type::Text | Type::Term));
-            Self {
+            let types = rules.relations[relation].types().zip(cells);
+            let worded = types.filter(|(ty, _)| matches!(ty, Type::Text | Type::Term));
+            let reason = Reason(Arc::new(Derived {
                 rules: Arc::clone(rules),
                 relation,
                 clause: database.deriver(relation, number),
                 cells: cells.into(),
-                words: worded
-                    .map(|(column, &ty)| (column, database.show(ty, cells[column])))
-                    .collect(),
-                derivation: None,
-            }
+                words: worded.map(|(ty, &cell)| database.show(ty, cell)).collect(),
+                derivation: derivations.get(number).cloned(),
+            }));
+            Self { columns: T::from_row(cells, database), reason }
         };
-        database.rows(relation).enumerate().map(row).collect()
+        database.sorted_rows(relation).into_iter().map(row).collect()
     }
 
-    pub fn get<T: Column>(&self, column: usize) -> T {
-        T::from_cell(self.cells[column])
+    /// For a relation that needs no facts.
+    pub(super) fn stated(database: &mut Database) -> Result<Vec<Self>, Diagnostic> {
+        let relation = database.rules.built_in_id(T::RELATION);
+        database.require(&[relation])?;
+        Ok(Self::all(database, relation, &[]))
     }
+}
 
-    pub fn text(&self, column: usize) -> &str {
-        self.words.iter().find(|(at, _)| *at == column).map_or("", |(_, text)| text)
-    }
+/// A row with the rule that derived it, for a repair or an error to cite. It prints as the row.
+#[derive(Clone)]
+pub struct Reason(Arc<Derived>);
 
+struct Derived {
+    rules: Arc<RuleSet>,
+    relation: RelationId,
+    clause: Option<usize>,
+    cells: Cells,
+    /// Its texts and terms, in the order of their columns.
+    words: Vec<String>,
+    derivation: Option<String>,
+}
+
+impl Reason {
     fn clause(&self) -> Option<&Clause> {
-        Some(&self.rules.clauses[self.clause?])
+        Some(&self.0.rules.clauses[self.0.clause?])
+    }
+
+    pub fn relation(&self) -> &str {
+        &self.0.rules.relations[self.0.relation].name
     }
 
     /// The limit that its rule is marked as mending.
@@ -60,9 +103,19 @@ impl Row {
         self.clause()?.mends.as_deref()
     }
 
+    /// 0 for a built-in rule. A target's rules come next, and then the user's.
+    pub fn layer(&self) -> usize {
+        self.clause().map_or(0, |clause| clause.layer)
+    }
+
     /// Its rule's `file:line`.
     pub fn cite(&self) -> String {
         self.clause().map_or_else(String::new, Clause::cite)
+    }
+
+    /// The tree that `why` prints, if that was going to be asked for.
+    pub fn derivation(&self) -> Option<&str> {
+        self.0.derivation.as_deref()
     }
 
     fn at_rule(&self, error: Diagnostic) -> Diagnostic {
@@ -73,36 +126,34 @@ impl Row {
     }
 
     /// The error for a row that cannot be carried out.
-    pub fn refused(&self, reason: &str) -> Diagnostic {
-        let error = Diagnostic::error(format!("a rule derives {self}, but {reason}"));
+    pub fn refused(&self, why: &str) -> Diagnostic {
+        let error = Diagnostic::error(format!("a rule derives {self}, but {why}"));
         self.at_rule(error).help("`tilerules query` shows what the rule's body matches")
     }
 
-    pub fn no_instruction(&self, column: usize) -> Diagnostic {
-        self.refused(&format!("the program has no instruction {}", self.cells[column]))
+    pub fn no_instruction(&self, id: i64) -> Diagnostic {
+        self.refused(&format!("the program has no instruction {id}"))
     }
 
     pub fn contradicts(&self, other: &Self) -> Diagnostic {
+        let (own, others) = (self.cite(), other.cite());
         self.at_rule(Diagnostic::error(format!("{self} contradicts {other}")))
-            .note(format!(
-                "the first is by the rule at {}, and the second by that at {}",
-                self.cite(),
-                other.cite()
-            ))
+            .note(format!("the first is by the rule at {own}, and the second by that at {others}"))
             .help("narrow one of the rules, so that only one applies")
     }
 }
 
-impl fmt::Display for Row {
+impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let relation = &self.rules.relations[self.relation];
-        let values = relation.types().enumerate().map(|(column, ty)| match ty {
-            Type::Text => format!("{:?}", self.text(column)),
-            Type::Term => self.text(column).into(),
-            Type::Tile => self.get::<crate::base::grid::Tile>(column).to_string(),
-            Type::Place => self.get::<crate::base::grid::Place>(column).to_string(),
-            _ => self.cells[column].to_string(),
+        let Derived { rules, relation, cells, words, .. } = &*self.0;
+        let mut words = words.iter().cloned();
+        let values = rules.relations[*relation].types().zip(cells).map(|(ty, &cell)| match ty {
+            Type::Text => format!("{:?}", words.next().unwrap_or_default()),
+            Type::Term => words.next().unwrap_or_default(),
+            Type::Tile => Tile::from_cell(cell).to_string(),
+            Type::Place => Place::from_cell(cell).to_string(),
+            _ => cell.to_string(),
         });
-        write!(f, "{}({})", relation.name, joined(values, ", "))
+        write!(f, "{}({})", self.relation(), joined(values, ", "))
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::facts::{analysis, instructions};
-use super::machine::{self, Facts};
+use super::machine;
+use super::row::{Row, rows};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::language::{Clause, Premise, RelationId, RuleSet};
@@ -14,33 +15,6 @@ use crate::model::machine::Machine;
 pub mod embedded {
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 }
-
-/// The relations whose rows change a program.
-const EDITS: [&str; 23] = [
-    "coalesced",
-    "omitted",
-    "unfused",
-    "becomes",
-    "unfit",
-    "staged",
-    "handed_on",
-    "relayed",
-    "delayed",
-    "uses_function_unit",
-    "other_slot",
-    "waits",
-    "least_ii",
-    "other_register",
-    "other_bank",
-    "avoids_bank",
-    "own_register",
-    "renamed",
-    "barred",
-    "respelt",
-    "coloured",
-    "merged",
-    "listed_before",
-];
 
 #[derive(Clone)]
 pub struct Rules {
@@ -53,8 +27,7 @@ pub struct Rules {
     pub(super) route_relations: usize,
     /// A rule beyond that folder derives one of those, so the compiled engine cannot route.
     pub(super) reroutes: bool,
-    /// A target or a user's file may have something to change in a program.
-    pub may_edit: bool,
+
     /// Set where the firings of the rules are counted.
     pub(super) tally: Option<Arc<Tally>>,
 }
@@ -87,6 +60,11 @@ fn restored(snapshot: &'static [u8]) -> RuleSet {
 }
 
 impl Rules {
+    /// With no target and no rule file.
+    pub fn built_in(max_rows: usize) -> Self {
+        Self::load(None, &[], max_rows).expect("the build has checked the built-in rules")
+    }
+
     /// `rules/analysis/` is loaded only if some file is the user's, and so may use it.
     pub fn load(
         target: Option<&[Arc<Source>]>,
@@ -141,20 +119,15 @@ impl Rules {
         );
         let machine = machine::stated(&mut database, is_target)?;
         let mut limits = Vec::new();
-        for row in Facts(&mut database).rows("limit")? {
-            if !matches!(row.text(1), "error" | "warning") {
-                return Err(row.refused("a severity is \"error\" or \"warning\"").into());
+        for row in Row::<rows::Limit>::stated(&mut database)? {
+            if !matches!(&*row.severity, "error" | "warning") {
+                return Err(row.reason.refused("a severity is \"error\" or \"warning\"").into());
             }
-            limits.push(row.text(0).to_owned());
+            limits.push(row.code.clone());
         }
-        let mut added =
-            set.clauses.iter().filter(|clause| clause.layer > 0).map(|clause| clause.head.relation);
-        let feeds_edits = set.dependencies(&EDITS.map(|name| set.built_in_id(name)));
+        let mut added = set.clauses.iter().filter(|clause| clause.layer > 0);
         Ok(Self {
-            reroutes: added.clone().any(|relation| relation < route_relations),
-            may_edit: !machine.slow_links.is_empty()
-                || is_target
-                || added.any(|relation| relation >= route_relations && feeds_edits[relation]),
+            reroutes: added.any(|clause| clause.head.relation < route_relations),
             machine: Arc::new(machine),
             limits,
             tally: None,
@@ -164,9 +137,12 @@ impl Rules {
         })
     }
 
-    /// A user's rule takes part in routing, or firings are counted.
-    pub fn route_in_the_evaluator(&self) -> bool {
-        self.reroutes || self.tally.is_some()
+    /// Whether there is a target or a rule file, or firings are counted. Otherwise no rule asks for
+    /// a repair, so a sound mapping needs only the routing rules.
+    pub fn is_custom(&self) -> bool {
+        self.machine.is_target
+            || self.tally.is_some()
+            || self.set.clauses.iter().any(|clause| clause.layer > 0)
     }
 
     pub fn users_clauses(&self) -> impl Iterator<Item = &Clause> {

@@ -1,17 +1,18 @@
-//! One unit's database in the evaluator. Routing's rows stay, while programs come and go.
+//! One unit's database in the evaluator. The kernel stays, while mappings and programs come and go.
+//!
+//! A relation's facts are loaded only when a wanted relation depends on them.
 
 use std::sync::Arc;
 
 use super::facts::instructions::{self, ProgramFacts, Role};
 use super::facts::{self, Context, Loader, put};
-use super::row::Row;
+use super::row::{FromRow, Row};
 use super::rules::{Rules, is_users};
-use super::{Derived, Relations, origin};
-use crate::analysis::flow::Flow;
+use super::{Relations, compiled, origin};
 use crate::base::diagnostic::Diagnostic;
 use crate::datalog::language::{Declaration, RelationId, Type};
 use crate::datalog::term::Tree;
-use crate::datalog::{Cell, Database, Depth, Provenance};
+use crate::datalog::{Cell, Cells, Database, Depth, Provenance, Texts};
 use crate::model::kernel::{Kernel, OpId};
 use crate::model::program::{Instruction, Program};
 
@@ -21,59 +22,91 @@ pub struct Session<'a> {
     pub database: Database,
     /// Set where `why` will ask about edits, whose premises are gone by then.
     pub explains: Option<Depth>,
-    /// By relation, whether its rows are those of the present kernel and program.
+    /// The kernel as Neura has mapped it.
+    mapped: &'a Kernel,
+    /// The back end's mapping, if that is the one that was last routed.
+    remapped: Option<Arc<Kernel>>,
+    routes_in_the_evaluator: bool,
+    /// Routing's rows, if the compiled engine has derived them.
+    compiled: Option<Arc<Relations>>,
+    /// By relation, whether its rows are those of the present kernel, mapping and program.
     is_loaded: Vec<bool>,
 }
 
 impl<'a> Session<'a> {
-    /// `routed` holds all of routing's rows. Without it, the evaluator derives them.
-    pub fn new(context: Context<'a>, rules: &Rules, routed: Option<&Derived>) -> Self {
-        let Context { kernel, array, machine, .. } = &context;
-        let groups = kernel
-            .operations
-            .iter()
-            .flat_map(|op| op.results.iter().map(move |group| (group, op.id.0)));
+    /// Only the evaluator can explain a row, so with `explains_routes` it does the routing too.
+    pub fn new(context: Context<'a>, rules: &Rules, explains_routes: bool) -> Self {
+        let kernel = context.kernel;
+        let groups =
+            kernel.operations.iter().flat_map(|op| op.results.iter().map(|it| (it, op.id.0)));
         let names =
             groups.map(|(group, id)| (kernel.source.slice(group.name).to_owned(), id)).collect();
-        let loaded;
-        let rows = match routed {
-            Some(routed) => routed,
-            None => {
-                loaded = facts::routes::load(kernel, array, machine);
-                &loaded
-            }
-        };
-        let mut database =
-            Database::new(Arc::clone(&rules.set), rows.texts.clone(), names, rules.max_rows);
+        let mut texts = Texts::with_hasher(Default::default());
+        compiled::TEXTS.iter().for_each(|text| _ = texts.get_or_intern_static(text));
+        let mut database = Database::new(Arc::clone(&rules.set), texts, names, rules.max_rows);
         database.tally.clone_from(&rules.tally);
-        let is_read_later = |relation| {
-            rules.set.readers(relation).iter().any(|&reader| reader >= rules.route_relations)
-        };
-        let is_wanted: Vec<_> = (0..rules.route_relations)
-            .map(|relation| routed.is_none() || is_read_later(relation))
-            .collect();
-        rows.relations.for_each_row(|relation, row| {
-            if is_wanted[relation] {
-                database.load(relation, row);
-            }
-        });
-        (0..rules.route_relations)
-            .filter(|_| routed.is_some())
-            .for_each(|relation| database.assume(relation));
-        let is_loaded = vec![false; rules.set.relations.len()];
-        Self { context, rules: rules.clone(), database, explains: None, is_loaded }
+
+        let routes_in_the_evaluator = explains_routes || rules.reroutes || rules.tally.is_some();
+        if !routes_in_the_evaluator {
+            (0..rules.route_relations).for_each(|relation| database.assume(relation));
+        }
+        Self {
+            context,
+            rules: rules.clone(),
+            database,
+            explains: None,
+            mapped: kernel,
+            remapped: None,
+            routes_in_the_evaluator,
+            compiled: None,
+            is_loaded: vec![false; rules.set.relations.len()],
+        }
     }
 
-    /// Routes with the evaluator.
-    pub fn route(&mut self) -> Result<Relations, Diagnostic> {
+    /// The mapping that routing's rows tell of.
+    pub fn mapping(&self) -> &Kernel {
+        self.remapped.as_deref().unwrap_or(self.mapped)
+    }
+
+    /// Runs the routing rules on the back end's mapping or, with `None`, on Neura's.
+    pub fn route(&mut self, remapped: Option<Arc<Kernel>>) -> Result<Arc<Relations>, Diagnostic> {
+        self.remapped = remapped;
+        let mapping = self.remapped.as_deref().unwrap_or(self.mapped);
+        let facts = facts::routes::load(mapping, &self.context, &mut self.database.texts);
         let routing = Vec::from_iter(0..self.rules.route_relations);
-        self.load_context(&self.rules.set.dependencies(&routing));
+        self.is_loaded[..routing.len()].fill(false);
+        self.is_loaded[self.rules.set.built_in_id("in_words")] = false;
+        if !self.routes_in_the_evaluator {
+            return Ok(Arc::clone(self.compiled.insert(Arc::new(compiled::run(facts)?))));
+        }
+
+        let needed = self.rules.set.dependencies(&routing);
+        self.load_routes(&facts, &needed);
+        self.load_context(&needed);
         self.database.require(&routing)?;
         let mut relations = Relations::default();
         for relation in routing {
             self.database.rows(relation).for_each(|row| relations.push_row(relation, row));
         }
-        Ok(relations)
+        Ok(Arc::new(relations))
+    }
+
+    fn load_routes(&mut self, rows: &Relations, needed: &[bool]) {
+        let is_stale = |relation: usize| needed[relation] && !self.is_loaded[relation];
+        let mut tables: Vec<Option<Vec<Cells>>> =
+            (0..self.rules.route_relations).map(|it| is_stale(it).then(Vec::new)).collect();
+        if tables.iter().all(Option::is_none) {
+            return;
+        }
+        rows.for_each_row(|relation, row| {
+            tables[relation].iter_mut().for_each(|it| it.push(row.into()))
+        });
+        for (relation, rows) in
+            tables.iter().enumerate().filter_map(|(id, it)| Some((id, it.as_ref()?)))
+        {
+            self.database.reload(relation, rows);
+            self.is_loaded[relation] = true;
+        }
     }
 
     /// For each of routing's rows that a user's rule derived: the operation that it is about, and
@@ -92,26 +125,23 @@ impl<'a> Session<'a> {
     /// Puts `kernel` in the place of the one that was routed, for all but routing's rows.
     pub fn replace_kernel(&mut self, kernel: &'a Kernel) {
         self.context.kernel = kernel;
-        for (name, _) in facts::operations::LOADERS {
+        self.context.dependences.take();
+        for name in facts::operations::LOADERS.iter().map(|&(name, _)| name).chain(["in_words"]) {
             self.is_loaded[self.rules.set.built_in_id(name)] = false;
         }
     }
 
     /// Shows the rules a program, in place of the last.
-    pub fn look_at<'v>(&'v mut self, scene: ProgramFacts<'v>) -> View<'v, 'a> {
+    pub fn look_at<'v>(&'v mut self, program: ProgramFacts<'v>) -> View<'v, 'a> {
         let applies = self.rules.set.built_in_id("applies");
         for relation in self.rules.program_facts().into_iter().chain([applies]) {
             self.is_loaded[relation] = false;
         }
-        View { session: self, scene, has_lasting_facts: false }
+        View { session: self, program, has_lasting_facts: false }
     }
 
     /// The same, for a program whose instructions know their origins.
-    pub fn look_at_own<'v>(
-        &'v mut self,
-        program: &'v Program,
-        flow: Option<&'v Flow>,
-    ) -> View<'v, 'a> {
+    pub fn look_at_own<'v>(&'v mut self, program: &'v Program) -> View<'v, 'a> {
         let is_placed =
             |op: OpId| self.context.kernel.operation(op).is_some_and(|op| op.placement().is_some());
         let role = |instruction: &Instruction| match instruction.origin {
@@ -120,12 +150,13 @@ impl<'a> Session<'a> {
             None => Role::Unknown,
         };
         let roles = program.instructions.iter().map(role).collect();
-        self.look_at(ProgramFacts::new(program, roles, flow))
+        self.look_at(ProgramFacts::new(program, roles))
     }
 
     fn load_context(&mut self, needed: &[bool]) {
         self.load(facts::array::LOADERS, &(), needed);
         self.load(facts::operations::LOADERS, &(), needed);
+        self.load(facts::routes::LOADERS, &self.remapped.clone(), needed);
 
         if self.rules.has_analysis() {
             self.load(facts::analysis::LOADERS, &(), needed);
@@ -145,9 +176,11 @@ impl<'a> Session<'a> {
 
     /// Runs `work` with what explains the rows.
     pub fn explain<T>(&mut self, depth: Depth, work: impl FnOnce(&mut Provenance) -> T) -> T {
-        let (context, rules) = (&self.context, &self.rules);
-        let origin =
-            |relation: &Declaration, row: &[Cell]| origin::of_fact(context, rules, relation, row);
+        let (array, rules) = (self.context.array, &self.rules);
+        let mapping = self.remapped.as_deref().unwrap_or(self.mapped);
+        let origin = |relation: &Declaration, row: &[Cell]| {
+            origin::of_fact(mapping, array, rules, relation, row)
+        };
         work(&mut Provenance::new(&mut self.database, &origin, depth))
     }
 }
@@ -155,7 +188,7 @@ impl<'a> Session<'a> {
 /// A session with a program in sight.
 pub struct View<'v, 'a> {
     pub session: &'v mut Session<'a>,
-    pub scene: ProgramFacts<'v>,
+    pub program: ProgramFacts<'v>,
     has_lasting_facts: bool,
 }
 
@@ -164,19 +197,23 @@ impl View<'_, '_> {
     pub fn prepare(&mut self, wanted: &[RelationId]) {
         let session = &mut *self.session;
         let set = Arc::clone(&session.rules.set);
-        let mut needed = set.dependencies(wanted);
+        let routing = if session.compiled.is_some() { session.rules.route_relations } else { 0 };
+        let mut needed = set.dependencies_until(wanted, |relation| relation < routing);
         let [computes, applies] = ["computes", "applies"].map(|name| set.built_in_id(name));
         needed[computes] |= needed[applies];
+        if let Some(routes) = session.compiled.clone() {
+            session.load_routes(&routes, &needed);
+        }
         session.load_context(&needed);
-        session.load(&instructions::loaders(), &self.scene, &needed);
+        session.load(&instructions::loaders(), &self.program, &needed);
         if session.rules.has_analysis() {
-            session.load(&facts::analysis::program_loaders(), &self.scene, &needed);
+            session.load(&facts::analysis::program_loaders(), &self.program, &needed);
         }
         for (name, loader) in instructions::lasting_loaders() {
             let relation = set.built_in_id(name);
             if needed[relation] && !std::mem::replace(&mut self.has_lasting_facts, true) {
                 let Session { database, context, .. } = session;
-                let rows = facts::collect(database, |sink| loader(context, &self.scene, sink));
+                let rows = facts::collect(database, |sink| loader(context, &self.program, sink));
                 rows.iter().for_each(|row| database.load(relation, row));
             }
         }
@@ -199,23 +236,26 @@ impl View<'_, '_> {
         self.session.database.require(&heads)
     }
 
-    /// The rows of some built-in relations.
-    pub fn rows<const N: usize>(&mut self, names: [&str; N]) -> Result<[Vec<Row>; N], Diagnostic> {
-        let relations = names.map(|name| self.session.rules.set.built_in_id(name));
-        self.prepare(&relations);
-        self.session.database.require(&relations)?;
-        let mut all = relations.map(|relation| Row::all(&self.session.database, relation));
-        if let Some(depth) = self.session.explains {
-            for (rows, relation) in all.iter_mut().zip(relations) {
-                for (number, row) in rows.iter_mut().enumerate() {
-                    row.derivation =
-                        Some(self.session.explain(depth, |provenance| {
-                            provenance.derivation(relation, number)
-                        })?);
-                }
-            }
-        }
-        Ok(all)
+    /// The rows of a built-in relation, sorted.
+    pub fn rows<T: FromRow>(&mut self) -> Result<Vec<Row<T>>, Diagnostic> {
+        self.rows_of(T::RELATION)
+    }
+
+    /// The same, for a relation that has the columns of `T`.
+    pub(super) fn rows_of<T: FromRow>(&mut self, name: &str) -> Result<Vec<Row<T>>, Diagnostic> {
+        let relation = self.session.rules.set.built_in_id(name);
+        self.prepare(&[relation]);
+        self.session.database.require(&[relation])?;
+        let numbers = 0..self.session.database.rows(relation).count();
+        let derivations = match self.session.explains {
+            None => Vec::new(),
+            Some(depth) => self.session.explain(depth, |provenance| {
+                numbers
+                    .map(|number| provenance.derivation(relation, number))
+                    .collect::<Result<_, _>>()
+            })?,
+        };
+        Ok(Row::all(&self.session.database, relation, &derivations))
     }
 
     /// Replaces the rows of `computes` and `applies`.
@@ -236,9 +276,5 @@ impl View<'_, '_> {
             database.reload(relation, &rows);
             is_loaded[relation] = true;
         }
-    }
-
-    pub fn tree(&self, cell: Cell) -> Tree {
-        self.session.database.tree(cell)
     }
 }

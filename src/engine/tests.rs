@@ -40,17 +40,11 @@ fn assert_engines_agree(mlir: &str, architecture: &str) -> BTreeSet<String> {
     for kernel in mlir::salvage(&Source::new("mapped.mlir", mlir)).unwrap() {
         let array = Array::new(&architecture, &kernel);
         let (kernel, array) = (&kernel, &array);
-        let context = Context {
-            skips_repairs: false,
-            kernel,
-            array,
-            machine: Default::default(),
-            bindings: Default::default(),
-            is_repairing: true,
-        };
-        let compiled = rows(&rules, &route_compiled(&context).unwrap().relations);
-        let evaluated = Session::new(context, &rules, None).route().unwrap();
-        assert_eq!(compiled, rows(&rules, &evaluated));
+        let context = || Context::new(kernel, array, Default::default(), Default::default());
+        let [compiled, evaluated] = [false, true].map(|evaluates| {
+            rows(&rules, &Session::new(context(), &rules, evaluates).route(None).unwrap())
+        });
+        assert_eq!(compiled, evaluated);
         names.extend(compiled.into_iter().map(|(name, _)| name));
     }
     names
@@ -138,7 +132,7 @@ fn without_the_egress_rule_its_steps_are_an_error() {
     let rules =
         Rules::of(set.with_built_in(&shared).unwrap(), count, false, bounds::DEFAULT_MAX_ROWS)
             .unwrap();
-    let rules = Some(Rules { reroutes: true, ..rules });
+    let rules = Rules { reroutes: true, ..rules };
     let mlir = sketch::mlir(
         4,
         "%a = constant at 0,0 0 {value = 7}
@@ -150,7 +144,7 @@ fn without_the_egress_rule_its_steps_are_an_error() {
 
     let unit =
         Unit { kernel, array: &array, bindings: &Default::default(), source: None, given: None };
-    let errors = Driver { rules, ..Driver::default() }.run(unit).diagnostics;
+    let errors = Driver::new(rules).run(unit).diagnostics;
 
     let [error] = errors.as_slice() else { panic!("{errors:?}") };
     assert_eq!(

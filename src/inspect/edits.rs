@@ -1,9 +1,9 @@
-//! Tells what lowering did to an instruction, or what feeds one of a given program.
+//! Tells what the back end did to an instruction, or what feeds one of a given program.
 
 use rustc_hash::FxHashMap;
 
 use super::DebugSession;
-use crate::analysis::flow::Flow;
+use crate::analysis::reaching_defs::{DefUse, ReachingDefs};
 use crate::backend::Repair;
 use crate::base::wording::joined;
 use crate::model::program::Instruction;
@@ -13,14 +13,14 @@ impl DebugSession<'_> {
     pub(super) fn departures(&self, id: i64) -> Option<String> {
         let repairs = self.repairs.iter().filter(|repair| repair.instruction == id);
         let repairs = joined(repairs.map(with_derivation), "");
-        let routed = self.routed.instructions.iter().find(|routed| routed.id == id);
+        let mapped = self.mapped.instructions.iter().find(|mapped| mapped.id == id);
         let program = if self.is_given { "given" } else { "finished" };
         let Some(index) = self.program.instructions.iter().position(|other| other.id == id) else {
-            return routed
+            return mapped
                 .map(|_| format!("The {program} program has no instruction {id}.\n{repairs}"));
         };
         let instruction = &self.program.instructions[index];
-        if repairs.is_empty() && routed.is_some_and(|routed| is_as_routed(instruction, routed)) {
+        if repairs.is_empty() && mapped.is_some_and(|mapped| is_as_mapped(instruction, mapped)) {
             return None;
         }
         let mut text = format!(
@@ -28,10 +28,9 @@ impl DebugSession<'_> {
             instruction.inst_ref(),
             instruction.operands()
         );
-        for (position, supply) in Flow::of(&self.program).0[index].iter().enumerate() {
-            let Some(supply) = supply else { continue };
-            let writer = &self.program.instructions[supply.outlet.writer];
-            let port = supply.outlet.operand(&self.program).place().and_then(|place| place.port());
+        let reads = ReachingDefs::of(&self.program).def_uses(&self.program).into_iter();
+        for DefUse { writer, place, position, .. } in reads.filter(|read| read.reader == index) {
+            let (writer, port) = (&self.program.instructions[writer], place.port());
             let cycles =
                 port.map_or(1, |port| self.program.machine.link_latency(writer.tile, port));
             let link = if cycles > 1 {
@@ -41,33 +40,39 @@ impl DebugSession<'_> {
             };
             text += &format!("  Source {position} is written by {}{link}.\n", writer.inst_ref());
         }
+        if let Some(mapped) = mapped.filter(|it| !self.is_given && !is_as_mapped(instruction, it)) {
+            text += &format!("{}\n", as_mapped(mapped));
+        }
         Some(text + &repairs)
     }
 
-    /// For each instruction that lowering has changed, by its id, a sentence for each change.
+    /// For each instruction that the back end has changed, by its id, a sentence for each change.
     pub(super) fn changes(&self) -> FxHashMap<i64, Vec<String>> {
         let mut changes: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for repair in &self.repairs {
             changes.entry(repair.instruction).or_default().push(sentence(repair));
         }
-        let routed: FxHashMap<_, _> =
-            self.routed.instructions.iter().map(|routed| (routed.id, routed)).collect();
+        let mapped: FxHashMap<_, _> =
+            self.mapped.instructions.iter().map(|mapped| (mapped.id, mapped)).collect();
         for instruction in self.program.instructions.iter().filter(|_| !self.is_given) {
-            if let Some(routed) = routed.get(&instruction.id)
-                && !is_as_routed(instruction, routed)
+            if let Some(mapped) = mapped.get(&instruction.id)
+                && !is_as_mapped(instruction, mapped)
             {
-                let mapped = format!("As mapped, {} is {}.", routed.inst_ref(), routed.operands());
-                changes.entry(instruction.id).or_default().push(mapped);
+                changes.entry(instruction.id).or_default().push(as_mapped(mapped));
             }
         }
         changes
     }
 }
 
-fn is_as_routed(instruction: &Instruction, routed: &Instruction) -> bool {
+fn as_mapped(mapped: &Instruction) -> String {
+    format!("As mapped, {} is {}.", mapped.inst_ref(), mapped.operands())
+}
+
+fn is_as_mapped(instruction: &Instruction, mapped: &Instruction) -> bool {
     (&instruction.opcode, instruction.tile, instruction.time)
-        == (&routed.opcode, routed.tile, routed.time)
-        && instruction.operands() == routed.operands()
+        == (&mapped.opcode, mapped.tile, mapped.time)
+        && instruction.operands() == mapped.operands()
 }
 
 fn sentence(Repair { limit, action, rules, .. }: &Repair) -> String {

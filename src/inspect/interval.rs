@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::DebugSession;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::grid::{Cycle, Tile};
+
 use crate::base::wording::{counted, joined};
-use crate::engine::Row;
+use crate::engine::{Row, rows};
 use crate::model::kernel::OpId;
 use crate::model::program::Instruction;
 
@@ -18,10 +18,10 @@ const MOST_STEPS: usize = 40;
 impl DebugSession<'_> {
     pub(super) fn why_ii(&mut self) -> Result<String, Diagnostic> {
         let mut view = self.view();
-        let [bottlenecks, recurrences, critical, resources] =
-            view.rows(["bottleneck", "recurrence_bound", "critical", "resource_bound"])?;
-        let [tiles, links, pressures] = view.rows(["tile_use", "link_use", "pressure"])?;
-        let ids = view.scene.ids;
+        let (bottlenecks, recurrences) = (view.rows()?, view.rows()?);
+        let (critical, resources) = (view.rows()?, view.rows()?);
+        let (tiles, links, pressures) = (view.rows()?, view.rows()?, view.rows()?);
+        let ids = view.program.ids;
         let paragraphs = [
             self.summary(&bottlenecks),
             self.recurrence(&recurrences, &critical, ids),
@@ -30,12 +30,12 @@ impl DebugSession<'_> {
         Ok(paragraphs.join("\n"))
     }
 
-    fn summary(&self, bottlenecks: &[Row]) -> String {
+    fn summary(&self, bottlenecks: &[Row<rows::Bottleneck>]) -> String {
         let (ii, mapped) = (self.program.ii, self.kernel.ii);
         let mut text = format!("II is {ii}");
         if let Some(first) = bottlenecks.first() {
-            let (least, slack) = (first.get::<Cycle>(1), first.get::<Cycle>(2));
-            let in_words = |row: &Row| match row.text(0) {
+            let (least, slack) = (first.ii, first.slack);
+            let in_words = |row: &Row<rows::Bottleneck>| match &*row.cause {
                 "recurrence" => "a recurrence",
                 _ => "the number of tiles",
             };
@@ -64,17 +64,23 @@ impl DebugSession<'_> {
     }
 
     /// `ids` are those by which the rules know the instructions.
-    fn recurrence(&self, bounds: &[Row], critical: &[Row], ids: Vec<i64>) -> String {
-        let ends = |row: &Row| (row.get::<i64>(0), row.get::<i64>(1));
-        let Some(longest) = bounds.iter().min_by_key(|row| (Reverse(row.get::<i64>(2)), ends(row)))
-        else {
+    fn recurrence(
+        &self,
+        bounds: &[Row<rows::RecurrenceBound>],
+        critical: &[Row<rows::Critical>],
+        ids: Vec<i64>,
+    ) -> String {
+        let Some(longest) = bounds.iter().min_by_key(|row| Reverse(row.ii)) else {
             return "No operation depends on its own result, so there is no recurrence.\n".into();
         };
-        let mut chain: Vec<_> = critical.iter().filter(|row| ends(row) == ends(longest)).collect();
-        chain.sort_by_key(|row| row.get::<Cycle>(3));
+        let mut chain: Vec<_> = critical
+            .iter()
+            .filter(|row| (row.head, row.tail) == (longest.head, longest.tail))
+            .collect();
+        chain.sort_by_key(|row| row.cycles);
         let by_id: FxHashMap<_, _> = ids.into_iter().zip(&self.program.instructions).collect();
         let chain: Vec<&Instruction> =
-            chain.iter().filter_map(|row| by_id.get(&row.get(2)).copied()).collect();
+            chain.iter().filter_map(|row| by_id.get(&row.id).copied()).collect();
         let which = match bounds.len() {
             1 => "The only recurrence".into(),
             count => format!("The longest of {count} recurrences"),
@@ -82,7 +88,7 @@ impl DebugSession<'_> {
         let mut text = format!(
             "{which} has {} and needs II {}:\n",
             counted(chain.len(), "operation"),
-            longest.get::<Cycle>(2)
+            longest.ii
         );
         let width = chain.last().map_or(0, |last| last.time.to_string().len());
         let mut ready = None;
@@ -105,7 +111,12 @@ impl DebugSession<'_> {
             text += "\n";
         }
         let head = chain.first().map(|head| self.name(head)).unwrap_or_default();
-        text + &format!("  and back to {head}\n")
+        let ends = (OpId(longest.tail), OpId(longest.head));
+        let mut dependences = self.session.context.dependences().iter();
+        match dependences.find(|it| (it.first, it.second) == ends) {
+            Some(it) => text + &format!("  and through memory back to {head}: {}\n", it.in_words()),
+            None => text + &format!("  and back to {head}\n"),
+        }
     }
 
     fn name(&self, instruction: &Instruction) -> String {
@@ -116,34 +127,35 @@ impl DebugSession<'_> {
         }
     }
 
-    fn resources(&self, bounds: &[Row]) -> String {
-        let sentence = |row: &Row| {
-            let [operations, tiles, ii] = [0, 1, 2].map(|column| row.get::<i64>(column) as usize);
-            let (operations, tiles) = (counted(operations, "operation"), counted(tiles, "tile"));
-            format!("Fitting {operations} on {tiles} needs II {ii}.\n")
+    fn resources(&self, bounds: &[Row<rows::ResourceBound>]) -> String {
+        let sentence = |row: &Row<rows::ResourceBound>| {
+            let operations = counted(row.operations as usize, "operation");
+            let tiles = counted(row.tiles as usize, "tile");
+            format!("Fitting {operations} on {tiles} needs II {}.\n", row.ii)
         };
         bounds.iter().map(sentence).collect()
     }
 
-    fn busiest(&self, tiles: &[Row], links: &[Row], pressures: &[Row]) -> String {
-        let most = |rows: &[Row], column| {
-            let order = |row: &&Row| (Reverse(row.get::<i64>(column)), row.get::<i64>(0));
-            let row = rows.iter().min_by_key(order)?;
-            Some((row.clone(), row.get::<i64>(column) as usize)).filter(|(_, load)| *load > 0)
-        };
+    fn busiest(
+        &self,
+        tiles: &[Row<rows::TileUse>],
+        links: &[Row<rows::LinkUse>],
+        pressures: &[Row<rows::Pressure>],
+    ) -> String {
         let slots = counted(self.program.ii as usize, "slot");
-        let tile = most(tiles, 1).map(|(row, load)| {
-            let (tile, operations) = (row.get::<Tile>(0), counted(load, "operation"));
-            format!("The busiest tile, {tile}, has {operations} in {slots}.\n")
+        let tile = fullest(tiles, |row| row.operations, "operation")
+            .map(|(row, load)| format!("The busiest tile, {}, has {load} in {slots}.\n", row.tile));
+        let link = fullest(links, |row| row.slots, "word").map(|(row, load)| {
+            format!("The busiest link, from {} to {}, takes {load} in {slots}.\n", row.from, row.to)
         });
-        let link = most(links, 3).map(|(row, load)| {
-            let (from, to, words) = (row.get::<Tile>(1), row.get::<Tile>(2), counted(load, "word"));
-            format!("The busiest link, from {from} to {to}, takes {words} in {slots}.\n")
-        });
-        let registers = most(pressures, 1).map(|(row, load)| {
-            let (tile, registers) = (row.get::<Tile>(0), counted(load, "register"));
-            format!("The fullest tile, {tile}, holds {registers} at once.\n")
-        });
+        let registers = fullest(pressures, |row| row.registers, "register")
+            .map(|(row, load)| format!("The fullest tile, {}, holds {load} at once.\n", row.tile));
         [tile, link, registers].into_iter().flatten().collect()
     }
+}
+
+/// The first row with the highest load, if that is not 0, and that load in words.
+fn fullest<'r, T>(rows: &'r [Row<T>], load: fn(&T) -> i64, noun: &str) -> Option<(&'r T, String)> {
+    let row: &T = rows.iter().min_by_key(|row| Reverse(load(row)))?;
+    (load(row) > 0).then(|| (row, counted(load(row) as usize, noun)))
 }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::datalog::Texts;
 use crate::engine::Relations;
-use crate::model::kernel::OpId;
+use crate::model::kernel::{Kernel, OpId};
 
 /// A row of one of the move relations.
 #[derive(Clone)]
@@ -36,11 +36,13 @@ pub struct Journey {
     /// By cycle.
     pub rows: Vec<MoveRow>,
     pub deliveries: Vec<Delivery>,
+    /// It has no operand at either end.
+    pub is_token: bool,
     /// The rules found a fault on the route.
     pub is_broken: bool,
 }
 
-pub fn journeys(rows: &Relations, texts: &Texts) -> FxHashMap<OpId, Journey> {
+pub fn journeys(kernel: &Kernel, rows: &Relations, texts: &Texts) -> FxHashMap<OpId, Journey> {
     let mut journeys: FxHashMap<OpId, Journey> = FxHashMap::default();
     for &(mov, op, result) in &rows.carries {
         journeys.entry(mov).or_default().source = Some((op, result));
@@ -72,6 +74,11 @@ pub fn journeys(rows: &Relations, texts: &Texts) -> FxHashMap<OpId, Journey> {
     for &(mov, tile, time, from, to, words) in &rows.custom_move {
         let words = format!("{}, from {from} to {to}", texts.resolve(&words));
         add(mov, MoveRow { relation: "custom_move", tile, time, from, to, words });
+    }
+    for token in
+        kernel.operations.iter().filter(|op| op.route().is_some() && op.operands.is_empty())
+    {
+        journeys.entry(token.id).or_default().is_token = true;
     }
     for &(mov,) in &rows.broken_route {
         journeys.entry(mov).or_default().is_broken = true;

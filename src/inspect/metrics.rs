@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Error};
-use crate::engine::{Context, Rules, Session};
+use crate::engine::{Context, Rules, Session, rows};
 use crate::model::program::Program;
 use crate::pipeline::Unit;
 
@@ -26,17 +26,16 @@ impl Metrics {
 
     pub fn measure(&self, unit: Unit, program: &Program) -> Result<Figures, Diagnostic> {
         let Unit { kernel, array, .. } = unit;
-        let (machine, bindings) = (Arc::clone(&program.machine), Default::default());
-        let context =
-            Context { kernel, array, machine, bindings, is_repairing: false, skips_repairs: false };
-        let mut session = Session::new(context, &self.0, None);
-        let [pressures, links] =
-            session.look_at_own(program, None).rows(["pressure", "link_use"])?;
-        let words: i64 = links.iter().map(|row| row.get::<i64>(3)).sum();
+        let context = Context::new(kernel, array, Arc::clone(&program.machine), Default::default());
+        let mut session = Session::new(context, &self.0, false);
+        session.route(None)?;
+        let view = &mut session.look_at_own(program);
+        let (pressures, links) = (view.rows::<rows::Pressure>()?, view.rows::<rows::LinkUse>()?);
+        let words: i64 = links.iter().map(|row| row.slots).sum();
         let mut slots = 0;
         array.for_each_link(|_| slots += program.ii);
         Ok(Figures {
-            registers: pressures.iter().map(|row| row.get(1)).max().unwrap_or(0),
+            registers: pressures.iter().map(|row| row.registers).max().unwrap_or(0),
             link_use: to_four_digits(words as f64 / slots.max(1) as f64),
         })
     }

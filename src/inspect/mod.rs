@@ -24,7 +24,7 @@ use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
-use crate::pipeline::{self, Driver, Outcome, Unit};
+use crate::pipeline::{self, Derived, Driver, Outcome, Unit};
 use crate::prove::CheckInput;
 use crate::read::bindings::unbound_names;
 use crate::run::{Job, QUIET_CYCLES, Samples};
@@ -34,8 +34,10 @@ pub struct DebugSession<'a> {
     pub kernel: &'a Kernel,
     pub array: &'a Array,
     pub session: Session<'a>,
-    pub relations: Relations,
-    /// What routing gives, before any edit. The stories tell of this one.
+    pub relations: Arc<Relations>,
+    /// Neura's mapping, as instructions.
+    pub mapped: Program,
+    /// What routing makes of the final mapping. The stories tell of this one.
     pub routed: Program,
     /// The finished program, or the given one.
     pub program: Program,
@@ -51,9 +53,8 @@ impl<'a> DebugSession<'a> {
     /// `driver` must be inspecting. Fails if the rules themselves do.
     pub fn open(driver: &Driver, unit: Unit<'a>) -> Result<Self, Error> {
         let (Unit { kernel, array, given, .. }, outcome) = (unit, driver.run(unit));
-        let Outcome { program, mut diagnostics, repairs, session, routed, bindings, .. } = outcome;
-        let (Some(program), Some(session), Some((relations, routed))) = (program, session, routed)
-        else {
+        let Outcome { program, mut diagnostics, repairs, derived, bindings, .. } = outcome;
+        let (Some(program), Some(Derived { session, mapped, routed })) = (program, derived) else {
             return Err(Error(diagnostics));
         };
         if kernel.is_excerpt {
@@ -64,8 +65,9 @@ impl<'a> DebugSession<'a> {
             kernel,
             array,
             session,
-            relations,
-            routed,
+            relations: routed.relations,
+            mapped,
+            routed: routed.program,
             program,
             is_given: given.is_some(),
             bindings,
@@ -106,7 +108,12 @@ impl<'a> DebugSession<'a> {
     }
 
     fn explainer(&self) -> Explainer<'_> {
-        Explainer::new(self.kernel, &self.relations, &self.session.database.texts, &self.routed)
+        Explainer::new(
+            self.session.mapping(),
+            &self.relations,
+            &self.session.database.texts,
+            &self.routed,
+        )
     }
 
     pub fn query(&mut self, text: &str) -> Result<Answer, Diagnostic> {
@@ -133,7 +140,7 @@ impl<'a> DebugSession<'a> {
 
     /// Shows the rules the program.
     fn view(&mut self) -> View<'_, 'a> {
-        self.session.look_at(pipeline::scene(&CheckInput::new(
+        self.session.look_at(pipeline::program_facts(&CheckInput::new(
             self.kernel,
             self.array,
             &self.program,

@@ -29,7 +29,7 @@ type Fact = (&'static str, Vec<Option<Cell>>);
 impl DebugSession<'_> {
     /// `subject` is an instruction's id, an operation's id or SSA name, a fact, or `ii`.
     pub fn why(&mut self, subject: &str, depth: Depth) -> Result<Explanation, Diagnostic> {
-        let (subject, kernel) = (subject.trim(), self.kernel);
+        let subject = subject.trim();
         if subject.eq_ignore_ascii_case("ii") {
             return Ok(Explanation { text: self.why_ii()?, holds: true, warnings: Vec::new() });
         }
@@ -38,9 +38,10 @@ impl DebugSession<'_> {
         };
         let id = match subject.parse::<i64>() {
             Ok(id) => Some(id),
-            Err(_) if subject.starts_with('%') => kernel.defining(subject).map(|op| op.id.0),
+            Err(_) if subject.starts_with('%') => self.kernel.defining(subject).map(|op| op.id.0),
             Err(_) => return self.why_fact(subject, depth),
         };
+        let kernel = self.session.mapping();
         let routed = id.and_then(|id| find(&self.routed, id));
         let routed = routed.map(|index| &self.routed.instructions[index]);
         // A hand-on may have the `dfg_id` of a move that emits nothing, which a name then means.
@@ -48,8 +49,12 @@ impl DebugSession<'_> {
             && routed.is_some_and(|instruction| instruction.origin != id.map(OpId));
         let finished = id.and_then(|id| find(&self.program, id)).filter(|_| !is_namesake);
         let routed = routed.filter(|_| !subject.starts_with('%'));
-        let op =
-            id.and_then(|id| kernel.operation(routed.and_then(|it| it.origin).unwrap_or(OpId(id))));
+        // An inserted operation has a story of its own, and a move is told of by its route.
+        let is_placed = |op: &&Operation| op.placement().is_some();
+        let own = id.and_then(|id| kernel.operation(OpId(id)));
+        let origin = routed.and_then(|it| kernel.operation(it.origin?));
+        let inserted = own.filter(is_placed).filter(|op| self.kernel.operation(op.id).is_none());
+        let op = inserted.or(origin).or(own);
         let mut text =
             id.filter(|_| !is_namesake).and_then(|id| self.departures(id)).unwrap_or_default();
         let Some(op) = op else {
@@ -62,7 +67,11 @@ impl DebugSession<'_> {
             return explanation.ok_or_else(|| Diagnostic::error(message).help(help));
         };
         if !text.is_empty() {
-            text += "\nAs it was mapped:\n\n";
+            text += if self.is_given {
+                "\nAs it was mapped:\n\n"
+            } else {
+                "\nIn the final mapping:\n\n"
+            };
         }
         let instruction = routed.filter(|it| it.id != op.id.0);
         let explainer = self.explainer();

@@ -38,8 +38,8 @@ pub struct Kernel {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// Pasted operations, whose operands may be defined elsewhere.
     pub(crate) is_excerpt: bool,
-    /// Read only on request, as routing needs none.
-    pub(crate) signatures: OnceLock<Signatures>,
+    /// Empty until type inference has run.
+    pub(crate) types: Types,
     pub(crate) unfused: OnceLock<Option<Box<Self>>>,
 }
 
@@ -60,9 +60,9 @@ impl Kernel {
         self.positions.get(&id).map(|&position| &self.operations[position])
     }
 
-    /// `None` if the meaning of a placed operation is unknown, or none has been read.
+    /// `None` if the meaning of a placed operation is unknown.
     pub(crate) fn signature(&self, id: OpId) -> Option<&Signature> {
-        self.signatures.get()?.get(&id.0)?.as_ref().ok()
+        self.types.signatures.get(&id.0)?.as_ref().ok()
     }
 
     pub(crate) fn placed(&self) -> impl Iterator<Item = (&Operation, &Placement)> {
@@ -123,10 +123,35 @@ impl Kernel {
         }
     }
 
+    /// Another mapping of the same unit. Its types are not inferred.
+    pub(crate) fn remapped(&self, ii: Cycle, operations: Vec<Operation>) -> Self {
+        Self {
+            source: Arc::clone(&self.source),
+            name: self.name.clone(),
+            ii,
+            mapping_mode: self.mapping_mode.clone(),
+            stationary: self.stationary.clone(),
+            positions: operations.iter().map(|op| op.id).zip(0..).collect(),
+            operations,
+            diagnostics: Vec::new(),
+            types: Types::default(),
+            unfused: OnceLock::new(),
+            ..*self
+        }
+    }
+
     pub(crate) fn error_at(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         let error = Diagnostic::error(message);
         if self.is_absent() { error } else { error.at(&self.source, span) }
     }
+}
+
+/// What type inference finds.
+#[derive(Clone, Debug, Default)]
+pub struct Types {
+    pub signatures: Signatures,
+    /// Where the source file does not fit the kernel.
+    pub errors: Vec<Diagnostic>,
 }
 
 /// The bounds on II that the mapper states, as `rec_mii` and `res_mii`.
@@ -326,6 +351,9 @@ pub struct Step {
 pub enum Resource {
     Tile(Tile),
     Link(LinkId),
+    /// A further cycle on the link of the step before. Only the back end's routes have these.
+    InFlight(LinkId),
+
     Register(u32),
     /// Any other kind; the span is its name.
     Other(Span),

@@ -13,6 +13,12 @@ use crate::base::grid::{Cycle, Direction, Place, Tile};
 
 pub const MOVES: [&str; 3] = ["DATA_MOV", "CTRL_MOV", "MOV"];
 
+/// The shared limits that the verifier judges: conflicting accesses are ordered, a load comes late
+/// enough for its own tile's posted store, and stores come before the return.
+pub const ORDER: &str = "ORDER";
+pub const POSTED: &str = "POSTED";
+pub const RETURN: &str = "RETURN";
+
 /// The default is Neura's own array: lock step, and every operation at its own width.
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
@@ -45,6 +51,8 @@ pub struct Machine {
     pub most_literals: Option<i64>,
     pub register_count: Option<i64>,
     pub bank_size: Option<i64>,
+    /// The codes that a target gives to shared limits.
+    pub limit_codes: BTreeMap<String, String>,
     /// The declared ports and places.
     pub places: Vec<Place>,
     /// The links that take more than a cycle, by the tile that they leave; `None` is every tile.
@@ -54,6 +62,20 @@ pub struct Machine {
 impl Machine {
     pub fn is_move(&self, opcode: &str) -> bool {
         MOVES.contains(&opcode) || self.move_opcodes.contains(opcode)
+    }
+
+    /// What `opcode` computes, if that is known.
+    pub fn meaning(&self, opcode: &str) -> Option<Meaning> {
+        Meaning::from_name(self.opcodes.get(opcode).map_or(opcode, |offered| &offered.meaning))
+    }
+
+    /// The code under which the verifier reports one of its limits.
+    pub fn code_of<'a>(&'a self, limit: &'a str) -> &'a str {
+        match self.limit_codes.get(limit) {
+            Some(own) => own,
+            None if limit == POSTED => self.code_of(ORDER),
+            None => limit,
+        }
     }
 
     /// The opcodes that compute `name`, a meaning, first the one that is called so. An opcode that

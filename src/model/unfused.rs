@@ -1,20 +1,18 @@
 //! A kernel with each fused operation replaced by the operations of its body.
 
-use std::sync::{Arc, OnceLock};
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::kernel::{
-    FoldedLiteral, Input, Kernel, OpId, Operation, Placement, ResultGroup, Role, Use, Value,
+    FoldedLiteral, Input, Kernel, OpId, Operation, Placement, ResultGroup, Role, Types, Use, Value,
 };
 use super::signature::{Body, Feed, Signatures};
 use crate::base::source::{Source, Span};
 
 impl Kernel {
-    /// `None` if no operation has a body that can be taken apart. The signatures must have been read.
+    /// `None` if no operation has a body that can be taken apart.
     ///
-    /// The parts keep their operation's tile and cycle, so only an elastic machine can run them. The
+    /// The parts keep their operation's tile and cycle, for the back end to spread. The
     /// one that gives result 0 keeps its id, and the others get ids above any that a move can have.
     pub(crate) fn unfused(&self) -> Option<&Self> {
         self.unfused.get_or_init(|| unfuse(self).map(Box::new)).as_deref()
@@ -39,9 +37,10 @@ fn separable<'a>(kernel: &'a Kernel, op: &Operation) -> Option<&'a Body> {
 }
 
 fn unfuse(kernel: &Kernel) -> Option<Kernel> {
+    kernel.placed().find(|(op, _)| separable(kernel, op).is_some())?;
     let largest = kernel.operations.iter().map(|op| op.id.0).max()?;
     let mut spare_ids = ((largest + 1) * 10_000..).map(OpId);
-    let mut signatures: Signatures = kernel.signatures.get()?.clone();
+    let mut signatures: Signatures = kernel.types.signatures.clone();
     let (mut operations, mut makers) = (Vec::new(), FxHashMap::default());
     for op in &kernel.operations {
         let Some((body, placement)) = separable(kernel, op).zip(op.placement()) else {
@@ -65,18 +64,8 @@ fn unfuse(kernel: &Kernel) -> Option<Kernel> {
     {
         operand.value = operand.value.map(|value| makers.get(&value).copied().unwrap_or(value));
     }
-    kernel.placed().any(|(op, _)| separable(kernel, op).is_some()).then(|| Kernel {
-        source: Arc::clone(&kernel.source),
-        name: kernel.name.clone(),
-        mapping_mode: kernel.mapping_mode.clone(),
-        stationary: kernel.stationary.clone(),
-        positions: operations.iter().map(|op| op.id).zip(0..).collect(),
-        operations,
-        diagnostics: Vec::new(),
-        signatures: signatures.into(),
-        unfused: OnceLock::new(),
-        ..*kernel
-    })
+    let types = Types { signatures, errors: Vec::new() };
+    Some(Kernel { types, ..kernel.remapped(kernel.ii, operations) })
 }
 
 fn made_by(feed: Feed, ids: &[OpId]) -> Option<Value> {

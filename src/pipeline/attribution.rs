@@ -3,10 +3,10 @@
 //! The proof knows no rule, so its advice is about the mapping. To tell the two apart, the unit
 //! goes through the stages once more, with the built-in rules alone.
 
-use super::{Driver, Outcome, Unit};
+use super::{Derived, Driver, Outcome, Unit};
 use crate::base::diagnostic::{Details, Diagnostic};
 use crate::base::wording::joined;
-use crate::engine::Session;
+use crate::engine::{Rules, Session};
 
 /// Beyond these, a finding only counts the rules.
 const MOST_CITED: usize = 4;
@@ -33,7 +33,12 @@ pub fn cite_users_rules(driver: &Driver, unit: Unit, outcome: &mut Outcome) {
     if changes.is_empty() {
         return;
     }
-    let plain = Driver { rules: None, is_inspecting: false, ..driver.clone() }.run(unit);
+    let plain = Driver {
+        rules: Rules::built_in(driver.rules.max_rows),
+        is_inspecting: false,
+        ..driver.clone()
+    }
+    .run(unit);
     let is_new =
         |fault: &Diagnostic| plain.diagnostics.iter().all(|it| it.message != fault.message);
     for fault in outcome.diagnostics.iter_mut().filter(|found| found.is_error() && is_new(found)) {
@@ -65,8 +70,10 @@ fn is_about_the_mapping(fault: &Diagnostic, unit: Unit) -> bool {
     is_in_kernel && limit.is_none() && help.is_some()
 }
 
-fn changes(Outcome { session, repairs, .. }: &Outcome) -> Vec<Change> {
-    let Some(session @ Session { rules, .. }) = session else { return Vec::new() };
+fn changes(Outcome { derived, repairs, .. }: &Outcome) -> Vec<Change> {
+    let Some(Derived { session: session @ Session { rules, .. }, .. }) = derived else {
+        return Vec::new();
+    };
     let routed = session.users_routing().map(|(subject, rule)| Change { subject, rule });
     let own: Vec<_> = rules.users_clauses().map(|clause| clause.cite()).collect();
     let edited = repairs.iter().flat_map(|repair| {

@@ -4,6 +4,7 @@
 //! the values that a message names.
 
 use super::CheckInput;
+use crate::analysis::dependence::{Kind, MemoryDependence};
 use crate::base::diagnostic::{Diagnostic, InstRef, Mismatch};
 use crate::base::grid::{Cycle, Direction, Place, Tile};
 use crate::base::wording::counted;
@@ -70,6 +71,15 @@ pub enum CheckError<'a> {
         fault: RewriteFault<'a>,
         unbound: Option<String>,
     },
+
+    // Of an access or a return, against an access before it.
+    Unordered {
+        first: InstRef,
+        dependence: &'a MemoryDependence,
+        needed: Cycle,
+        guaranteed: Option<Cycle>,
+    },
+    ValidAfterReturn,
 
     // Of an instruction's own form.
     DuplicateId(InstRef),
@@ -200,6 +210,22 @@ impl CheckError<'_> {
             )),
             IiTooLarge { ii, control_memory } => warning(format!("II {ii} is above `ctrl_mem_items`, {control_memory}"))
                 .help("raise `ctrl_mem_items` if the hardware has the room, or map with a smaller II"),
+                        Unordered { first, dependence, needed, guaranteed } => {
+                let (verb, help) = match dependence.kind {
+                    Kind::Return => ("may stop the run before", "generate the program with repairs, which make the return wait"),
+                    _ => ("may overtake", "generate the program with repairs; if the two never meet, `--allow` this limit"),
+                };
+                let landed = if dependence.kind == Kind::Return { " has landed" } else { "" };
+                let gap = match guaranteed {
+                    None => "no word on a link makes it wait for that".into(),
+                    Some(cycles @ ..0) => format!("it fires {} earlier", counted(cycles.unsigned_abs() as usize, "cycle")),
+                    Some(cycles) => format!("it may fire {} later, and the machine needs {needed}", counted(cycles as usize, "cycle")),
+                };
+                error(format!("{verb} {first}{landed}")).note(dependence.in_words()).note(gap).help(help)
+            }
+            ValidAfterReturn => error("may still be valid after the iteration that returns".into())
+                .note("tiles run on for some iterations, so it would store again")
+                .help("predicate the store on the loop's condition, as Neura's front end does"),
             SecondEntry(tile) => error(format!("tile {tile} has instructions in a second entry"))
                 .help("consumers load only a tile's first entry: merge them"),
             Retimed(tile) => warning(format!("the stated cycles are no schedule, first on tile {tile}"))

@@ -1,9 +1,9 @@
 //! Describes symbolic values, and looks for clues to where one was lost. No verdict depends on it.
 
-use super::expected::iteration_in_words;
 use super::trace::{Read, Symbolic, WriteEvent};
 use super::{ExpectedValue, Proof};
 use crate::analysis::reaching_defs::Write;
+use crate::analysis::use_def::iteration_in_words;
 use crate::base::grid::Cycle;
 use crate::model::configured::{Access, Configured};
 use crate::model::kernel::{Kernel, Operation};

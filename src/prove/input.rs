@@ -1,9 +1,9 @@
 //! A program beside the kernel that it claims to compute, with its instructions matched.
 
 use super::error::{CheckError, locate};
-use super::expected::UseDef;
 use super::matching::match_operations;
 use crate::analysis::reaching_defs::ReachingDefs;
+use crate::analysis::use_def::UseDef;
 use crate::base::diagnostic::Diagnostic;
 use crate::model::array::Array;
 use crate::model::kernel::{Kernel, Operation};
@@ -16,12 +16,39 @@ pub struct CheckInput<'a> {
     pub use_def: UseDef<'a>,
     /// For each instruction, the placed operation whose result it writes.
     pub operations: Vec<Option<&'a Operation>>,
+    /// Operations may be on other tiles and cycles than Neura gave them, and at another II.
+    pub(super) may_be_remapped: bool,
 }
 
 impl<'a> CheckInput<'a> {
     pub fn new(kernel: &'a Kernel, array: &'a Array, program: &'a Program) -> Self {
-        let (operations, use_def) = (match_operations(kernel, program), UseDef::of(kernel));
-        Self { kernel, array, program, use_def, operations }
+        Self::matched(kernel, array, program, true)
+    }
+
+    fn matched(
+        kernel: &'a Kernel,
+        array: &'a Array,
+        program: &'a Program,
+        may_be_remapped: bool,
+    ) -> Self {
+        let operations = match_operations(kernel, program, may_be_remapped);
+        Self { kernel, array, program, use_def: UseDef::of(kernel), operations, may_be_remapped }
+    }
+
+    /// A wrong program in lock step that has nearly all its operations where they were mapped is
+    /// most likely a damaged copy. Holding it to the mapping then names the damage itself.
+    pub(super) fn held_to_the_mapping(&self) -> Option<Self> {
+        const MOST_STRAYS: usize = 2;
+        let pairs = self
+            .instructions()
+            .filter_map(|(index, it)| Some((it, self.operations[index]?.placement()?)));
+        let strays: Vec<_> =
+            pairs.filter(|(it, at)| (it.tile, it.time) != (at.tile, at.start)).collect();
+        let is_only_retimed =
+            self.program.ii == self.kernel.ii && strays.iter().all(|(it, at)| it.tile == at.tile);
+        let is_near = strays.len() <= MOST_STRAYS || is_only_retimed;
+        (is_near && !self.program.machine.is_elastic)
+            .then(|| Self::matched(self.kernel, self.array, self.program, false))
     }
 
     /// The kernel's latency, whatever the program states.

@@ -11,7 +11,7 @@ use crate::model::program::Instruction;
 /// In lock step with another II, every slot means something else, so nothing more is worth saying.
 pub fn wrong_ii(input: &CheckInput) -> Option<Diagnostic> {
     let (stated, mapped) = (input.program.ii, input.kernel.ii);
-    (stated != mapped && !input.program.machine.is_elastic)
+    (stated != mapped && !input.may_be_remapped)
         .then(|| locate_unit(Some(input), CheckError::WrongIi { stated, mapped }.describe()))
 }
 
@@ -60,7 +60,7 @@ fn misplacement(
     instruction: &Instruction,
 ) -> Option<CheckError<'static>> {
     let placed = op.placement()?;
-    if input.program.machine.is_elastic {
+    if input.may_be_remapped {
         None
     } else if instruction.tile != placed.tile {
         Some(CheckError::WrongTile(placed.tile))

@@ -136,6 +136,15 @@ impl Endpoints<'_> {
         is_operation(self.proof, index) || self.live.get_or_init(|| live(self.proof))[index]
     }
 
+    /// A token is any word, so on an elastic machine a move may send one from an unwritten register.
+    fn sends_a_token(&self, index: usize) -> bool {
+        let (instruction, machine) = (self.proof.instruction(index), &self.proof.program.machine);
+        machine.is_elastic
+            && machine.is_move(&instruction.opcode)
+            && instruction.reads().all(|from| from.register().is_some())
+            && instruction.writes().all(|to| to.port().is_some())
+    }
+
     /// By how many cycles a live move starts before the first value passes it.
     fn head_start(&self, index: usize) -> Cycle {
         let Some(Symbolic::Result { instruction, fired, .. }) = self.proof.tracer.carried(index)
@@ -190,6 +199,9 @@ impl Endpoints<'_> {
         let carried = proof.tracer.carried(index);
         let Some(event) = proof.tracer.latest(read) else {
             let is_live = self.is_live(index);
+            if !is_live && self.sends_a_token(index) {
+                return None;
+            }
             return Some(proof.report(index, CheckError::UnwrittenSource { place, is_live }));
         };
         place.port()?;

@@ -12,15 +12,18 @@ use crate::model::program::{Instruction, Program};
 ///
 /// A move may have any id, even one that is taken. So it stands only for an operation that no
 /// other instruction does, as where a cast has become a copy.
-pub fn match_operations<'a>(kernel: &'a Kernel, program: &Program) -> Vec<Option<&'a Operation>> {
+pub fn match_operations<'a>(
+    kernel: &'a Kernel,
+    program: &Program,
+    may_be_remapped: bool,
+) -> Vec<Option<&'a Operation>> {
     let (machine, instructions) = (&program.machine, &program.instructions);
     let is_in_place = |op: &Operation, instruction: &Instruction| {
         let position = op.placement().map(|placed| (placed.tile, placed.start));
         position == Some((instruction.tile, instruction.time))
     };
-    let fits = |op: &Operation, instruction: &Instruction| {
-        machine.is_elastic || is_in_place(op, instruction)
-    };
+    let fits =
+        |op: &Operation, instruction: &Instruction| may_be_remapped || is_in_place(op, instruction);
     let named = |instruction: &Instruction| {
         kernel.operation(OpId(instruction.id)).filter(|op| op.placement().is_some())
     };
@@ -46,7 +49,7 @@ pub fn match_operations<'a>(kernel: &'a Kernel, program: &Program) -> Vec<Option
         }
     };
     // Where cycles may differ from the mapping's, an id says more than a position.
-    if machine.is_elastic {
+    if may_be_remapped {
         match_moves(&mut matches, &mut settled);
     }
     let open = kernel.placed().filter(|(op, _)| !settled.contains(&op.id));

@@ -7,7 +7,8 @@
 //!
 //! Invariant: in an accepted program, every source of every placed operation holds, in every
 //! iteration, the literal or the result that the MLIR names for it. Where an operation is
-//! rewritten, its instructions get those, and compute the same on every value that is tried.
+//! rewritten, its instructions get those, and compute the same on every value that is tried. Memory
+//! is accessed in the kernel's order wherever that can matter ([`order`]).
 //!
 //! It sees the kernel's operations, the array, the machine's stated facts and the program. It
 //! reads no route, link id, edit or derived row: borrowing those would hide their mistakes. An
@@ -17,7 +18,7 @@ mod capacity;
 mod conflicts;
 mod encoding;
 mod error;
-mod expected;
+
 mod explain;
 mod form;
 mod input;
@@ -38,15 +39,17 @@ use rustc_hash::FxHashSet;
 
 pub use capacity::capacity_warnings;
 pub use encoding::Rewrite;
-pub use expected::ExpectedValue;
+
 pub use input::CheckInput;
 pub use latency::latency_hazards;
 
+use crate::analysis::dependence::MemoryDependence;
 use crate::analysis::reaching_defs::ReachingDefs;
+use crate::analysis::use_def::ExpectedValue;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::model::array::Array;
-use crate::model::bindings::Bindings;
+
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::{Instruction, Program};
 use error::CheckError;
@@ -55,11 +58,11 @@ use trace::{Read, Symbolic, Trace, Tracer};
 
 /// What the user gives beside the kernel.
 pub struct Given<'a> {
-    /// They tell which names point into one array.
-    pub bindings: &'a Bindings,
+    /// The kernel's dependences through memory, under the user's bindings.
+    pub dependences: &'a [MemoryDependence],
     pub rewrite: Rewrite<'a>,
-    /// Runs type inference. It is called only if the program differs from the mapping.
-    pub describe: &'a dyn Fn(),
+    /// The program is from elsewhere, and not from the back end.
+    pub is_foreign: bool,
 }
 
 pub struct Verdict {
@@ -73,6 +76,17 @@ pub struct Verdict {
 
 impl CheckInput<'_> {
     pub fn verdict(&self, given: &Given) -> Verdict {
+        let verdict = self.prove(given);
+        if verdict.findings.iter().any(|it| it.is_error() && it.details.limit.is_none())
+            && given.is_foreign
+            && let Some(held) = self.held_to_the_mapping()
+        {
+            return held.prove(given);
+        }
+        verdict
+    }
+
+    fn prove(&self, given: &Given) -> Verdict {
         if let Some(mismatch) = inventory::wrong_ii(self) {
             return Verdict { findings: vec![mismatch], tested: 0, reaching_defs: None };
         }
@@ -80,11 +94,12 @@ impl CheckInput<'_> {
         let faulty = inventory::check(self, &mut findings);
         let tracer = Tracer::new(self.program, Some(self), self.reaching_defs());
         let proof = Proof::new(self.array, self.program, Some(self), &tracer, faulty);
-        let findings = proof.conclude(findings, |conflicted, findings| {
+        let mut findings = proof.conclude(findings, |conflicted, findings| {
             tested = operands::check(&proof, self, given, conflicted, findings);
-            order::check(&proof, self, given, findings);
             inventory::check_fields(&proof, findings);
         });
+        order::check(&proof, self, given, &mut findings);
+        findings.sort_by_key(|finding| finding.severity);
         Verdict {
             reaching_defs: findings.is_empty().then_some(tracer.reaching_defs),
             findings,
@@ -191,9 +206,5 @@ impl<'a> Proof<'a> {
 
     fn report(&self, index: usize, error: CheckError) -> Diagnostic {
         error::locate(self.input, self.program, index, error.describe())
-    }
-
-    fn finding(&self, index: usize, predicate: &str) -> Diagnostic {
-        error::locate(self.input, self.program, index, Diagnostic::error(predicate))
     }
 }

@@ -26,7 +26,7 @@ pub fn check(
         encoding,
         conflicted,
         sources: Sources::new(proof, input, encoding, conflicted),
-        rewrites: Rewrites::new(proof, input, encoding, given.describe),
+        rewrites: Rewrites::new(proof, input, encoding),
     };
     let placed =
         proof.instructions().filter_map(|(index, _)| Some((index, proof.operation(index)?)));

@@ -44,7 +44,7 @@ pub fn obstacles(kernel: &Kernel, graph: &Dataflow, bindings: &Bindings) -> Vec<
     let mut obstacles: Vec<Diagnostic> = Vec::new();
     for node in &graph.nodes {
         let unknown =
-            kernel.signatures.get().and_then(|known| known.get(&node.op.id.0)?.as_ref().err());
+            kernel.types.signatures.get(&node.op.id.0).and_then(|known| known.as_ref().err());
         let spelt = || shortened(kernel.source.slice(node.span));
         let obstacle = match (node.kind, unknown) {
             (Kind::Unknown, Some(unknown)) => {

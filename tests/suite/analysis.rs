@@ -122,7 +122,7 @@ fn the_longest_recurrence_is_the_mappers_where_each_operation_takes_a_cycle() {
             workspace.write(&format!("{number}.{name}/{file}"), read(case.join(file)));
         }
     }
-    let query = "rec_mii(stated), ii_bound(\"recurrence\", found), !latency(_, _)";
+    let query = "rec_mii(stated), ii_bound(\"recurrence\", found), !latency(_, _), !memory_dependence(_, _, _, _)";
     let mut compared = rows(&workspace, query);
     assert!(compared.len() >= 15, "{compared:?}");
     compared.retain(|row| row["stated"] != row["found"]);

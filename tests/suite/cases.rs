@@ -12,11 +12,20 @@ fn name(case: &Path) -> &str {
     case.file_name().unwrap().to_str().unwrap()
 }
 
+/// As Neura has mapped these, an access may overtake another.
+fn breaks_memory_order(case: &Path) -> bool {
+    ["bicg", "bicg_int", "spmv", "nested_loop"].iter().any(|name| case.ends_with(name))
+}
+
 #[test]
 fn every_case_gives_its_expected_files() {
     for case in cases() {
         let workspace = Workspace::case(&case);
-        workspace.run("generate k.mlir -o out").succeeds();
+        let run = workspace.run("generate k.mlir -o out").succeeds();
+        assert_eq!(run.stderr.contains("may overtake"), breaks_memory_order(&case), "{case:?}");
+        if breaks_memory_order(&case) {
+            workspace.run("generate k.mlir -o out --no-repair").succeeds();
+        }
         assert_expected(&workspace.path("out"), &case);
     }
 }
@@ -41,7 +50,8 @@ fn every_expected_program_passes_the_check() {
             workspace.write("p.yaml", program);
             let unit = path.parent().and_then(Path::file_name);
             let pick = unit.map(|unit| format!("--kernel {}", unit.display())).unwrap_or_default();
-            workspace.run(&format!("check k.mlir --program p.yaml {pick}")).succeeds();
+            let run = workspace.run(&format!("check k.mlir --program p.yaml {pick}"));
+            run.exits(breaks_memory_order(&case).into());
         }
     }
 }

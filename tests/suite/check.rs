@@ -224,7 +224,7 @@ fn slots_and_iterations_must_agree_with_cycles() {
     for (old, new, words) in [
         ("index_per_ii: 6", "index_per_ii: 7", "listed under `index_per_ii` 7, not 6"),
         ("invalid_iterations: 0", "invalid_iterations: 1", "`invalid_iterations` 1, not 0"),
-        ("compiled_ii: 8", "compiled_ii: 9", "`compiled_ii` is 9, and the kernel's is 8"),
+        ("compiled_ii: 8", "compiled_ii: 5", "`compiled_ii` is 5, and the kernel's is 8"),
         ("time_step: 6", "time_step: six", "`six` is not an integer"),
         ("array_config", "other", "is no tile program"),
     ] {

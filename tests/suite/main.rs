@@ -15,6 +15,7 @@ mod against;
 mod analysis;
 mod architecture_spellings;
 mod architectures;
+mod backend;
 mod batch;
 mod cases;
 mod check;

@@ -185,24 +185,13 @@ fn vectorcgra_starts_the_routes_from_one_bank_together() {
 }
 
 #[test]
-fn a_return_that_waits_for_a_store_takes_its_word_through_a_register() {
-    let sketch = "%a = grant_once at 0,0 0 {constant_value = 1}
-                  %m = data_mov %a via EAST
-                  %n = data_mov %a via $0 $0 $0 NORTH
-                  return_value %m at 1,0 1
-                  store %n %n at 0,1 4";
-    let query = "query k.mlir 'staged(id, 0)' --target vectorcgra --no-repair --format csv";
-    Workspace::sketch(4, sketch).run(query).succeeds().prints("\n4\n");
-}
-
-#[test]
 fn zeonica_says_how_to_avoid_an_indexed_access_that_it_cannot_spell() {
     let run = on_one_tile("load_indexed").run("check k.mlir --target zeonica");
     run.exits(1).says("fuse before folding constants");
 }
 
 #[test]
-fn memory_is_ordered_around_fused_operations_and_traced_through_phis() {
+fn an_address_is_traced_through_phis() {
     let sketch = "%a = fused_op at 0,0 0
                   %b = fused_op at 1,0 0
                   %r = reserve
@@ -215,7 +204,7 @@ fn memory_is_ordered_around_fused_operations_and_traced_through_phis() {
         let flags = "--rules r.dl --no-repair --format csv";
         workspace.run(&format!("query k.mlir '{query}' {flags}")).succeeds().stdout
     };
-    assert_eq!(rows("keeps_order(1, other)"), "other\n2\n6\n");
+
     assert_eq!(rows("offsets(4, position)"), "position\n0\n1\n");
 }
 
@@ -227,33 +216,6 @@ fn without_a_kernel_any_load_may_need_any_store() {
     workspace.run("generate k.mlir").succeeds();
     let run = workspace.run(&format!("query --program {YAML} needs_store --format csv"));
     assert_eq!(run.stdout, "op,store\n1,2\n");
-}
-
-#[test]
-fn an_added_operation_keeps_out_of_a_back_edges_register() {
-    let sketch = "%a = grant_once at 0,0 0 {constant_value = 0}
-                  %r = reserve
-                  %m = data_mov %a via $1
-                  %p = phi %m %r at 0,0 1
-                  %n = data_mov %p via $2
-                  %s = not %n at 0,0 2
-                  ctrl_mov %s %r via $3 $3 $3";
-    let workspace = Workspace::sketch(4, sketch);
-    workspace.run("generate k.mlir").succeeds();
-    let mut program = Program::parse(&workspace.read(YAML));
-    let mut added = program.instructions[0].clone();
-    (added.id, added.opcode, added.destinations[0].0) = (99, "CONSTANT".into(), "$3".into());
-    program.instructions.push(added);
-    // Written before the phi's first firing, and overwritten before each later one.
-    program
-        .instructions
-        .iter_mut()
-        .filter(|other| other.id != 99)
-        .for_each(|other| other.time += 3);
-    program.instructions.last_mut().unwrap().time = 0;
-    workspace.write("p.yaml", program.to_yaml());
-    let run = workspace.run("query k.mlir own_register --program p.yaml --format csv");
-    assert_eq!(run.stdout.lines().nth(1), Some("6,$3"));
 }
 
 #[test]

@@ -75,8 +75,7 @@ pub struct Declaration {
     pub is_stated: bool,
     /// It describes the input, so a row that a rule adds changes no instruction.
     pub is_loaded: bool,
-    /// Each rule for that relation which has no `#[mends]` derives this one too.
-    pub unmended: Option<RelationId>,
+
     /// 0 if it is built in.
     pub layer: usize,
     #[serde(skip, default = "no_source")]
@@ -117,8 +116,7 @@ pub struct Clause {
     pub body: Body,
     /// The code of the limit that this rule works around.
     pub mends: Option<String>,
-    /// It is generated: it repeats another clause for an `#[unmended]` relation.
-    pub is_repeat: bool,
+
     /// 0 if it is built in.
     pub layer: usize,
 }

@@ -40,24 +40,11 @@ pub fn rule(
         if layer > 0 {
             mentions.extend(lint::mentions(&body, &builder.mentions));
         }
-        clauses.push(Clause { head, body, mends: mends.clone(), is_repeat: false, layer });
+        clauses.push(Clause { head, body, mends: mends.clone(), layer });
     }
     let warnings = if layer > 0 { lint::rule(rules, &clauses, mentions) } else { Vec::new() };
-    clauses.extend(Vec::from_iter(clauses.iter().filter_map(|clause| repeat(rules, clause))));
-    Ok((clauses, warnings))
-}
 
-fn repeat(rules: &RuleSet, clause: &Clause) -> Option<Clause> {
-    if clause.mends.is_some() {
-        return None;
-    }
-    let follows = |relation: &Declaration| relation.unmended == Some(clause.head.relation);
-    let relation = rules.relations.iter().position(follows)?;
-    Some(Clause {
-        head: Atom { relation, ..clause.head.clone() },
-        is_repeat: true,
-        ..clause.clone()
-    })
+    Ok((clauses, warnings))
 }
 
 fn mended_code(source: &Arc<Source>, marker: Token, is_second: bool) -> Result<String, Diagnostic> {

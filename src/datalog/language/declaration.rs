@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::syntax::{self, Rule, Token, children, span_of};
-use super::{Declaration, Field, RelationId, RuleSet, Type};
+use super::{Declaration, Field, RuleSet, Type};
 use crate::base::bounds;
 use crate::base::declared::Declared;
 use crate::base::diagnostic::Diagnostic;
@@ -12,7 +12,6 @@ use crate::base::source::Source;
 use crate::base::wording::{closest, joined, shortened};
 
 pub fn relation(
-    rules: &RuleSet,
     source: &Arc<Source>,
     item: Token,
     doc: String,
@@ -25,7 +24,7 @@ pub fn relation(
         is_public: false,
         is_stated: false,
         is_loaded: false,
-        unmended: None,
+
         layer,
         source: Arc::clone(source),
         span: span_of(&item),
@@ -42,11 +41,6 @@ pub fn relation(
             (_, "#[public]") => declaration.is_public = true,
             (_, "#[stated]") => declaration.is_stated = true,
             (_, "#[loaded]") => declaration.is_loaded = true,
-            _ if layer == 0
-                && let Some(relation) = unmended(rules, &part) =>
-            {
-                declaration.unmended = Some(relation)
-            }
             _ => {
                 let error = Diagnostic::error("unknown marker").at(source, span_of(&part));
                 return Err(error.help("remove it"));
@@ -60,11 +54,6 @@ pub fn relation(
             .help("split it in two"));
     }
     Ok(declaration)
-}
-
-/// The relation that `#[unmended("name")]` names.
-fn unmended(rules: &RuleSet, marker: &Token) -> Option<RelationId> {
-    rules.find(marker.as_str().strip_prefix("#[unmended(\"")?.strip_suffix("\")]")?)
 }
 
 fn column(source: &Arc<Source>, pair: Token, index: usize) -> Result<Field, Diagnostic> {

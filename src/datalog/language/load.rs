@@ -85,7 +85,7 @@ impl<'a> Loader<'a> {
                 match item.as_rule() {
                     Rule::declaration => {
                         let doc = syntax::doc_comment(source, gap);
-                        let new = declaration::relation(&self.rules, source, item, doc, self.layer);
+                        let new = declaration::relation(source, item, doc, self.layer);
                         self.declare(new?)?;
                     }
                     Rule::port | Rule::place => {

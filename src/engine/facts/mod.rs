@@ -10,6 +10,10 @@ pub mod legalize;
 pub mod operations;
 pub mod routes;
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use crate::analysis::dependence::{self, MemoryDependence};
 use crate::base::grid::{Place, Tile};
 use crate::datalog::term::Tree;
 use crate::datalog::{Cell, Cells, Column, Database};
@@ -22,10 +26,37 @@ use crate::model::machine::Machine;
 pub struct Context<'a> {
     pub kernel: &'a Kernel,
     pub array: &'a Array,
-    pub machine: std::sync::Arc<Machine>,
+    pub machine: Arc<Machine>,
     pub bindings: Bindings,
     pub is_repairing: bool,
     pub skips_repairs: bool,
+    /// The limits that the user has lifted.
+    pub allowed: Vec<String>,
+    pub(super) dependences: OnceCell<Vec<MemoryDependence>>,
+}
+
+impl<'a> Context<'a> {
+    /// With no repairs asked for or declined, and no limit lifted.
+    pub fn new(
+        kernel: &'a Kernel,
+        array: &'a Array,
+        machine: Arc<Machine>,
+        bindings: Bindings,
+    ) -> Self {
+        let (is_repairing, skips_repairs, allowed, dependences) = Default::default();
+        Self { kernel, array, machine, bindings, is_repairing, skips_repairs, allowed, dependences }
+    }
+
+    /// The kernel's dependences through memory.
+    pub fn dependences(&self) -> &[MemoryDependence] {
+        self.dependences.get_or_init(|| dependence::dependences(self.kernel, &self.bindings))
+    }
+
+    /// Whether the user has lifted a limit of the verifier's, by its shared name or the target's code.
+    pub fn allows(&self, limit: &str) -> bool {
+        let names = [limit, self.machine.code_of(limit)];
+        self.allowed.iter().any(|code| names.iter().any(|name| name.eq_ignore_ascii_case(code)))
+    }
 }
 
 /// A relation's name, and what fills it from a `T`.

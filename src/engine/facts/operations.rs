@@ -1,18 +1,21 @@
 //! The facts of `rules/program/operations.dl`.
 
+use std::cell::LazyCell;
+
 use super::{Context, Loader, Sink, put};
-use crate::analysis::addresses;
-use crate::analysis::dataflow::Dataflow;
+use crate::analysis::dataflow::{Dataflow, Node};
+use crate::analysis::dependence::Kind;
+use crate::analysis::use_def::UseDef;
 use crate::analysis::validity::{Miscompile, Validity};
 use crate::analysis::width::{self, Overflow};
 use crate::datalog::term::Tree;
 use crate::engine::facts::legalize::Spelling;
-use crate::engine::{operands, validity};
+
 use crate::model::kernel::{Input, OpId, Operation};
 use crate::model::literal::Literal;
 use crate::model::signature::Signature;
 use crate::model::word::Scalar;
-use crate::read::mlir::typing::{foreign_type, infer_types};
+use crate::read::mlir::typing::foreign_type;
 
 pub const LOADERS: &[Loader<()>] = &[
     ("no_kernel", |context, _, sink| {
@@ -30,8 +33,15 @@ pub const LOADERS: &[Loader<()>] = &[
         }
     }),
     ("takes", |context, _, sink| {
-        for (op, position, produced) in operands::produced(context.kernel) {
-            put!(sink, op, position, produced.value.op, produced.distance);
+        let use_def = UseDef::of(context.kernel);
+        for (op, _) in context.kernel.placed() {
+            for (position, input) in op.inputs().enumerate() {
+                if let Input::Operand(_, operand) = input
+                    && let Some(named) = use_def.named(operand)
+                {
+                    put!(sink, op.id, position, named.producer.id, named.distance);
+                }
+            }
         }
     }),
     ("folded", |context, _, sink| {
@@ -97,7 +107,7 @@ pub const LOADERS: &[Loader<()>] = &[
         }
     }),
     ("overflows_word", |context, _, sink| {
-        let graph = graph(context);
+        let graph = Dataflow::of(context.kernel);
         for Overflow { node, position, range } in width::overflows(&graph, &context.bindings) {
             let signature = graph.nodes[node].signature();
             let kind = signature.map_or("", |signature| kind(signature.sources[position]));
@@ -113,14 +123,14 @@ pub const LOADERS: &[Loader<()>] = &[
         }
     }),
     ("other_float", |context, _, sink| {
-        for node in &graph(context).nodes {
+        for node in &Dataflow::of(context.kernel).nodes {
             if let Some(scalar) = width::other_float(node) {
                 put!(sink, node.op.id, scalar.to_string().as_str());
             }
         }
     }),
     ("miscompiled", |context, _, sink| {
-        let graph = graph(context);
+        let graph = Dataflow::of(context.kernel);
         let (node, sign) = match Validity::of(&graph).miscompile {
             None => return,
             Some(Miscompile::TwoValidSources(phi)) => (phi, "two valid sources"),
@@ -130,7 +140,7 @@ pub const LOADERS: &[Loader<()>] = &[
         put!(sink, graph.nodes[node].op.id, sign);
     }),
     ("may_see_two_valid", |context, _, sink| {
-        let graph = graph(context);
+        let graph = Dataflow::of(context.kernel);
         let validity = Validity::of(&graph);
         for phi in graph.nodes.iter().filter(|node| node.is_phi()) {
             if validity.may_overlap(&phi.sources) {
@@ -161,16 +171,18 @@ pub const LOADERS: &[Loader<()>] = &[
     ("mapped_as", |context, _, sink| {
         context.kernel.placed().for_each(|(op, _)| put!(sink, op.id, op.plain_opcode()))
     }),
-    ("may_need", |context, _, sink| {
-        infer_types(context.kernel, None);
-        let accesses = addresses::accesses(context.kernel);
-        for store in accesses.iter().filter(|access| access.is_store) {
-            let loads = accesses.iter().filter(|load| load.may_need(store, &context.bindings));
-            loads.for_each(|load| put!(sink, load.op, store.op));
+    ("memory_dependence", |context, _, sink| {
+        for it in context.dependences().iter().filter(|it| it.kind != Kind::Return) {
+            put!(sink, it.first, it.second, it.distance, it.array.as_deref().unwrap_or("*"));
         }
     }),
-    ("in_words", |Context { kernel, .. }, _, sink| {
-        kernel.operations.iter().for_each(|op| put!(sink, op.id, kernel.describe(op).as_str()));
+    ("may_need", |context, _, sink| {
+        for flow in context.dependences().iter().filter(|it| it.kind == Kind::Flow) {
+            put!(sink, flow.second, flow.first);
+        }
+    }),
+    ("mapped_on", |context, _, sink| {
+        context.kernel.placed().for_each(|(op, placement)| put!(sink, op.id, placement.tile));
     }),
     ("repairing", |context, _, sink| {
         if context.is_repairing {
@@ -191,13 +203,7 @@ pub fn signatures<'a>(
     context: &Context<'a>,
 ) -> impl Iterator<Item = (&'a Operation, Option<&'a Signature>)> + use<'a> {
     let kernel = context.kernel;
-    infer_types(kernel, None);
     kernel.placed().map(|(op, _)| (op, kernel.signature(op.id)))
-}
-
-fn graph<'a>(context: &Context<'a>) -> Dataflow<'a> {
-    infer_types(context.kernel, None);
-    Dataflow::of(context.kernel)
 }
 
 fn literals<'a>(
@@ -221,23 +227,19 @@ fn kind(scalar: Scalar) -> &'static str {
 
 /// Only for the opcodes that ignore some validity, since the analysis is not free.
 fn implied_validity(context: &Context, _: &(), sink: &mut Sink) {
-    let is_careless = |op: &Operation| {
-        let offered = context.machine.opcodes.get(op.plain_opcode());
-        op.operands.len() > 1 && offered.is_some_and(|opcode| !opcode.ignored_validity.is_empty())
+    let graph = Dataflow::of(context.kernel);
+    let validity = LazyCell::new(|| Validity::of(&graph));
+    let is_careless = |node: &&Node| {
+        let offered = context.machine.opcodes.get(node.op.plain_opcode());
+        node.part.is_none()
+            && node.signature().is_some()
+            && offered.is_some_and(|opcode| !opcode.ignored_validity.is_empty())
     };
-    let careless: Vec<_> =
-        signatures(context).map(|(op, _)| op).filter(|op| is_careless(op)).collect();
-    if careless.is_empty() {
-        return;
-    }
-    let conditions = validity::Conditions::of(context.kernel);
-    for op in careless {
-        let count = op.inputs().count();
-        for (position, other) in
-            (0..count).flat_map(|position| (0..count).map(move |other| (position, other)))
-        {
-            if conditions.implies(op.id, position, other) {
-                put!(sink, op.id, position, other);
+    for node in graph.nodes.iter().filter(is_careless) {
+        for (position, &source) in node.sources.iter().enumerate() {
+            let others = node.sources.iter().enumerate();
+            for (other, _) in others.filter(|&(_, &other)| validity.implies(source, other)) {
+                put!(sink, node.op.id, position, other);
             }
         }
     }

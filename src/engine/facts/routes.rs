@@ -1,18 +1,35 @@
 //! Copies a kernel and its array into the relations of `rules/route/facts.dl`. It decides no routing.
 
+use std::sync::Arc;
+
+use super::{Context, Loader, put};
 use crate::base::grid::Place;
 use crate::datalog::Texts;
-use crate::engine::{Derived, Relations, compiled};
-use crate::model::array::{Array, Link};
+use crate::engine::Relations;
+use crate::model::array::Link;
 use crate::model::kernel::{Kernel, Operation, Resource, Step, Value};
-use crate::model::machine::Machine;
 
-pub fn load(kernel: &Kernel, array: &Array, machine: &Machine) -> Derived {
-    let mut facts =
-        Derived { relations: Relations::default(), texts: Texts::with_hasher(Default::default()) };
-    for text in compiled::TEXTS {
-        facts.texts.get_or_intern_static(text);
+/// These also tell of what the back end's mapping, if there is one, has added.
+pub const LOADERS: &[Loader<Option<Arc<Kernel>>>] = &[("in_words", |context, remapped, sink| {
+    let kernel = context.kernel;
+    let added = remapped.iter().flat_map(|mapping| &mapping.operations);
+    let added = added.filter(|op| kernel.operation(op.id).is_none());
+    for op in kernel.operations.iter().chain(added) {
+        put!(sink, op.id, kernel.describe(op).as_str());
     }
+})];
+
+struct Facts<'a> {
+    relations: Relations,
+    texts: &'a mut Texts,
+}
+
+pub fn load(
+    kernel: &Kernel,
+    Context { array, machine, .. }: &Context,
+    texts: &mut Texts,
+) -> Relations {
+    let mut facts = Facts { relations: Relations::default(), texts };
     facts.relations.ii.push((kernel.ii,));
     facts.relations.mapping_mode.push((facts.texts.get_or_intern(&kernel.mapping_mode),));
     for op in &kernel.operations {
@@ -28,15 +45,19 @@ pub fn load(kernel: &Kernel, array: &Array, machine: &Machine) -> Derived {
             None => relations.express_link.push((id, from, to)),
         }
     });
-    facts
+    facts.relations
 }
 
-fn load_operation(Derived { relations, texts }: &mut Derived, kernel: &Kernel, op: &Operation) {
+fn load_operation(Facts { relations, texts }: &mut Facts, kernel: &Kernel, op: &Operation) {
     relations.opcode.push((op.id, texts.get_or_intern(&*op.opcode)));
     if let Some(placement) = op.placement() {
         relations.tile.push((op.id, placement.tile));
         relations.starts.push((op.id, placement.start));
         relations.finishes.push((op.id, placement.finish()));
+    }
+    // An ordering token carries nothing, so its route says where it starts.
+    if op.route().is_some() && op.operands.is_empty() {
+        relations.uses_omitted.push((op.id, 0));
     }
     for (operand, index) in op.operands.iter().zip(0..) {
         match operand.value {
@@ -50,7 +71,7 @@ fn load_operation(Derived { relations, texts }: &mut Derived, kernel: &Kernel, o
 }
 
 fn load_route(
-    Derived { relations, texts }: &mut Derived,
+    Facts { relations, texts }: &mut Facts,
     kernel: &Kernel,
     mov: &Operation,
     route: &[Step],
@@ -61,6 +82,10 @@ fn load_route(
             |name| relations.other_step.push((mov.id, index, texts.get_or_intern(name)));
         match step.resource {
             Resource::Link(link) => relations.hop.push((mov.id, index, link)),
+            Resource::InFlight(link) => {
+                relations.hop.push((mov.id, index, link));
+                relations.in_flight.push((mov.id, index));
+            }
             Resource::Register(number) => {
                 relations.reg.push((mov.id, index, Place::Register(number)))
             }

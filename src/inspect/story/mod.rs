@@ -31,7 +31,7 @@ pub struct Explainer<'a> {
 
 impl<'a> Explainer<'a> {
     pub fn new(kernel: &'a Kernel, rows: &Relations, texts: &Texts, program: &'a Program) -> Self {
-        let journeys = journeys(rows, texts);
+        let journeys = journeys(kernel, rows, texts);
         let mut moves_at: FxHashMap<OpId, Vec<OpId>> = FxHashMap::default();
         let ends = rows.carries.iter().chain(&rows.delivers).map(|&(mov, op, _)| (mov, op));
         ends.chain(rows.fills.iter().copied())
@@ -193,7 +193,7 @@ impl<'a> Explainer<'a> {
         match (source, mov.operands.first()) {
             (Some((producer, result)), _) => self.kernel.describe_result(producer, result as u32),
             (None, Some(operand)) => self.kernel.source.slice(operand.span).into(),
-            (None, None) => "nothing".into(),
+            (None, None) => "an ordering token, which is any word,".into(),
         }
     }
 
@@ -202,7 +202,9 @@ impl<'a> Explainer<'a> {
             let when = if delivery.is_back_edge { " in the next iteration" } else { "" };
             format!("operand {} of {}{when}", delivery.operand, self.name(delivery.consumer))
         });
-        if journey.deliveries.is_empty() {
+        if journey.is_token {
+            "a tile that must wait for it".into()
+        } else if journey.deliveries.is_empty() {
             "no consumer in this input".into()
         } else {
             joined(ends, " and ")
@@ -226,7 +228,9 @@ impl<'a> Explainer<'a> {
         let mut readers = journey.rows.iter().filter(is_kept);
         let mut held_until = || readers.next().map_or(last.time, |row| row.time - 1);
         let first_held_until = held_until();
-        if let (Some(tile), Some(place)) = (journey.first_tile, journey.first_place) {
+        if let (Some(tile), Some(place)) = (journey.first_tile, journey.first_place)
+            && !journey.is_token
+        {
             let producer = journey.source.map_or("its producer".into(), |(op, _)| self.name(op));
             let verb =
                 if place.port().is_some() { "sends its result" } else { "writes its result to" };

@@ -78,7 +78,7 @@ pub fn unit(debug: &DebugSession, findings: &[Diagnostic], samples: Option<&Samp
         ("name", kernel.name().into()),
         ("array", array.describe().into()),
         ("ii", program.ii.into()),
-        ("mappedIi", debug.routed.ii.into()),
+        ("mappedIi", debug.mapped.ii.into()),
         ("isLowered", (!changes.is_empty() || !debug.is_given && program.ii != kernel.ii).into()),
         ("tiles", board::tiles(&subject)),
         ("instructions", instructions),

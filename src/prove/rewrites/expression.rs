@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::action::{Action, knows_first_firing, meaning_of, working_types};
-use super::validity::{KnownValidity, Validity};
+use crate::analysis::validity::{KnownValidities, KnownValidity};
 use crate::model::configured::{Access, Configured};
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
     pub fn build(
         mut self,
         root: usize,
-        validity: &Validity,
+        validity: &KnownValidities,
     ) -> Result<(Expression<'a>, Names), Obstacle> {
         self.add_inputs(validity)?;
         self.add_step(root)?;
@@ -157,7 +157,7 @@ impl<'a> Builder<'a> {
         Ok((self.expression, self.names))
     }
 
-    fn add_inputs(&mut self, validity: &Validity) -> Result<(), Obstacle> {
+    fn add_inputs(&mut self, validity: &KnownValidities) -> Result<(), Obstacle> {
         let kernel = self.input.kernel;
         let scalars = self.expression.signature.sources.clone();
         for (input, scalar) in self.op.inputs().zip(scalars) {

@@ -11,7 +11,6 @@ mod action;
 mod expression;
 mod samples;
 mod trial;
-mod validity;
 
 use std::cell::OnceCell;
 
@@ -22,9 +21,10 @@ pub use expression::{Obstacle, is_helper, staged_literal};
 
 use super::encoding::Encoding;
 use super::{CheckInput, Proof};
+use crate::analysis::dataflow::Dataflow;
+use crate::analysis::validity::KnownValidities;
 use crate::model::kernel::Operation;
 use expression::Builder;
-use validity::Validity;
 
 pub enum Failure {
     Obstacle(Obstacle),
@@ -36,29 +36,21 @@ pub struct Rewrites<'a> {
     proof: &'a Proof<'a>,
     input: &'a CheckInput<'a>,
     encoding: Encoding<'a>,
-    describe: &'a dyn Fn(),
-    validity: OnceCell<Validity>,
+    validity: OnceCell<KnownValidities>,
     /// The `Debug` text of each expression that has passed. An unrolled loop repeats many.
     passed: FxHashSet<String>,
 }
 
 impl<'a> Rewrites<'a> {
-    pub fn new(
-        proof: &'a Proof<'a>,
-        input: &'a CheckInput<'a>,
-        encoding: Encoding<'a>,
-        describe: &'a dyn Fn(),
-    ) -> Self {
+    pub fn new(proof: &'a Proof<'a>, input: &'a CheckInput<'a>, encoding: Encoding<'a>) -> Self {
         let (validity, passed) = Default::default();
-        Self { proof, input, encoding, describe, validity, passed }
+        Self { proof, input, encoding, validity, passed }
     }
 
     /// `index` is the instruction that writes the result of `op`.
     pub fn test(&mut self, index: usize, op: &'a Operation) -> Result<(), Failure> {
-        let validity = self.validity.get_or_init(|| {
-            (self.describe)();
-            Validity::of(self.input)
-        });
+        let validity =
+            self.validity.get_or_init(|| KnownValidities::of(&Dataflow::of(self.input.kernel)));
         let (expression, names) = Builder::new(self.proof, self.input, self.encoding, op)
             .and_then(|builder| builder.build(index, validity))
             .map_err(Failure::Obstacle)?;

@@ -32,9 +32,10 @@ fn read_at(machine: &Machine, ii: i64, first: i64, second: i64) -> Verdict {
 }
 
 #[test]
-fn only_an_elastic_machine_lets_ii_and_cycles_differ_and_words_wait() {
+fn ii_and_cycles_may_differ_but_words_wait_only_on_an_elastic_machine() {
     read_at(&Machine::default(), 4, 1, 2).holds(0);
-    read_at(&Machine::default(), 5, 1, 2).fails("`compiled_ii` is 5");
+    read_at(&Machine::default(), 5, 1, 2).holds(0);
+    read_at(&Machine::default(), 5, 1, 3).fails("`compiled_ii` is 5");
     read_at(&Machine::default(), 4, 1, 3).fails("should be at cycle 2");
     read_at(&elastic(), 6, 3, 5).holds(0);
     read_at(&elastic(), 4, 9, 11).holds(0);
@@ -127,15 +128,15 @@ fn accesses_to_one_array_keep_their_order_across_iterations() {
             "1 1,0 {} INPUT -> $0\n2 0,0 {load} LOAD arg0\n3 1,0 {store} STORE $0 {stored}",
             store - 1
         );
-        prove(&kernel, &program(&elastic(), ii, &lines))
+        prove(&kernel, &program(&Machine::default(), ii, &lines))
     };
     with("arg0", 3, 6, 2, 7).holds(0);
-    with("arg0", 3, 4, 4, 3).fails("STORE 3 on tile (1,0) at cycle 3 overtakes LOAD 2");
+    with("arg0", 3, 4, 4, 3).fails("STORE 3 on tile (1,0) at cycle 3 may overtake LOAD 2");
     // The next iteration's load no longer sees the store.
-    with("arg0", 3, 4, 2, 6).fails("LOAD 2 on tile (0,0) at cycle 2 overtakes STORE 3");
+    with("arg0", 3, 4, 2, 6).fails("LOAD 2 on tile (0,0) at cycle 2 may overtake STORE 3");
     with("arg1", 3, 4, 2, 7).holds(0);
     with("arg0", 2, 4, 1, 2).holds(0);
-    with("arg0", 2, 4, 3, 2).fails("both may touch the array at arg0");
+    with("arg0", 2, 4, 3, 2).fails("they touch one word of arg0 in one iteration");
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::model::kernel::Kernel;
 use crate::model::literal::Literal;
 use crate::model::machine::Machine;
 use crate::model::program::{Colour, Instruction, Operand, OperandKind, Program};
-use crate::read::mlir::{self, typing};
+use crate::read::mlir;
 
 /// One operation a line, whose number is its `dfg_id`: `%c = add(%a, %b) {…} @ 0,0 2 : (i32, i32) -> i32`.
 ///
@@ -41,7 +41,9 @@ fn kernel(ii: i64, lines: &str) -> Kernel {
         "func.func @k(%arg0: !llvm.ptr, %arg1: !llvm.ptr) attributes {{mapping_info = \
          {{compiled_ii = {ii}, x_tiles = 4, y_tiles = 4}}}} {{\n{body}}}"
     );
-    mlir::salvage(&Source::new("k.mlir", &text)).unwrap().remove(0)
+    let mut kernel = mlir::salvage(&Source::new("k.mlir", &text)).unwrap().remove(0);
+    mlir::typing::infer_types(&mut kernel, None);
+    kernel
 }
 
 /// One instruction a line: `3 0,0 2 ADD $0 #1 -> EAST:BLUE` has the id 3 and fires at cycle 2.
@@ -80,8 +82,8 @@ fn program(machine: &Machine, ii: i64, lines: &str) -> Program {
 }
 
 fn prove_on(architecture: &Architecture, kernel: &Kernel, program: &Program) -> Verdict {
-    let describe = || drop(typing::infer_types(kernel, None));
-    let given = Given { bindings: &Bindings::default(), rewrite: &|_| None, describe: &describe };
+    let dependences = &crate::analysis::dependence::dependences(kernel, &Bindings::default());
+    let given = Given { dependences, rewrite: &|_| None, is_foreign: true };
     CheckInput::new(kernel, &Array::new(architecture, kernel), program).verdict(&given)
 }
 

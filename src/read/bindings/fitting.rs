@@ -11,7 +11,6 @@ use crate::model::bindings::{Bindings, Bound, BoundArray, Number};
 use crate::model::kernel::Kernel;
 use crate::model::literal::{Float, Literal, Precision};
 use crate::model::word::Scalar;
-use crate::read::mlir::typing::infer_types;
 
 /// The first address that a signed 32-bit word does not hold.
 const END_OF_MEMORY: i64 = 1 << 31;
@@ -23,7 +22,7 @@ pub fn fit(bindings: &Bindings, kernel: &Kernel) -> (Bindings, Vec<Diagnostic>) 
     if bindings.is_empty() {
         return (fitted, Vec::new());
     }
-    infer_types(kernel, None);
+
     let fitting =
         Fitting { bindings, kernel, readings: readings(kernel), accesses: accesses(kernel) };
     let mut findings = misplaced_arrays(bindings);

@@ -92,7 +92,7 @@ pub fn build(source: &Arc<Source>, body: Vec<Statement>, enclosure: &Enclosure) 
         operations,
         diagnostics,
         is_excerpt: false,
-        signatures: Default::default(),
+        types: Default::default(),
         unfused: Default::default(),
     };
     index_ids(&mut kernel);

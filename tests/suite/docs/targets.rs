@@ -41,13 +41,26 @@ fn comments_on(rules: &str, marker: &str) -> String {
     Vec::from_iter(marked.map(comment)).join(" ")
 }
 
+/// The shared limits that `rules` report under `code`.
+fn coded_as<'a>(rules: &'a str, code: &'a str) -> impl Iterator<Item = &'a str> {
+    let pairs = rules.split("_code(\"").skip(1).filter_map(|rest| rest.split_once("\", \""));
+    pairs.filter(move |(_, rest)| rest.starts_with(&format!("{code}\""))).map(|(shared, _)| shared)
+}
+
 /// Each limit's code, in order, with the first three cells of its row.
-fn limits(rules: &str) -> Vec<(&str, String)> {
+fn limits<'a>(rules: &'a str, shared: &str) -> Vec<(&'a str, String)> {
     let mut codes = Vec::from_iter(BTreeSet::from_iter(words_after(rules, "\nlimit(\"")));
     codes.sort_by_key(|code| code[1..].parse::<u32>().ok());
     let cells = |code| {
         let has = |severity| rules.contains(&format!("limit(\"{code}\", \"{severity}\""));
-        let derives = |relation| rules.contains(&format!("{relation}(\"{code}\""));
+        let derives = |relation| {
+            let is_coded = |rule: &str| {
+                coded_as(rules, code).any(|name| rule.contains(&format!("(\"{name}\", code)")))
+            };
+            let mut shared_rules =
+                shared.split(";\n").filter(|it| it.contains(&format!("{relation}(code")));
+            rules.contains(&format!("{relation}(\"{code}\"")) || shared_rules.any(is_coded)
+        };
         let severity = match (has("error"), derives("risks"), derives("hazard")) {
             (false, ..) => "warning",
             (true, true, _) => "either",
@@ -60,13 +73,16 @@ fn limits(rules: &str) -> Vec<(&str, String)> {
     codes.into_iter().map(cells).collect()
 }
 
-fn target_table(rules: &str) -> String {
-    let limits = limits(rules);
+fn target_table(rules: &str, shared: &str) -> String {
+    let limits = limits(rules, shared);
     for mended in words_after(rules, "#[mends(\"") {
         assert!(limits.iter().any(|(code, _)| *code == mended), "there is no limit {mended}");
     }
     let row = |(code, cells): &(&str, String)| {
-        let repair = comments_on(rules, &format!("#[mends(\"{code}\")]"));
+        let mending = |rules, code| comments_on(rules, &format!("#[mends(\"{code}\")]"));
+        let inherited = coded_as(rules, code).map(|name| mending(shared, name));
+        let repairs = [mending(rules, code)].into_iter().chain(inherited);
+        let repair = Vec::from_iter(repairs.filter(|text| !text.is_empty())).join(" ");
         format!("{cells} {} |\n", if repair.is_empty() { "none" } else { &repair })
     };
     let rows = String::from_iter(limits.iter().map(row));
@@ -74,7 +90,7 @@ fn target_table(rules: &str) -> String {
 }
 
 fn shared_limits_table(rules: &str) -> String {
-    let rows = String::from_iter(limits(rules).into_iter().map(|(_, cells)| cells + "\n"));
+    let rows = String::from_iter(limits(rules, rules).into_iter().map(|(_, cells)| cells + "\n"));
     format!("| Limit | Finding | What must hold |\n|---|---|---|\n{rows}")
 }
 
@@ -109,7 +125,8 @@ fn the_tables_of_limits_and_repairs_are_current() {
         ("rewrites".to_owned(), rewrites_table(&shared)),
     ];
     for target in printed("rules").lines() {
-        tables.push((target.to_owned(), target_table(&printed(&format!("rules {target}")))));
+        tables
+            .push((target.to_owned(), target_table(&printed(&format!("rules {target}")), &shared)));
     }
     let page = project().join("docs/targets.md");
     let _turn = super::take_turn();

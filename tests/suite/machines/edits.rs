@@ -61,7 +61,7 @@ fn an_absurd_edit_is_an_error() {
         ("unfit(999);", "no instruction 999"),
         ("staged(999, 0);", "no instruction 999"),
         ("staged(13, -1);", "no such source"),
-        ("handed_on(13, 0, 9223372036854775807);", "no free slots"),
+        ("handed_on(13, 0, 9223372036854775807);", "at most 256 registers"),
         ("elastic(); least_ii(9223372036854775807);", "II is at most"),
         ("relayed(13, $0);", "no such port"),
         ("delayed(999);", "no instruction 999"),
@@ -92,8 +92,8 @@ fn a_constraint_that_is_not_met_is_an_error() {
                   %d = constant at 1,0 0 {value = 7}";
     let workspace = Workspace::sketch(3, sketch);
     let cases = [
-        ("barred(%a, (0,0));", "is barred from (0,0)"),
-        ("least_ii(4);", "II is 3, and `least_ii` asks for 4"),
+        ("barred(%a, (0,0));", "which it is barred from, against `barred` at r.dl:1"),
+        ("least_ii(4);", "II is 3, and should be at least 4"),
         ("other_slot(%a, %d);", "against `other_slot`"),
         ("other_register(%a, $0, %b, $0);", "against `other_register`"),
         ("bank_size(8); other_bank(%a, $0, %b, $0);", "against `other_bank`"),
@@ -117,7 +117,8 @@ fn a_constraint_that_is_not_met_is_an_error() {
             check(&mending(rules), target).succeeds();
         }
     }
-    check(&workspace, "barred(%a, (0,0));").exits(1).says("UNMET");
+    check(&workspace, "barred(%a, (0,0));").succeeds();
+    check(&workspace, "barred(%a, tile) <-- position(tile, _, _);").exits(1).says("UNMET");
     check(&workspace, "barred(%a, (1,0)); least_ii(3); other_slot(%a, %b);").succeeds();
 }
 

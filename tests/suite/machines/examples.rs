@@ -131,10 +131,12 @@ fn a_mapping_may_give_a_slow_link_two_steps() {
 #[test]
 fn a_move_waits_for_a_slow_link_where_the_route_has_a_cycle_to_spare() {
     let workspace = typed(8, COMPARISON);
-    workspace.run("check k.mlir --rules slow_link.dl").exits(1).says("over a link of 2 cycles");
+    let unrepaired = workspace.run("check k.mlir --rules slow_link.dl --no-repair");
+    unrepaired.exits(1).says("over a link of 2 cycles");
+    assert_contains(&proved_listing(&workspace, "--rules slow_link.dl"), "3 (1,0)@2 SUB WEST");
     workspace.write("elastic.dl", "elastic();");
     let waiting = proved_listing(&workspace, "--rules slow_link.dl --rules elastic.dl");
-    assert_contains(&waiting, "2 (1,0)@2 DATA_MOV WEST -> $0\n3 (1,0)@3 SUB");
+    assert_contains(&waiting, "3 (1,0)@2 SUB WEST");
 
     let workspace = typed(8, EVERY_MOVE);
     assert_lines(

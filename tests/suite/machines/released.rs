@@ -1,6 +1,7 @@
-//! Files in the first version of each format, which every release must read as the first did.
+//! Files in each released version of the formats, which every later release must read.
 //!
-//! `tests/fixtures/v1/written` and `port.tsv` are that release's output. Never write them again.
+//! `tests/fixtures/v1/written` and `port.tsv` are the output of the first, and `v2/*.dl` and
+//! `v2/udiv/written` of the second. Never write them again.
 
 use pretty_assertions::assert_eq;
 
@@ -8,8 +9,12 @@ use crate::corpus::fixtures;
 use crate::workspace::*;
 
 fn first_version() -> Workspace {
+    stored_with("v1")
+}
+
+fn stored_with(version: &str) -> Workspace {
     let workspace = Workspace::empty();
-    for (path, text) in files(&fixtures().join("v1")) {
+    for (path, text) in files(&fixtures().join(version)) {
         workspace.write(path.to_str().unwrap(), text);
     }
     workspace
@@ -49,4 +54,33 @@ fn its_program_still_holds() {
         let check = format!("check mapped.mlir --program written/{YAML} {flags}");
         first_version().run(&check).succeeds().prints("29 instructions: the check holds");
     }
+}
+
+#[test]
+fn a_copy_of_a_released_target_still_gives_right_programs() {
+    let workspace = stored_with("v2");
+    for (folder, target) in
+        [".", "udiv"].iter().flat_map(|it| [(it, "zeonica"), (it, "vectorcgra")])
+    {
+        let input = format!("{folder}/mapped.mlir --target {target}.dl");
+        workspace.run(&format!("check {input}")).succeeds();
+        workspace.run(&format!("run {input} --expect {folder}/result.json")).succeeds();
+    }
+}
+
+#[test]
+fn a_released_repair_still_holds_and_its_arrays_stay_in_place() {
+    let workspace = stored_with("v2");
+    let input = "udiv/mapped.mlir --target zeonica";
+    // That release did not make the return wait for the store.
+    workspace
+        .run(&format!("check {input} --program udiv/written/{YAML} --allow Z19"))
+        .succeeds()
+        .prints("checked on its data");
+    workspace.run(&format!("generate {input} -o out")).succeeds();
+    let addresses = |folder: &str| {
+        let text = workspace.read(&format!("{folder}/tmp-generated-memory.json"));
+        Vec::from_iter(text.lines().filter(|line| line.contains("address")).map(String::from))
+    };
+    assert_eq!(addresses("out"), addresses("udiv/written"));
 }

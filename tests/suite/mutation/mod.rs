@@ -40,7 +40,7 @@ fn compare(
                 (Verdict::StartsOddly, Ok(warnings)) => {
                     warnings.iter().any(|warning| warning.message().contains("starts early"))
                 }
-                (Verdict::StartsOddly | Verdict::Circles, _) => true,
+                (Verdict::StartsOddly | Verdict::Circles | Verdict::Moved, _) => true,
                 (Verdict::Changed, Ok(_)) => {
                     meaning.judge(&as_mapped(mutant, &original)) != Verdict::Changed
                 }

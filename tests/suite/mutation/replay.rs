@@ -48,6 +48,9 @@ pub enum Verdict {
     StartsOddly,
     /// Words that are equal meet, and one has gone round in a circle: it may say either.
     Circles,
+    /// Every operand is kept, but an operation has another tile or cycle. That may break the order in
+    /// memory or share a function unit, which the replay does not know: it may say either.
+    Moved,
     Changed,
 }
 
@@ -81,9 +84,14 @@ impl<'a> Meaning<'a> {
     pub fn judge(&self, mutant: &Program) -> Verdict {
         let trace = replay(mutant, settled(mutant));
         let mut operations = self.original.reads.values().zip(trace.reads.values());
-        let is_kept = trace.reads.keys().eq(self.original.reads.keys())
+        let name = |&(id, opcode, ..): &Identity| (id, opcode.to_owned());
+        let is_kept = trace.reads.keys().map(name).eq(self.original.reads.keys().map(name))
             && operations.all(|(expected, actual)| reads_agree(expected, actual));
-        if is_kept { trace.verdict } else { Verdict::Changed }
+        match is_kept {
+            false => Verdict::Changed,
+            true if trace.reads.keys().eq(self.original.reads.keys()) => trace.verdict,
+            true => trace.verdict.max(Verdict::Moved),
+        }
     }
 }
 

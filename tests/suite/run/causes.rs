@@ -100,7 +100,7 @@ fn a_load_that_overtakes_a_store_is_named_with_it() {
     let data = format!("arg0: {:?}\narg1: {previous:?}", [1; 16]);
     case("recur.edge_4x4")
         .with("bindings.yaml", data)
-        .run("run k.mlir")
+        .run("run k.mlir --no-repair")
         .exits(1)
         .says("in iteration 1, LOAD 35 (")
         .says("loads 1 from arg0[0], and in the kernel 2: it overtook STORE 39 of iteration 0")

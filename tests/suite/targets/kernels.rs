@@ -158,16 +158,20 @@ fn arrays_must_fit_the_memory_that_the_architecture_states() {
 
 #[test]
 fn shared_memory_is_told_in_the_summary_and_the_memory_file() {
-    for workspace in [case("recur.edge_4x4"), without_data(case("recur.edge_4x4"))] {
+    // No tile has room for the arrays, so their accesses are not gathered on one.
+    let small = case("recur.edge_4x4");
+    small.edit("architecture.yaml", "tile_defaults:", "tile_defaults:\n  local_memory_words: 8");
+    let apart = without_data(case("recur.edge_4x4")).with("r.dl", "barred(35, tile) <-- instruction(39, _, tile, _, _);\nbarred(39, tile) <-- instruction(35, _, tile, _, _);");
+    for (workspace, rules) in [(small, ""), (apart, "--rules r.dl")] {
         workspace
-            .run("generate k.mlir --target zeonica --deny-warnings")
+            .run(&format!("generate k.mlir --target zeonica --deny-warnings {rules}"))
             .succeeds()
             .says(", needs shared memory");
         assert_contains(
             &workspace.read("tmp-generated-memory.json"),
             r#""needs_shared_memory": true"#,
         );
-        let run = workspace.run("check k.mlir --target zeonica --format json");
+        let run = workspace.run(&format!("check k.mlir --target zeonica --format json {rules}"));
         assert_eq!(run.json()["units"][0]["needs_shared_memory"], true);
     }
 }
@@ -192,7 +196,10 @@ fn a_target_of_your_own_is_held_to_the_architecture_file() {
             .with("m.dl", machine)
             .with("architecture.yaml", architecture);
         workspace.write("bindings.yaml", "arg0: {zeros: 5}");
-        let run = workspace.run("check k.mlir --target m.dl --allow STRIDE --format json").exits(1);
+        let repairs = if limit == "REGISTER" { "--no-repair" } else { "" };
+        let run = workspace
+            .run(&format!("check k.mlir --target m.dl --allow STRIDE --format json {repairs}"))
+            .exits(1);
         assert_eq!(limits(&run, "error"), [limit.to_owned()].into());
     };
     refuses(EVERY_MOVE, "per_cgra_defaults: {ctrl_mem_items: 7}", "CONTROL-MEMORY");

@@ -59,7 +59,7 @@ fn mends(limit: &str, workspace: &Workspace) -> String {
     let flags = format!("--target {} --allow STRIDE", target_of(limit));
     let after = workspace.run(&format!("check k.mlir --format json {flags}")).succeeds();
     let mut left = limits(&after, "warning");
-    left.retain(|limit| !["Z10", "V23", "STRIDE"].contains(&limit.as_str()));
+    left.retain(|limit| !["Z10", "STRIDE"].contains(&limit.as_str()));
     assert_eq!(left, [].into(), "{}", after.stdout);
     workspace.listing(&flags)
 }

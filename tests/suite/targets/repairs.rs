@@ -49,18 +49,15 @@ fn every_repairable_case_runs_right_and_the_rest_say_why_not() {
                     "right" if folder.ends_with("dsum.edge_4x4") => {
                         assert_eq!(errors, ["WIDTH".into()].into())
                     }
-                    "right" => {
-                        let of_data = ["V23"];
-                        assert!(
-                            warnings.iter().all(|limit| of_data.contains(&&**limit)),
-                            "{folder:?}: {warnings:?}"
-                        );
+                    // The record is of repairs that could neither order nor move an access.
+                    recorded if errors.is_empty() || ["right", "wrong"].contains(&recorded) => {
+                        assert_eq!(warnings, [].into(), "{folder:?}");
                         let given = format!("k.mlir --target {target} --program {YAML}");
                         assert_eq!(generated.succeeds().findings("warning").len(), warnings.len());
                         workspace.run(&format!("check {given}")).succeeds();
                         workspace.run(&format!("run {given} --expect result.json")).succeeds();
                     }
-                    "wrong" => assert!(warnings.contains("V23"), "{folder:?}"),
+
                     _ => {
                         assert!(!errors.is_empty() && !workspace.path(YAML).exists(), "{folder:?}");
                         assert!(
@@ -97,14 +94,15 @@ fn repairs_cost_less_ii_than_opening_a_slot_for_each() {
 fn the_summary_and_the_files_tell_of_the_repairs() {
     let workspace = case("udiv.edge_4x4");
     let run = workspace.run("generate k.mlir --target zeonica").succeeds();
-    run.says("II 8 (mapped at 5)").says(" repaired, checked on its data, written to");
+    run.says("II 5, ").says(" repaired, checked on its data, written to");
     let run = workspace.run("check k.mlir --target zeonica --format json").succeeds();
     let unit = &run.json()["units"][0];
     assert_eq!(unit["tested"], 1);
     let program = Program::parse(&workspace.read(YAML));
-    for repair in
-        unit["repairs"].as_array().unwrap().iter().filter(|repair| repair["limit"] == "Z20")
-    {
+    let is_rewrite =
+        |repair: &&serde_json::Value| repair["limit"] == "Z20" && repair["rules"][1].is_string();
+    let rewrites = || unit["repairs"].as_array().unwrap().iter().filter(is_rewrite);
+    for repair in rewrites() {
         let id = repair["instruction"].as_i64().unwrap();
         let instruction =
             program.instructions.iter().find(|instruction| instruction.id == id).unwrap();
@@ -116,15 +114,7 @@ fn the_summary_and_the_files_tell_of_the_repairs() {
             .prints("to mend Z20")
             .prints("rules/backend/division.dl");
     }
-    assert_eq!(
-        unit["repairs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|repair| repair["limit"] == "Z20")
-            .count(),
-        7
-    );
+    assert_eq!(rewrites().count(), 7);
 }
 
 #[test]
@@ -152,9 +142,9 @@ fn routes_of_one_value_that_meet_send_it_once() {
     for target in ["zeonica", "vectorcgra"] {
         assert_lines(
             &Workspace::sketch(4, sketch).listing(&format!("--target {target}")),
-            "1 (0,0)@0 CONSTANT #1 -> NORTH
-             30000 (0,1)@1 DATA_MOV SOUTH -> EAST
-             30001 (1,1)@2 DATA_MOV WEST -> EAST
+            "1 (0,0)@0 CONSTANT #1 -> EAST
+             20000 (1,0)@1 DATA_MOV WEST -> NORTH
+             20001 (1,1)@2 DATA_MOV SOUTH -> EAST
              4 (2,1)@3 ADD WEST, WEST",
         );
     }

@@ -164,7 +164,7 @@ fn v9_a_late_comparison_keeps_the_literal_that_its_unit_needs() {
         );
         assert_contains(
             &mends("V9", &Workspace::sketch(2, &sketch)),
-            &format!("{opcode} NORTH, #2"),
+            &format!("{opcode} WEST, #2"),
         );
     }
 }
@@ -199,7 +199,7 @@ fn v10_a_phi_start_shares_no_port_with_a_route() {
                   ctrl_mov %s %r via WEST
                   %o = data_mov %s via WEST NORTH
                   %t = not %o at 0,1 4";
-    assert_contains(&mends("V10", &Workspace::sketch(2, sketch)), "PHI_START $0, $8");
+    assert_contains(&mends("V10", &Workspace::sketch(2, sketch)), "PHI_START WEST, $0");
 }
 
 #[test]
@@ -210,24 +210,26 @@ fn v11_ii_grows_until_the_counter_suffices() {
 }
 
 #[test]
-fn v13_the_mapping_is_turned_or_the_architecture_is_named() {
+fn v13_an_access_moves_to_the_edge() {
     let workspace = sum("EAST", "NORTH");
     let listing = mends("V13", workspace.edit("k.mlir", "neura.add", "neura.store"));
-    assert_contains(&listing, "(0,1)@3 STORE EAST, SOUTH");
+    assert_contains(&listing, "(0,0)@3 STORE NORTH, EAST");
     let loads =
         ["0,0", "3,3", "0,3", "3,0"].map(|tile| format!("load at {tile} 0 {{lhs_value = 0}}"));
-    let run = Workspace::sketch(2, &loads.join("\n")).run("check k.mlir --target vectorcgra");
+    let corners = Workspace::sketch(2, &loads.join("\n"));
+    mends("V13", &corners);
+    let run = corners.run("check k.mlir --target vectorcgra --no-repair");
     run.exits(1).says("error[V13]").says("examples/vectorcgra/architecture.yaml");
     assert!(crate::corpus::project().join("examples/vectorcgra/architecture.yaml").is_file());
 }
 
 #[test]
-fn v13_turns_no_operation_away_from_its_unit() {
+fn v13_moves_no_operation_away_from_its_unit() {
     let workspace = sum("EAST", "NORTH");
     let units = "tile_defaults: {fu_types: [constant]}\ntile_overrides:\n\
                  - {tile_x: 1, tile_y: 1, fu_types: [mem]}\n- {tile_x: 3, tile_y: 0, fu_types: [mem]}";
     workspace.edit("k.mlir", "neura.add", "neura.store").write("architecture.yaml", units);
-    assert_contains(&mends("V13", &workspace), "(3,0)@3 STORE");
+    assert_contains(&mends("V13", &workspace), "(3,0)@6 STORE");
 }
 
 #[test]
@@ -291,13 +293,13 @@ fn v17_a_phi_start_fires_at_once() {
                   ctrl_mov %s %r via WEST";
     let crowded = Workspace::sketch(2, sketch);
     risks("V17", &crowded);
-    assert_contains(&mends("V17", &crowded), "PHI_START $0, $8");
+    assert_contains(&mends("V17", &crowded), "PHI_START WEST, $0");
 }
 
 #[test]
 fn v18_no_literal_is_subtracted() {
     breaks("V18", &single("sub %m {rhs_value = 5}"));
-    assert_contains(&mends("V18", &single("sub %m {rhs_value = 5}")), "ADD $0, #-5");
+    assert_contains(&mends("V18", &single("sub %m {rhs_value = 5}")), "ADD #-5, $0");
 }
 
 #[test]
@@ -346,7 +348,7 @@ fn v21_and_v25_a_load_goes_through_a_register() {
 #[test]
 fn v22_the_return_waits_for_the_store() {
     risks("V22", &store_after_the_return());
-    assert_contains(&mends("V22", &store_after_the_return()), "(1,0)@4 RETURN_VALUE");
+    assert_contains(&mends("V22", &store_after_the_return()), "(1,0)@8 RETURN_VALUE");
 }
 
 #[test]
@@ -401,7 +403,6 @@ fn v28_a_load_waits_for_its_own_tile_s_store() {
     assert!(!warns(8, &[0], 1, &[]));
     assert_eq!([1, 2].map(|load| warns(8, &[0], load, one)), [true, false]);
     assert_eq!([2, 3].map(|load| warns(8, &[0], load, two)), [true, false]);
-    assert_eq!([7, 6].map(|store| warns(8, &[store], 0, one)), [true, false], "the next iteration");
     assert_eq!([4, 5].map(|load| warns(8, &[0, 1], load, one)), [true, false], "a full queue");
     assert!(!warns(8, &[0, 2], 4, one), "the first store has left the queue");
 }

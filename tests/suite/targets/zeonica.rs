@@ -103,7 +103,7 @@ fn z15_memory_is_local() {
         "%a = load at 0,0 0 {lhs_value = 2000}\nstore at 1,0 0 {lhs_value = 1, rhs_value = 2000}";
     let workspace = Workspace::sketch(1, apart);
     workspace
-        .run("generate k.mlir --target zeonica --deny-warnings")
+        .run("generate k.mlir --target zeonica --allow ORDER")
         .succeeds()
         .says("needs shared memory");
     workspace
@@ -154,7 +154,7 @@ fn z9_a_phi_becomes_a_phi_start() {
     swapped.edit("k.mlir", "(%m, %r)", "(%r, %m)");
     assert_contains(&mends("Z9", &swapped), "PHI_START $0, EAST");
     let other = back_edge_from_a_port("add", 0);
-    assert_contains(&mends("Z9", &other), "DATA_MOV EAST -> $1");
+    assert_contains(&mends("Z9", &other), "ADD WEST, $0");
 }
 
 #[test]
@@ -239,7 +239,7 @@ fn z18_a_back_edge_has_its_own_register() {
 #[test]
 fn z19_the_return_waits_for_the_store() {
     risks("Z19", &store_after_the_return());
-    assert_contains(&mends("Z19", &store_after_the_return()), "(1,0)@5 RETURN_VALUE $0");
+    assert_contains(&mends("Z19", &store_after_the_return()), "(1,0)@8 RETURN_VALUE");
 }
 
 #[test]
@@ -262,7 +262,7 @@ fn z21_validity_is_heeded() {
         );
         Workspace::sketch(4, &sketch)
     };
-    assert_contains(&mends("Z21", &compared("constant at 0,0 0 {value = 1}")), "XOR $0, $8");
+    assert_contains(&mends("Z21", &compared("constant at 0,0 0 {value = 1}")), "SUB $0, $8");
     let together = compared("grant_once at 0,0 0 {constant_value = 1}");
     assert_contains(&together.listing("--target zeonica"), "ICMP_EQ $0, $8");
 }

@@ -1,6 +1,6 @@
 //! Reads what each operation means: its types, its strides and its body.
 //!
-//! Routing needs none of this, so it is read only when asked for, from each operation's text.
+
 //! `stated` reads what the mapped kernel says, and `recovered` adds what only its source does.
 
 pub(super) mod aliases;
@@ -20,7 +20,7 @@ use crate::analysis::dataflow::{Dataflow, Node};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::base::wording::counted;
-use crate::model::kernel::Kernel;
+use crate::model::kernel::{Kernel, Types};
 use crate::model::meaning::Meaning;
 use crate::model::signature::{Formula, Signature, Signatures};
 use crate::read::mlir::pieces;
@@ -58,35 +58,36 @@ pub fn names_in_bodies(kernel: &Kernel) -> impl Iterator<Item = String> {
     literals.filter_map(|folded| folded.literal.host_name().map(String::from))
 }
 
-/// Gives the kernel its signatures, unless it has them. Returns the errors that the source causes.
-pub fn infer_types(kernel: &Kernel, source: Option<&SourceFile>) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
-    kernel.signatures.get_or_init(|| {
-        let aliases = Aliases(&kernel.source);
-        let stated = stated::signatures(kernel, &aliases);
-        let graph = Dataflow::with(kernel, Some(&stated));
-        let (elements, constants) = (&Elements::of(&graph), &graph.constants());
-        let recovery = Recovery { kernel, aliases: &aliases, graph: &graph, elements, constants };
-        let mut corrections = suspect_constants(&recovery);
-        if let Some(source) = source {
-            match recover(&recovery, source) {
-                Ok(recovered) => corrections.extend(recovered),
-                Err(mismatch) => errors.extend(source.is_named.then_some(mismatch)),
-            }
-        }
-        let mut signatures = stated.clone();
-        for (node, corrected) in corrections {
-            match corrected {
-                Ok(corrected) => replace(&mut signatures, &graph.nodes[node], corrected),
-                Err(error) => errors.push(error),
-            }
-        }
-        signatures
-    });
-    errors
+/// Type inference: the stage that gives the kernel its signatures.
+pub fn infer_types(kernel: &mut Kernel, source: Option<&SourceFile>) {
+    kernel.types = types(kernel, source);
 }
 
-/// The warning that a described kernel's strides or signs are only assumed. `source` is what it
+fn types(kernel: &Kernel, source: Option<&SourceFile>) -> Types {
+    let mut errors = Vec::new();
+    let aliases = Aliases(&kernel.source);
+    let stated = stated::signatures(kernel, &aliases);
+    let graph = Dataflow::with(kernel, &stated);
+    let (elements, constants) = (&Elements::of(&graph), &graph.constants());
+    let recovery = Recovery { kernel, aliases: &aliases, graph: &graph, elements, constants };
+    let mut corrections = suspect_constants(&recovery);
+    if let Some(source) = source {
+        match recover(&recovery, source) {
+            Ok(recovered) => corrections.extend(recovered),
+            Err(mismatch) => errors.extend(source.is_named.then_some(mismatch)),
+        }
+    }
+    let mut signatures = stated.clone();
+    for (node, corrected) in corrections {
+        match corrected {
+            Ok(corrected) => replace(&mut signatures, &graph.nodes[node], corrected),
+            Err(error) => errors.push(error),
+        }
+    }
+    Types { signatures, errors }
+}
+
+/// The warning that a kernel's strides or signs are only assumed. `source` is what it
 /// was given.
 pub fn assumptions(kernel: &Kernel, source: Option<&SourceFile>) -> Option<Diagnostic> {
     let graph = Dataflow::of(kernel);

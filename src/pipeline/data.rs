@@ -1,0 +1,88 @@
+//! The last stage: runs the source, the kernel and the program on the bound arrays.
+
+use super::{Driver, Outcome, Unit};
+use crate::base::diagnostic::{Diagnostic, Error};
+use crate::model::llvm::Function;
+use crate::model::program::Program;
+use crate::read::bindings;
+use crate::read::mlir::llvm_function;
+use crate::run::{Job, QUIET_CYCLES, Unwatched, Verdict};
+
+impl Driver {
+    /// The run of a finished `program` on the bound data.
+    pub fn job<'j>(
+        &self,
+        unit: Unit<'j>,
+        made: &'j Outcome,
+        program: &'j Program,
+        source: Option<&'j Function>,
+    ) -> Job<'j> {
+        Job {
+            kernel: made.kernel,
+            source,
+            array: unit.array,
+            bindings: &made.bindings,
+            program,
+            max_cycles: QUIET_CYCLES,
+            tolerance: self.tolerance,
+            machine_differs: lifts_a_limit(&made.diagnostics, &self.allowed),
+        }
+    }
+
+    pub(super) fn check_on_data(&self, unit: Unit, made: &mut Outcome) {
+        let Some(program) = made.program.as_ref().filter(|_| !made.bindings.arrays.is_empty())
+        else {
+            return;
+        };
+        let (source, note) = source_function(unit);
+        let job = self.job(unit, made, program, source.as_ref());
+        let verdict = match bindings::unbound_names(&made.bindings, made.kernel) {
+            Some(unbound) => Verdict::Undecided(unbound),
+            None => job.run(&mut Unwatched).map_or_else(
+                |Error(mut errors)| Verdict::Undecided(errors.remove(0)),
+                |run| run.verdict,
+            ),
+        };
+        let (is_right, findings) = match verdict {
+            Verdict::Right => (Some(true), Vec::from_iter(note)),
+            Verdict::Wrong(errors) => {
+                let seen_by = |error: Diagnostic| {
+                    error.note("this is on the bound data; `tilerules run` shows it")
+                };
+                (Some(false), errors.into_iter().map(seen_by).collect())
+            }
+            Verdict::Undecided(mut reason) => {
+                reason.message.insert_str(0, "the data was not used: ");
+                // Where a limit was lifted, this is part of what the user has accepted.
+                (
+                    None,
+                    vec![if job.machine_differs {
+                        reason.into_note()
+                    } else {
+                        reason.into_warning()
+                    }],
+                )
+            }
+        };
+        made.is_right_on_data = is_right;
+        made.diagnostics.extend(findings);
+    }
+}
+
+/// The function that Neura read, or else a note that says why it cannot run.
+pub fn source_function(unit: Unit) -> (Option<Function>, Option<Diagnostic>) {
+    match unit.source.map(|source| llvm_function::read(&source.text, &unit.kernel.name)).transpose()
+    {
+        Ok(function) => (function, None),
+        Err(cause) => {
+            (None, Some(cause.into_note().note("only the kernel and the program are compared")))
+        }
+    }
+}
+
+/// Whether an instruction breaks one of the `allowed` limits.
+pub fn lifts_a_limit(findings: &[Diagnostic], allowed: &[String]) -> bool {
+    findings
+        .iter()
+        .any(|finding| finding.details.instruction.is_some() && finding.is_under(allowed))
+}
