@@ -14,9 +14,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 rows=()
-# A row: its name, its runs in each round, our arguments, the baseline's input and how often that runs.
+# A row: its name, its runs in each round, our arguments, the baseline's input, how often that runs, and
+# the least ratio that the row aims for, if it has a budget.
 # Each row has one folder for all its runs, so that they replace earlier files, as people's do.
-row() { rows+=("$1;$2;$release/tilerules $3 --quiet --out-dir $work/out${#rows[@]};$baseline $4;${5:-1}"); }
+row() { rows+=("$1;$2;$release/tilerules $3 --quiet --out-dir $work/out${#rows[@]};$baseline $4;${5:-1};${6:-}"); }
 random() { "$release/examples/random_kernel" "$work/$1" "${@:2}"; }
 kilobytes() { echo $(($(cat "$@" | wc -c) / $# / 1000)); }
 single() { row "$1, $(kilobytes "$3") KB" "$2" "generate $3" "$3"; }
@@ -38,9 +39,9 @@ random small 4 100
 random large 48 10000
 random huge 152 100000
 single 'dot product' 30 tests/fixtures/forms/generic.mlir
-row "gemm, $(kilobytes $gemm) KB" 30 "generate $work/bare-gemm.mlir" "$work/gemm.mlir"
+row "gemm, $(kilobytes $gemm) KB" 30 "generate $work/bare-gemm.mlir" "$work/gemm.mlir" 1 7×
 for target in zeonica vectorcgra; do
-  row "gemm with its source and data, \`--target $target\`" 30 "generate $gemm --target $target" "$work/gemm.mlir"
+  row "gemm with its source and data, \`--target $target\`" 30 "generate $gemm --target $target" "$work/gemm.mlir" 1 0.25×
 done
 single '100 operations on 4×4' 30 "$work/small/0.mlir"
 single '10,000 operations on 48×48' 4 "$work/large/0.mlir"
@@ -66,13 +67,13 @@ for round in $(seq "${ROUNDS:-5}"); do
   done
 done
 
-echo '| Work | tilerules | Baseline | Ratio | Peak memory |'
-echo '|---|---|---|---|---|'
+echo '| Work | tilerules | Baseline | Ratio | Peak memory | Budget |'
+echo '|---|---|---|---|---|---|'
 for index in "${!rows[@]}"; do
-  IFS=';' read -r name _ _ _ repeats <<< "${rows[index]}"
+  IFS=';' read -r name _ _ _ repeats budget <<< "${rows[index]}"
   # shellcheck disable=SC2046
-  printf '| %s | %.1f ms | %.0f ms | %.1f× | %.0f MB |\n' "$name" $(jq --slurp "
+  printf '| %s | %.1f ms | %.0f ms | %.1f× | %.0f MB | %s |\n' "$name" $(jq --slurp "
     def median(command): [.[].results[command].times[]] | sort | .[length / 2 | floor] * 1000;
     median(0), median(1) * $repeats, median(1) * $repeats / median(0), $(cat "$work/memory-$index") * 1024 / 1e6
-  " "$work/times-$index"-*.json)
+  " "$work/times-$index"-*.json) "$budget"
 done

@@ -28,6 +28,10 @@ impl Rules {
         self.tally.get_or_insert_default();
     }
 
+    pub fn counts_firings(&self) -> bool {
+        self.tally.is_some()
+    }
+
     /// Every rule in the order of loading. Plain facts are left out.
     pub fn coverage(&self) -> Vec<RuleCount<'_>> {
         let Self { set, tally, machine, .. } = self;

@@ -137,12 +137,10 @@ impl Rules {
         })
     }
 
-    /// Whether there is a target or a rule file, or firings are counted. Otherwise no rule asks for
-    /// a repair, so a sound mapping needs only the routing rules.
+    /// Whether there is a target or a rule file. Otherwise no rule asks for a repair, so a sound
+    /// mapping needs only the routing rules.
     pub fn is_custom(&self) -> bool {
-        self.machine.is_target
-            || self.tally.is_some()
-            || self.set.clauses.iter().any(|clause| clause.layer > 0)
+        self.machine.is_target || self.set.clauses.iter().any(|clause| clause.layer > 0)
     }
 
     pub fn users_clauses(&self) -> impl Iterator<Item = &Clause> {

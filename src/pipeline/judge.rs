@@ -38,13 +38,13 @@ impl Driver {
             outcome.diagnostics.push(warning.note(note));
         }
 
-        // With the built-in rules alone, only these have anything to report.
-        let is_miscompiled = || Validity::of(&Dataflow::of(unit.kernel)).miscompile.is_some();
-        if self.rules.is_custom()
-            || self.is_inspecting
-            || !outcome.repairs.is_empty()
-            || is_miscompiled()
-        {
+        // The built-in rules alone have nothing to say of an untouched program, but for a miscompile.
+        let wants_rows = self.is_inspecting || self.rules.counts_firings();
+        let is_miscompiled = || {
+            unit.kernel.operations.iter().any(|op| op.opcode.starts_with("RETURN"))
+                && Validity::of(&Dataflow::of(unit.kernel)).miscompile.is_some()
+        };
+        if self.rules.is_custom() || wants_rows || !outcome.repairs.is_empty() || is_miscompiled() {
             let scope = if is_whole && !self.skips_check { Scope::Program } else { Scope::Firm };
             outcome.diagnostics.extend(self.limits(session, &input, scope)?);
         }

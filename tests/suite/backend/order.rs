@@ -220,3 +220,16 @@ fn a_store_that_outlives_the_loop_is_refused() {
         .says("error[Z19]: STORE")
         .says("may still be valid after the iteration that returns");
 }
+
+#[test]
+fn a_loaded_address_may_meet_any_array() {
+    let sketch = "%p = load at 0,0 0 {lhs_value = \"%arg0\"}\n%m = data_mov %p via $0\n%n = data_mov %p via $0 $0
+        %a = load %m at 0,0 1\nstore %n at 0,0 2 {lhs_value = 1}
+        store at 0,0 3 {lhs_value = 1, rhs_value = \"%arg1\"}";
+    let workspace = Workspace::sketch(4, sketch);
+    assert_eq!(
+        rows(&workspace, "may_meet(store, access)", ""),
+        ["5,1", "5,4", "5,6", "6,4", "6,5"]
+    );
+    assert_eq!(rows(&workspace, "memory_dependence(6, access, 1, _)", ""), ["4", "5"]);
+}
