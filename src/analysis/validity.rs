@@ -133,9 +133,14 @@ impl Validity {
 
     /// The stores that can be valid in an iteration after the one that returns.
     pub fn stores_after_return(&self, graph: &Dataflow) -> Vec<usize> {
+        let returns = graph.nodes.iter().any(is_return);
         let is_late = |&node: &usize| {
             let (component, position) = self.places[node];
             let Component { iterations, returned, .. } = &self.components[component];
+            // A part of the kernel without a return of its own goes on regardless.
+            if !returned.contains(&true) {
+                return returns && iterations.is_some() && self.known(node).later != Some(false);
+            }
             let mut states = iterations.iter().flatten().zip(returned);
             states.any(|(valid, &has_returned)| has_returned && !valid[position].is_false())
         };

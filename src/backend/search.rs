@@ -70,17 +70,19 @@ pub fn least_ii(
     mapping: Mapping,
 ) -> Result<Mapping, Error> {
     // Each way to gather the accesses gets a search, for as long as it can beat the best so far.
-    let (mut best, mut failure) = (None::<(Cycle, Mapping)>, None);
+    let (mut best, mut errors) = (None::<(Cycle, Mapping)>, Vec::new());
     for gathering in memory::gatherings(&session.context, &mapping) {
         let most = best.as_ref().map_or(bounds::II, |&(cost, _)| cost - gathering.penalty - 1);
         let converge =
             |attempt: &mut Attempt, session: &mut Session| attempt.converge(session, &gathering);
         match search(session, network, &mapping, most, converge) {
             Ok(found) => best = Some((found.ii + gathering.penalty, found)),
-            Err(error) => failure = failure.or(Some(error)),
+            // The search that gathers nothing is the one whose failure is the kernel's own.
+            Err(Error(found)) if gathering.groups.is_empty() => errors = found,
+            Err(_) => {}
         }
     }
-    best.map(|(_, mapping)| mapping).ok_or_else(|| failure.unwrap_or(Error(Vec::new())))
+    best.map(|(_, mapping)| mapping).ok_or(Error(errors))
 }
 
 /// Some program for `mapping`, made without asking the rules.

@@ -225,7 +225,7 @@ impl CheckError<'_> {
             }
             ValidAfterReturn => error("may still be valid after the iteration that returns".into())
                 .note("tiles run on for some iterations, so it would store again")
-                .help("predicate the store on the loop's condition, as Neura's front end does"),
+                .help("Neura keeps a store from before the loop valid in every iteration: do it outside the kernel"),
             SecondEntry(tile) => error(format!("tile {tile} has instructions in a second entry"))
                 .help("consumers load only a tile's first entry: merge them"),
             Retimed(tile) => warning(format!("the stated cycles are no schedule, first on tile {tile}"))

@@ -5,13 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::CheckError;
 use super::{CheckInput, Given, Proof};
-use crate::analysis::dataflow::Dataflow;
-use crate::analysis::dependence::Kind;
+use crate::analysis::dataflow::{self, Dataflow};
+use crate::analysis::dependence::{Kind, MemoryDependence};
 use crate::analysis::order::{self, Order};
 use crate::analysis::validity::Validity;
 use crate::base::diagnostic::Diagnostic;
 use crate::model::kernel::OpId;
 use crate::model::machine::{ORDER, POSTED, RETURN};
+use crate::model::meaning::Meaning;
 
 pub fn check(proof: &Proof, input: &CheckInput, given: &Given, findings: &mut Vec<Diagnostic>) {
     // Paths mean nothing in a program whose words go astray.
@@ -45,7 +46,40 @@ pub fn check(proof: &Proof, input: &CheckInput, given: &Given, findings: &mut Ve
     if machine.is_target || machine.is_elastic {
         let graph = Dataflow::of(input.kernel);
         let late = Validity::of(&graph).stores_after_return(&graph);
-        let late = late.into_iter().filter_map(|node| instruction(graph.nodes[node].op.id));
+        let repeats = repeats_itself(&graph, given.dependences);
+        let late = late
+            .into_iter()
+            .filter(|&node| !repeats[node])
+            .filter_map(|node| instruction(graph.nodes[node].op.id));
         findings.extend(late.map(|index| report(index, CheckError::ValidAfterReturn, RETURN)));
     }
+}
+
+/// For each node, whether it does the same in every iteration, on words that no other store changes.
+/// Such a store may fire again after the return, to no effect.
+fn repeats_itself(graph: &Dataflow, dependences: &[MemoryDependence]) -> Vec<bool> {
+    let mut disturbed = FxHashSet::default();
+    for dependence in dependences {
+        match dependence.kind {
+            Kind::Flow => disturbed.extend([dependence.second]),
+            Kind::Output => disturbed.extend([dependence.first, dependence.second]),
+            Kind::Anti | Kind::Return => {}
+        }
+    }
+    let mut repeats: Vec<bool> = Vec::new();
+    for node in &graph.nodes {
+        repeats.push(match node.kind {
+            dataflow::Kind::Literal(..) => node.configured().is_none(),
+            dataflow::Kind::Computed(signature) => {
+                // The accesses of one fused operation have no dependences among them.
+                let is_stable =
+                    !node.is_access() || node.part.is_none() && !disturbed.contains(&node.op.id);
+                is_stable
+                    && signature.meaning != Meaning::GrantOnce
+                    && node.sources.iter().all(|&it| repeats[it])
+            }
+            dataflow::Kind::Carried | dataflow::Kind::Unknown => false,
+        });
+    }
+    repeats
 }

@@ -211,14 +211,20 @@ fn why_explains_a_token() {
 }
 
 #[test]
-fn a_store_that_outlives_the_loop_is_refused() {
-    let sketch = "%a = grant_once at 0,0 0 {constant_value = 1}\n%k = constant at 0,0 1 {value = 1}
-        %m = data_mov %a via $0 $0\n%n = data_mov %k via $1\n%s = add %m %n at 0,0 2
-        %o = data_mov %k via $1 $1\nstore %o %o at 0,0 3\n%p = data_mov %s via $2 $2\nreturn_value %p at 0,0 4";
-    let run = Workspace::sketch(5, sketch).run("check k.mlir --target zeonica");
-    run.exits(1)
+fn a_store_that_outlives_the_loop_is_refused_unless_it_only_repeats_itself() {
+    let check = |loaded: i64| {
+        let sketch = format!(
+            "%l = load at 0,0 0 {{lhs_value = {loaded}}}\n%m = data_mov %l via $0
+            %s = add %m at 0,0 1 {{rhs_value = 1}}\n%n = data_mov %s via $0\nstore %n at 0,0 2 {{rhs_value = 5}}
+            %a = grant_once at 0,0 3 {{constant_value = 1}}\n%o = data_mov %a via $0\nreturn_value %o at 0,0 4"
+        );
+        Workspace::sketch(5, &sketch).run("check k.mlir --target zeonica")
+    };
+    check(5)
+        .exits(1)
         .says("error[Z19]: STORE")
         .says("may still be valid after the iteration that returns");
+    check(6).succeeds();
 }
 
 #[test]

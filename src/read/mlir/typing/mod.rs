@@ -50,7 +50,7 @@ pub fn source_name(kernel: &Kernel) -> Option<String> {
     files.find(|file| !file.trim_matches('.').is_empty() && !file.contains([':', '\0']))
 }
 
-/// The names in the bodies of fused operations, which no instruction shows until it is lowered.
+/// The names in the bodies of fused operations, which no instruction shows until they are taken apart.
 pub fn names_in_bodies(kernel: &Kernel) -> impl Iterator<Item = String> {
     let fused = kernel.placed().filter(|(op, _)| *op.opcode == *Meaning::Fused.name());
     let bodies = fused.filter_map(|(op, _)| unmapped::region(&kernel.source, op.extent).ok());
