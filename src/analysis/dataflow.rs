@@ -89,11 +89,8 @@ impl<'a> Node<'a> {
         matches!(self.meaning(), Some(Meaning::Phi | Meaning::PhiStart))
     }
 
-    /// A `neura.counter`, whose sources are its lower bound, its upper bound and its step.
     pub fn is_counter(&self) -> bool {
-        &*self.op.opcode == "COUNTER"
-            && matches!(self.kind, Kind::Unknown)
-            && self.span == self.op.span
+        self.meaning() == Some(Meaning::Counter)
     }
 
     pub fn is_access(&self) -> bool {

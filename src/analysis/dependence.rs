@@ -79,6 +79,17 @@ impl MemoryDependence {
 
 /// Those between two accesses, and from each store to each return.
 pub fn dependences(kernel: &Kernel, bindings: &Bindings) -> Vec<MemoryDependence> {
+    let mut found = of_own_operations(kernel, bindings);
+    // Counters tell more of the addresses than their expansion does, but that may add the return.
+    if let Some(original) = &kernel.expanded_from {
+        found.retain(|it| it.kind == Kind::Return);
+        let stated = of_own_operations(original, bindings).into_iter();
+        found.splice(0..0, stated.filter(|it| it.kind != Kind::Return));
+    }
+    found
+}
+
+fn of_own_operations(kernel: &Kernel, bindings: &Bindings) -> Vec<MemoryDependence> {
     let graph = Dataflow::of(kernel);
     let mut accesses = accesses_in(&graph);
     // A stationary value is read before the launch.

@@ -122,7 +122,8 @@ impl<'a, 'g> Sums<'a, 'g> {
             let is_early = match node.meaning() {
                 Some(Meaning::GrantOnce) => true,
                 Some(Meaning::Phi | Meaning::PhiStart) => node.sources.iter().all(is_early),
-                Some(Meaning::GrantAlways | Meaning::ExtractPredicate) | None => false,
+                Some(Meaning::GrantAlways | Meaning::ExtractPredicate | Meaning::Counter)
+                | None => false,
                 Some(_) => node.sources.iter().any(is_early),
             };
             all.is_only_in_first_iteration.push(is_early);

@@ -6,8 +6,10 @@ pub mod dataflow;
 
 pub mod dependence;
 mod induction;
+pub mod interpreter;
 mod interval;
 pub mod layout;
+pub mod nest;
 pub mod order;
 pub mod origins;
 pub mod posted;

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::counters::Recurrences;
 use super::dataflow::{Dataflow, Kind, Node};
 use super::interval::{self, Interval, Ranges, join};
+use super::nest::Count;
 use crate::model::bindings::Bindings;
 use crate::model::meaning::Meaning;
 use crate::model::word::Scalar;
@@ -96,6 +97,9 @@ struct Interpreter<'a> {
     graph: &'a Dataflow<'a>,
     /// Set while widening, which keeps each counter within its assumed range.
     recurrences: Option<&'a Recurrences<'a>>,
+    /// Set while unrolling, which keeps the kernel's own counters exact.
+    count: Option<Count>,
+    iteration: u64,
     /// In the latest iteration.
     current: Ranges,
     /// In any iteration so far.
@@ -106,7 +110,9 @@ impl<'a> Interpreter<'a> {
     /// Has run the first iteration.
     fn new(graph: &'a Dataflow, bindings: &Bindings, recurrences: Option<&'a Recurrences>) -> Self {
         let current: Ranges = graph.nodes.iter().map(|node| fixed(node, bindings)).collect();
-        let mut interpreter = Self { graph, recurrences, seen: current.clone(), current };
+        let count = Count::of(graph, bindings).filter(|_| recurrences.is_none());
+        let mut interpreter =
+            Self { graph, recurrences, count, iteration: 0, seen: current.clone(), current };
         interpreter.iterate(true);
         interpreter
     }
@@ -115,9 +121,10 @@ impl<'a> Interpreter<'a> {
     fn unroll(&mut self, mut visit: impl FnMut(&Ranges)) -> bool {
         (0..UNROLLING_BUDGET / self.graph.nodes.len().max(1)).any(|_| {
             let has_changed = self.carry(|_, _, next| next);
+            self.iteration += 1;
             self.iterate(false);
             visit(&self.current);
-            !has_changed
+            !has_changed && self.count.as_ref().is_none_or(|count| self.iteration > count.total)
         })
     }
 
@@ -162,7 +169,7 @@ impl<'a> Interpreter<'a> {
         for (index, node) in self.graph.nodes.iter().enumerate() {
             if matches!(node.kind, Kind::Computed(_)) {
                 let assumed = self.recurrences.and_then(|all| all.assumed_range(index, &self.seen));
-                let value = self.evaluate(node, is_first);
+                let value = self.evaluate(index, node, is_first);
                 self.set(index, value.map(|value| value.clamped(assumed.unwrap_or(value))));
             }
         }
@@ -173,7 +180,7 @@ impl<'a> Interpreter<'a> {
         self.seen[node] = join([self.seen[node], value]);
     }
 
-    fn evaluate(&self, node: &Node, is_first: bool) -> Option<Interval> {
+    fn evaluate(&self, index: usize, node: &Node, is_first: bool) -> Option<Interval> {
         use Meaning::*;
         let signature = node.signature()?;
         let source = |position: usize| self.current[node.sources[position]];
@@ -186,6 +193,17 @@ impl<'a> Interpreter<'a> {
             GrantPredicate => source(0),
             GrantAlways if matches!(self.graph.nodes[node.sources[0]].kind, Kind::Literal(..)) => {
                 source(0)
+            }
+            Counter if let Some(count) = &self.count => {
+                let word = count.word(index, self.iteration);
+                word.is_valid.then(|| Interval::exactly(word.bits, signature.results[0]))
+            }
+            // A bound may be valid in the first iteration alone.
+            Counter => join(node.sources[..2].iter().map(|&bound| self.seen[bound])),
+            ExtractPredicate
+                if self.count.is_some() && self.graph.nodes[node.sources[0]].is_counter() =>
+            {
+                Some(Interval::exactly(source(0).is_some().into(), Scalar::Int(1)))
             }
             GrantAlways | ExtractPredicate => Some(Interval::any(signature.results[0])),
             Sel => match source(0)?.constant() {

@@ -11,9 +11,10 @@
 use petgraph::unionfind::UnionFind;
 use ruddy::VariableId;
 use ruddy::split::Bdd;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dataflow::{Dataflow, Kind, Node};
+use super::nest::Nest;
 use super::use_def::ExpectedValue;
 use crate::model::kernel::Value;
 use crate::model::meaning::Meaning;
@@ -47,8 +48,8 @@ struct Component {
     nodes: Vec<usize>,
     /// For each reachable state, when each node is valid. `None` if some state was not explored.
     iterations: Option<Vec<Vec<Bdd>>>,
-    /// For each of those states, whether a return has fired before it.
-    returned: Vec<bool>,
+    /// Those states.
+    states: Vec<State>,
     /// When each node is valid in the first iteration, which is known even if not all is explored.
     first: Option<Vec<Bdd>>,
 }
@@ -59,10 +60,13 @@ struct State {
     has_returned: bool,
     /// The nodes of the back edges that hold a valid value, ascending.
     carried: Vec<usize>,
+    /// The kernel's counters were invalid in the iteration before, and so they stay.
+    has_counted_out: bool,
 }
 
 impl State {
-    const FIRST: Self = Self { is_first: true, has_returned: false, carried: Vec::new() };
+    const FIRST: Self =
+        Self { is_first: true, has_returned: false, carried: Vec::new(), has_counted_out: false };
 }
 
 /// Whether a value is valid. `None` where that depends on data.
@@ -100,19 +104,20 @@ impl KnownValidities {
 
 impl Validity {
     pub fn of(graph: &Dataflow) -> Self {
-        let (mut components, places) = components(graph);
-        let explorer = Explorer { graph, places: &places, conditions: conditions(graph) };
+        let nest = Nest::of(graph);
+        let (mut components, places) = components(graph, nest.as_ref());
+        let explorer = Explorer { graph, places: &places, nest, constants: graph.constants() };
         let returns = graph.nodes.iter().any(is_return);
         let mut miscompile = None;
         for component in &mut components {
-            // An unknown operation, such as a counter, may keep apart what looks valid together.
+            // An unknown operation may keep apart what looks valid together.
             let is_unknown = |&node: &usize| matches!(graph.nodes[node].kind, Kind::Unknown);
             let is_judged = returns && !component.nodes.iter().any(is_unknown);
             component.first = explorer.iterate(&component.nodes, &State::FIRST);
             match explorer.explore(&component.nodes, is_judged) {
                 Ok(explored) => {
-                    let (returned, iterations) = explored.into_iter().unzip();
-                    (component.returned, component.iterations) = (returned, Some(iterations));
+                    let (states, iterations) = explored.into_iter().unzip();
+                    (component.states, component.iterations) = (states, Some(iterations));
                 }
                 Err(found) if is_judged => miscompile = miscompile.or(Some(found)),
                 Err(_) => {}
@@ -136,16 +141,24 @@ impl Validity {
         let returns = graph.nodes.iter().any(is_return);
         let is_late = |&node: &usize| {
             let (component, position) = self.places[node];
-            let Component { iterations, returned, .. } = &self.components[component];
+            let Component { iterations, states, .. } = &self.components[component];
             // A part of the kernel without a return of its own goes on regardless.
-            if !returned.contains(&true) {
+            if !states.iter().any(|state| state.has_returned) {
                 return returns && iterations.is_some() && self.known(node).later != Some(false);
             }
-            let mut states = iterations.iter().flatten().zip(returned);
-            states.any(|(valid, &has_returned)| has_returned && !valid[position].is_false())
+            let mut states = iterations.iter().flatten().zip(states);
+            states.any(|(valid, state)| state.has_returned && !valid[position].is_false())
         };
         let is_store = |&node: &usize| graph.nodes[node].meaning().is_some_and(Meaning::is_store);
         (0..graph.nodes.len()).filter(is_store).filter(is_late).collect()
+    }
+
+    /// How many loops the part of the kernel that `node` is in has. Each has its own back edges.
+    pub fn loops_around(&self, node: usize) -> Option<usize> {
+        let component = &self.components[self.places[node].0];
+        let carried = component.states.iter().map(|state| &state.carried);
+        let loops: FxHashSet<_> = carried.filter(|carried| !carried.is_empty()).collect();
+        component.iterations.is_some().then_some(loops.len())
     }
 
     pub fn known(&self, node: usize) -> KnownValidity {
@@ -170,10 +183,13 @@ impl Validity {
     }
 }
 
-fn components(graph: &Dataflow) -> (Vec<Component>, Vec<(usize, usize)>) {
+fn components(graph: &Dataflow, nest: Option<&Nest>) -> (Vec<Component>, Vec<(usize, usize)>) {
     let mut linked = UnionFind::new(graph.nodes.len());
     for (index, node) in graph.nodes.iter().enumerate() {
         node.sources.iter().for_each(|&source| _ = linked.union(index, source));
+        if let Some(nest) = nest.filter(|nest| is_counted(nest, node)) {
+            linked.union(index, nest.counters[0]);
+        }
     }
     let (mut components, mut numbers) = (Vec::<Component>::new(), FxHashMap::default());
     let place = |node| {
@@ -186,41 +202,26 @@ fn components(graph: &Dataflow) -> (Vec<Component>, Vec<(usize, usize)>) {
     (components, places)
 }
 
-/// For each node, when it is not zero: a variable of its own, unless it copies or negates another.
-fn conditions(graph: &Dataflow) -> Vec<Bdd> {
-    use Meaning::*;
-    let mut conditions: Vec<Bdd> = Vec::new();
-    for (index, node) in graph.nodes.iter().enumerate() {
-        let constant = match node.kind {
-            Kind::Literal(literal, _) => literal.as_integer(),
-            _ => None,
-        };
-        conditions.push(match (node.meaning(), constant) {
-            (Some(Not), _) => conditions[node.sources[0]].not(),
-            (Some(Copy | Constant | GrantOnce | GrantAlways | GrantPredicate), _) => {
-                conditions[node.sources[0]].clone()
-            }
-            (_, Some(value)) => truth(value != 0),
-            (_, None) => variable(2 * index),
-        });
-    }
-    conditions
+/// Whether the node is valid only while the counters are, whatever its sources.
+fn is_counted(nest: &Nest, node: &Node) -> bool {
+    node.is_counter() || nest.ends_kernel && node.is_access()
 }
 
 struct Explorer<'a> {
     graph: &'a Dataflow<'a>,
     places: &'a [(usize, usize)],
-    conditions: Vec<Bdd>,
+    nest: Option<Nest>,
+    constants: Vec<Option<i64>>,
 }
 
 impl Explorer<'_> {
     /// Breadth first, so that a miscompile is met before the states that follow from it. Gives
-    /// each state's `has_returned`, and when each node is valid in it.
+    /// each state, and when each node is valid in it.
     fn explore(
         &self,
         nodes: &[usize],
         is_judged: bool,
-    ) -> Result<Vec<(bool, Vec<Bdd>)>, Miscompile> {
+    ) -> Result<Vec<(State, Vec<Bdd>)>, Miscompile> {
         let unexplored = Miscompile::Unexplored(nodes[0]);
         let mut states = vec![State::FIRST];
         let mut iterations = Vec::new();
@@ -239,31 +240,56 @@ impl Explorer<'_> {
             }
             iterations.push(valid);
         }
-        Ok(states.iter().map(|state| state.has_returned).zip(iterations).collect())
+        Ok(states.into_iter().zip(iterations).collect())
     }
 
     /// When each of `nodes` is valid in an iteration that starts in `state`.
     fn iterate(&self, nodes: &[usize], state: &State) -> Option<Vec<Bdd>> {
         use Meaning::*;
-        let mut valid: Vec<Bdd> = Vec::with_capacity(nodes.len());
+        let (mut valid, mut conditions) = (Vec::<Bdd>::new(), Vec::<Bdd>::new());
+        let counting = match &self.nest {
+            Some(nest) if !state.has_counted_out => variable(2 * nest.counters[0] + 1),
+            _ => truth(false),
+        };
         for &index in nodes {
             let node = &self.graph.nodes[index];
             let sources = || self.sources(node, &valid);
             let own = match (node.kind, node.meaning()) {
                 (Kind::Carried, _) => truth(state.carried.binary_search(&index).is_ok()),
                 (Kind::Unknown, _) => variable(2 * index + 1),
+                (_, Some(Counter)) => counting.clone(),
+                _ if self.nest.as_ref().is_some_and(|nest| is_counted(nest, node)) => {
+                    all(sources().chain([&counting]))?
+                }
                 (_, Some(GrantAlways | ExtractPredicate)) => truth(true),
                 (_, Some(GrantOnce)) if !state.is_first => truth(false),
                 (_, Some(PhiStart)) if state.is_first => all(sources().take(1))?,
                 (_, Some(Phi | PhiStart)) => any(sources())?,
                 (_, Some(GrantPredicate)) => {
-                    all(sources().chain([&self.conditions[node.sources[1]]]))?
+                    all(sources().chain(self.sources(node, &conditions).skip(1)))?
                 }
                 _ => all(sources())?,
             };
+            conditions.push(self.condition(index, &valid, &conditions));
             valid.push(own);
         }
         Some(valid)
+    }
+
+    /// When a node is not zero: a variable of its own, unless it follows from an earlier node.
+    fn condition(&self, index: usize, valid: &[Bdd], conditions: &[Bdd]) -> Bdd {
+        use Meaning::*;
+        let node = &self.graph.nodes[index];
+        let first = || self.places[node.sources[0]].1;
+        match (node.meaning(), self.constants[index]) {
+            (_, Some(value)) => truth(value != 0),
+            (Some(Not), _) => conditions[first()].not(),
+            (Some(Copy | Constant | GrantOnce | GrantAlways | GrantPredicate), _) => {
+                conditions[first()].clone()
+            }
+            (Some(ExtractPredicate), _) => valid[first()].clone(),
+            _ => variable(2 * index),
+        }
     }
 
     fn miscompile(&self, nodes: &[usize], state: &State, valid: &[Bdd]) -> Option<Miscompile> {
@@ -277,7 +303,9 @@ impl Explorer<'_> {
         }
         let mut returns = nodes.iter().filter(|index| is_return(node(index))).peekable();
         let &first_return = *returns.peek()?;
-        let is_drained = !state.is_first && state.carried.is_empty();
+        let is_counting =
+            !state.has_counted_out && nodes.iter().any(|index| node(index).is_counter());
+        let is_drained = !state.is_first && state.carried.is_empty() && !is_counting;
         let is_stuck = is_drained && returns.all(|&index| valid[self.places[index].1].is_false());
         is_stuck.then_some(Miscompile::NeverReturns(first_return))
     }
@@ -291,12 +319,14 @@ impl Explorer<'_> {
             let happens = match node.kind {
                 Kind::Carried => any(self.sources(node, valid))?,
                 _ if is_return(node) => own.clone(),
+                _ if node.is_counter() => own.not(),
                 _ => continue,
             };
             for (when, next) in std::mem::take(&mut outcomes) {
                 let mut taken = next.clone();
                 match node.kind {
                     Kind::Carried => taken.carried.push(index),
+                    _ if node.is_counter() => taken.has_counted_out = true,
                     _ => taken.has_returned = true,
                 }
                 let both =

@@ -61,10 +61,13 @@ fn demand(node: &Node) -> Option<Demand> {
     const UNSIGNED: &[Interval] = &[Interval::UNSIGNED_WORD];
     // Extending both sides, with their signs or with zeros, keeps their unsigned order.
     const EITHER: &[Interval] = &[Interval::SIGNED_WORD, Interval::UNSIGNED_WORD];
+    const COUNTABLE: &[Interval] = &[Interval::new(-(1 << 30), (1 << 30) - 1)];
     let signature = node.signature()?;
     let is_wide = |scalar| matches!(scalar, Scalar::Int(33..));
     let operand = *signature.sources.first()?;
     let (sources, windows) = match signature.meaning {
+        // A count passes its bound by some steps, and must not wrap round before that is seen.
+        Counter => (3, COUNTABLE),
         // An address below 0 is the largest of all, though the source has it just before an array.
         IcmpUlt | IcmpUle | IcmpUgt | IcmpUge if operand == Scalar::Pointer => (2, UNSIGNED),
         // The result stands for the source here: no float is known to convert to a word.

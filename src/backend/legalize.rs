@@ -1,97 +1,98 @@
-//! Legalization: expands each fused operation into the operations of its body.
+//! Legalization: takes fused operations apart and spells counters out, where the rules ask for that.
+//!
+//! Each step gives another kernel, which the verifier then holds the program to. The mapping is
+//! carried over to it: what is left of Neura's operations keeps its tile, its cycle and its routes.
 
 use rustc_hash::FxHashMap;
 
+use super::expand::expansion;
 use super::import;
-use super::mapping::{Input, Mapping, OpRef, Value};
+use super::mapping::{Input, Mapping, Op, OpRef, Use, Value};
 use super::repair::Note;
+use crate::analysis::use_def::UseDef;
 use crate::base::diagnostic::Diagnostic;
-use crate::engine::{Context, Session, rows};
-use crate::model::kernel::{self, OpId, Operation};
+use crate::engine::{Reason, Session, rows};
+use crate::model::kernel::{self, Kernel, Operation};
 use crate::model::program::Program;
-use crate::model::signature::Feed;
 
-/// Whether the rules asked for that. The session's kernel is then the unfused one.
-pub fn unfuse(
+/// Whether anything changed. The session's kernel is then the new one.
+pub fn legalize(
     session: &mut Session,
     program: &Program,
     mapping: &mut Mapping,
 ) -> Result<bool, Diagnostic> {
-    let kernel = session.context.kernel;
-    let asked = session.look_at_own(program).rows::<rows::Unfused>()?;
-    let Some((row, unfused)) = asked.first().and_then(|row| Some((row, kernel.unfused()?))) else {
-        return Ok(false);
-    };
-    let ids = unfused.operations.iter().map(|op| op.id.0 + 1);
-    mapping.next_id = ids.fold(mapping.next_id, i64::max);
-    mapping.first_new_id = mapping.next_id;
-
-    let mut results = FxHashMap::default();
-    let old_legs = mapping.legs.len();
-    for op in mapping.ops() {
-        let id = mapping[op].origin;
-        let Some((whole, part)) = kernel.operation(id).zip(unfused.operation(id)) else { continue };
-        let Some(body) = kernel.signature(id).and_then(|it| it.body.as_ref()) else { continue };
-        if part.extent == whole.extent {
-            continue;
-        }
-        let parts = Vec::from_iter(unfused.parts_of(whole));
-        let added = expand(&session.context, mapping, op, whole, &parts);
-        for (result, feed) in (0..).zip(&body.results) {
-            if let Feed::Part(number) = *feed {
-                let maker = Value { op: added[&parts[number].id], result: 0 };
-                results.insert(Value { op, result }, maker);
-            }
-        }
-        for &part in added.values() {
-            let action = format!("is a part of {} {}", whole.opcode, whole.id);
-            mapping[part].notes.push(Note::new(Some(&row.reason), action));
-        }
+    let stated = session.context.kernel;
+    if let Some(row) = session.look_at_own(program).rows::<rows::Unfused>()?.first()
+        && let Some(unfused) = stated.unfused()
+    {
+        carry_over(session, mapping, unfused, &row.reason);
     }
-    for leg in &mut mapping.legs[..old_legs] {
-        leg.value = results.get(&leg.value).copied().unwrap_or(leg.value);
+    if let Some((expanded, reason)) = expansion(session, program)? {
+        carry_over(session, mapping, expanded, &reason);
     }
-    mapping.prune();
-    session.replace_kernel(unfused);
-    Ok(true)
+    Ok(!std::ptr::eq(stated, session.context.kernel))
 }
 
-/// Puts `parts` in the place of `op`, which becomes the part that has its id.
-fn expand(
-    context: &Context,
+fn carry_over<'a>(
+    session: &mut Session<'a>,
     mapping: &mut Mapping,
-    op: OpRef,
-    whole: &Operation,
-    parts: &[&Operation],
-) -> FxHashMap<OpId, OpRef> {
-    let outer =
-        whole.inputs().zip(&mapping[op].inputs).filter_map(|(stated, input)| match stated {
-            kernel::Input::Operand(_, operand) => Some((operand.value?, input.clone())),
-            kernel::Input::Literal(_) => None,
-        });
-    let outer: FxHashMap<_, _> = outer.collect();
+    new: &'a Kernel,
+    reason: &Reason,
+) {
+    let old = session.context.kernel;
+    session.replace_kernel(new);
+    mapping.next_id = new.operations.iter().map(|op| op.id.0 + 1).fold(mapping.next_id, i64::max);
+    mapping.first_new_id = mapping.next_id;
 
-    let mut added: FxHashMap<OpId, OpRef> = FxHashMap::default();
-    for part in parts {
-        let Some(mut new) = import::operation(part) else { continue };
+    let routes = routes(old, mapping);
+    let mut kept: FxHashMap<_, _> = mapping.ops.drain(..).map(|op| (op.origin, op)).collect();
+    let wholes = Vec::from_iter(old.placed().map(|(op, _)| op));
+    let op = |(op, _): (&Operation, _)| {
+        let earlier = kept.remove(&op.id).filter(|it| *it.opcode == *op.plain_opcode());
+        earlier.or_else(|| {
+            let before = wholes.partition_point(|it| it.extent.start() <= op.extent.start());
+            let whole = old.operation(op.id).unwrap_or(wholes[before.saturating_sub(1)]);
+            let note =
+                Note::new(Some(reason), format!("is a part of {} {}", whole.opcode, whole.id));
+            Some(Op { notes: vec![note], ..import::operation(op)? })
+        })
+    };
+    mapping.ops = new.placed().filter_map(op).collect();
+
+    let refs: FxHashMap<_, _> = mapping.ops().map(|op| (mapping[op].origin, op)).collect();
+    let use_def = UseDef::of(new);
+    // The legs that stay in use get their values below.
+    mapping.legs.iter_mut().for_each(|leg| leg.value.op = OpRef(0));
+    for (op, _) in new.placed() {
         let input = |input| match input {
-            kernel::Input::Literal(folded) => Some(import::literal(context, folded)),
+            kernel::Input::Literal(folded) => Some(import::literal(&session.context, folded)),
             kernel::Input::Operand(_, operand) => {
-                let value = operand.value?;
-                outer.get(&value).cloned().or_else(|| {
-                    let made = Value { op: *added.get(&value.op)?, result: 0 };
-                    Some(Input::Value(mapping.local_use(made)))
-                })
+                let expected = use_def.expected(operand)?;
+                let value = Value { op: refs[&expected.producer.id], result: expected.result };
+                let fresh = |mapping: &mut Mapping| Use {
+                    distance: expected.distance,
+                    ..mapping.local_use(value)
+                };
+                let used = routes.get(&operand.value?).copied().unwrap_or_else(|| fresh(mapping));
+                for leg in Vec::from_iter(mapping.ancestry(used.leg)) {
+                    mapping[leg].value = value;
+                }
+                Some(Input::Value(used))
             }
         };
-        new.inputs = part.inputs().filter_map(input).collect();
-        if part.id == whole.id {
-            mapping[op] = new;
-            added.insert(part.id, op);
-        } else {
-            mapping.ops.push(new);
-            added.insert(part.id, OpRef(mapping.ops.len() - 1));
-        }
+        let inputs = op.inputs().filter_map(input).collect();
+        mapping[refs[&op.id]].inputs = inputs;
     }
-    added
+    mapping.prune();
+}
+
+/// The end of each route, by the value that its reader names.
+fn routes(kernel: &Kernel, mapping: &Mapping) -> FxHashMap<kernel::Value, Use> {
+    let ops = mapping.ops.iter().filter_map(|op| Some((kernel.operation(op.origin)?, op)));
+    let inputs = ops.flat_map(|(stated, op)| stated.inputs().zip(&op.inputs));
+    let routes = inputs.filter_map(|pair| match pair {
+        (kernel::Input::Operand(_, operand), Input::Value(used)) => Some((operand.value?, *used)),
+        _ => None,
+    });
+    routes.collect()
 }

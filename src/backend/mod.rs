@@ -18,7 +18,9 @@
 
 mod allocate;
 mod constraints;
+mod definitions;
 mod emit;
+mod expand;
 mod finish;
 mod import;
 mod legalize;
@@ -34,6 +36,7 @@ mod select;
 mod stage;
 mod unmet;
 
+pub use expand::expansion;
 pub use repair::Repair;
 pub use unmet::unmet;
 
@@ -63,7 +66,7 @@ impl Compiled {
 }
 
 /// `mapped` is Neura's mapping. Afterwards, the session has the routes of the final one and, if
-/// fused operations were taken apart, the unfused kernel.
+/// operations were taken apart, the kernel that has their parts.
 pub fn compile(session: &mut Session, mapped: &Routed) -> Result<Compiled, Error> {
     let disorder = disorder(&session.context, &mapped.program);
     if !session.rules.is_custom()
@@ -111,8 +114,8 @@ fn remap(session: &mut Session, mapped: &Routed) -> Result<Option<(Routed, Vec<R
         return Ok(None);
     };
 
-    let is_unfused = legalize::unfuse(session, &mapped.program, &mut mapping)?;
-    let program = if is_unfused {
+    let is_legalized = legalize::legalize(session, &mapped.program, &mut mapping)?;
+    let program = if is_legalized {
         &search::first_fit(session, network, mapping.clone())?
     } else {
         &mapped.program
@@ -121,7 +124,7 @@ fn remap(session: &mut Session, mapped: &Routed) -> Result<Option<(Routed, Vec<R
 
     memory::add_orders(&session.context, &mut mapping);
 
-    let is_changed = is_unfused || is_rewritten || !spare.is_empty();
+    let is_changed = is_legalized || is_rewritten || !spare.is_empty();
     if !is_changed && is_legal(session, &mapped.program, &mapping)? {
         return Ok(None);
     }

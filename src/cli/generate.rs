@@ -49,7 +49,7 @@ pub fn generate<'u>(
 ) -> Result<Vec<Generated<'u>>, Failure> {
     let each = units.iter().map(|unit| {
         let mut outcome = setup.run(unit);
-        let has_memory_file = !outcome.bindings.arrays.is_empty() || outcome.needs_shared_memory();
+        let has_memory_file = outcome.has_arrays() || outcome.needs_shared_memory();
         Generated {
             memory: outcome.program.as_ref().filter(|_| has_memory_file).map(|program| {
                 memory::render(&Layout::of(outcome.kernel, &outcome.bindings, program))

@@ -13,7 +13,7 @@ use crate::base::grid::Cycle;
 use crate::model::bindings::Expected;
 use crate::pipeline;
 
-use crate::read::bindings::unbound_names;
+use crate::read::bindings::{fit, unbound_names};
 use crate::read::mlir::{self, typing};
 use crate::run::{Firing, Job, Outcome, Watcher};
 
@@ -45,7 +45,7 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
     let read_expected = |path| Expected::read(&input::read(path)?);
     let expected = arguments.expect.as_deref().map(read_expected).transpose()?;
     Error::unless_clean(kernel.types.errors.clone())?;
-    if let Some(error) = unbound_names(unit.bindings, kernel) {
+    if let Some(error) = unbound_names(&fit(unit.bindings, kernel).0, kernel) {
         return Err(error.into());
     }
     let made = driver.run(unit);

@@ -52,8 +52,8 @@ pub struct DebugSession<'a> {
 impl<'a> DebugSession<'a> {
     /// `driver` must be inspecting. Fails if the rules themselves do.
     pub fn open(driver: &Driver, unit: Unit<'a>) -> Result<Self, Error> {
-        let (Unit { kernel, array, given, .. }, outcome) = (unit, driver.run(unit));
-        let Outcome { program, mut diagnostics, repairs, derived, bindings, .. } = outcome;
+        let (Unit { array, given, .. }, outcome) = (unit, driver.run(unit));
+        let Outcome { kernel, program, mut diagnostics, repairs, derived, bindings, .. } = outcome;
         let (Some(program), Some(Derived { session, mapped, routed })) = (program, derived) else {
             return Err(Error(diagnostics));
         };
@@ -80,7 +80,7 @@ impl<'a> DebugSession<'a> {
     /// With arrays bound, the program's first firings. What keeps it from running is a warning.
     pub fn sample(&mut self) -> Option<Samples> {
         let Self { kernel, array, ref bindings, ref program, .. } = *self;
-        if bindings.arrays.is_empty() || kernel.is_excerpt || kernel.is_absent() {
+        if !bindings.has_data() || kernel.is_excerpt || kernel.is_absent() {
             return None;
         }
         let unbound = unbound_names(bindings, kernel).map_or(Ok(()), |error| Err(error.into()));

@@ -24,6 +24,25 @@ pub struct Bindings {
     /// In the file's order.
     pub arrays: Vec<BoundArray>,
     pub file: Option<Arc<Source>>,
+    /// The names whose values the kernel's own file gives, and not the user.
+    pub origins: BTreeMap<String, Origin>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// A constant input, or a global that is never written.
+    Constant,
+    Global,
+    /// An `alloca`, with its line in the source, if it has one.
+    Local(Option<usize>),
+}
+
+/// An array that a kernel brings along.
+#[derive(Clone, Debug)]
+pub struct OwnArray {
+    /// With no `scalars` if any type will do.
+    pub array: BoundArray,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Debug)]
@@ -132,6 +151,16 @@ impl Bindings {
 
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
+    }
+
+    /// Whether the user has bound any array.
+    pub fn has_data(&self) -> bool {
+        self.arrays.iter().any(|array| !self.origins.contains_key(&array.name))
+    }
+
+    /// Whether the kernel's caller can see the array change.
+    pub fn is_result(&self, array: &BoundArray) -> bool {
+        self.origins.get(&array.name).is_none_or(|&origin| origin == Origin::Global)
     }
 
     pub fn value_of(&self, literal: &Literal) -> Option<&Literal> {

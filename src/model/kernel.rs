@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
 use crate::base::source::{Source, Span};
+use crate::model::bindings::OwnArray;
 use crate::model::configured::Configured;
 use crate::model::literal::Literal;
 use crate::model::signature::{Signature, Signatures};
@@ -38,9 +39,15 @@ pub struct Kernel {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// Pasted operations, whose operands may be defined elsewhere.
     pub(crate) is_excerpt: bool,
+    /// The inputs that trace back to a constant in the same file, each with that.
+    pub(crate) constant_inputs: Vec<(String, Literal)>,
     /// Empty until type inference has run.
     pub(crate) types: Types,
     pub(crate) unfused: OnceLock<Option<Box<Self>>>,
+    /// In a kernel whose counters are spelt out in plain operations, the one that has them.
+    pub(crate) expanded_from: Option<Box<Self>>,
+    /// Owns such kernels, so that they live as long as this one.
+    pub(crate) expansions: Expansions,
 }
 
 impl Kernel {
@@ -136,13 +143,41 @@ impl Kernel {
             diagnostics: Vec::new(),
             types: Types::default(),
             unfused: OnceLock::new(),
+            constant_inputs: Vec::new(),
+            expanded_from: None,
+            expansions: Expansions::default(),
             ..*self
         }
+    }
+
+    /// Itself, unless it is an expansion.
+    pub(crate) fn unexpanded(&self) -> &Self {
+        self.expanded_from.as_deref().unwrap_or(self)
+    }
+
+    pub(crate) fn has_return(&self) -> bool {
+        self.operations.iter().any(|op| op.opcode.starts_with("RETURN"))
     }
 
     pub(crate) fn error_at(&self, span: Span, message: impl Into<String>) -> Diagnostic {
         let error = Diagnostic::error(message);
         if self.is_absent() { error } else { error.at(&self.source, span) }
+    }
+}
+
+/// One kernel can be expanded for several machines.
+#[derive(Default)]
+pub struct Expansions(elsa::sync::FrozenVec<Box<Kernel>>);
+
+impl Expansions {
+    pub fn keep(&self, kernel: Kernel) -> &Kernel {
+        self.0.push_get(Box::new(kernel))
+    }
+}
+
+impl fmt::Debug for Expansions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Expansions").finish_non_exhaustive()
     }
 }
 
@@ -152,6 +187,7 @@ pub struct Types {
     pub signatures: Signatures,
     /// Where the source file does not fit the kernel.
     pub errors: Vec<Diagnostic>,
+    pub own_arrays: Vec<OwnArray>,
 }
 
 /// The bounds on II that the mapper states, as `rec_mii` and `res_mii`.
@@ -210,6 +246,16 @@ impl Operation {
             Role::DataMove(route) | Role::ControlMove(route) => Some(route),
             _ => None,
         }
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&AnnotationValue> {
+        let annotations = &self.placement()?.annotations;
+        annotations.iter().find(|it| it.key == key).map(|it| &it.value)
+    }
+
+    /// The name of its address, if it is an `alloca`.
+    pub fn local_name(&self) -> Option<String> {
+        (&*self.opcode == "ALLOCA").then(|| format!("alloca{}", self.id))
     }
 
     pub fn is_mac(&self) -> bool {

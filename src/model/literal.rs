@@ -33,13 +33,14 @@ impl Literal {
         Integer::parse(text).map(Self::Integer).or_else(float)
     }
 
-    /// Reads `arg0`, `iter_arg_init0` or `@table`.
+    /// Reads `arg0`, `iter_arg_init0`, `alloca7` or `@table`.
     pub fn name(text: &str) -> Option<Self> {
         let numbered = |stem| text.strip_prefix(stem).is_some_and(is_decimal);
         let symbol = text
             .strip_prefix('@')
             .is_some_and(|symbol| !symbol.is_empty() && symbol.chars().all(is_symbol_char));
-        (symbol || numbered("arg") || numbered("iter_arg_init")).then(|| Self::Name(text.into()))
+        (symbol || ["arg", "iter_arg_init", "alloca"].into_iter().any(numbered))
+            .then(|| Self::Name(text.into()))
     }
 
     pub fn as_integer(&self) -> Option<i64> {

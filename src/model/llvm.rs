@@ -38,7 +38,7 @@ pub struct Instruction {
 
 pub enum Kind {
     Constant(u64),
-    /// Of a global, such as `@table`.
+    /// Of a global such as `@table`, or of a local array.
     AddressOf(String),
     Pure {
         compute: Compute,

@@ -62,6 +62,9 @@ meanings! {
     GrantOnce "GRANT_ONCE" 1, GrantAlways "GRANT_ALWAYS" 1, GrantPredicate "GRANT_PREDICATE" 2,
     /// Whether the source is valid.
     ExtractPredicate "EXTRACT_PREDICATE" 1,
+    /// One loop of a nest, from its lower bound, its upper bound and its step. Only the whole nest
+    /// tells its value.
+    Counter "COUNTER" 3,
     /// The sum of its sources. An operation's signature adds the strides.
     Gep "GEP" 2,
     Load "LOAD" 1, LoadIndexed "LOAD_INDEXED" 1,
@@ -90,6 +93,7 @@ impl Meaning {
             "CAST_EXTSI" | "CAST_INDEX_TO_INT" | "CAST_INT_TO_INDEX" => Some(Self::Sext),
             "CAST_TRUNCI" => Some(Self::Trunc),
             "CAST_TRUNCF" => Some(Self::Extf),
+            _ if is_integer_cast(name) => Some(Self::Sext),
             _ => Self::ALL.iter().copied().find(|meaning| meaning.name() == name),
         }
     }
@@ -140,7 +144,7 @@ impl Meaning {
         sources: &[Word],
         is_first: bool,
     ) -> Result<Word, Undefined> {
-        if sources.len() < self.arity().max(1) {
+        if sources.len() < self.arity().max(1) || self == Self::Counter {
             return Err(Undefined::MissingSource);
         }
         let first = sources[0];
@@ -258,6 +262,13 @@ impl Meaning {
         };
         if takes_first { first } else { second }
     }
+}
+
+/// `CAST_I64_TO_I32` or `CAST_INDEX_CAST`. Its types tell whether it extends or truncates.
+fn is_integer_cast(name: &str) -> bool {
+    let widths = name.strip_prefix("CAST_I").and_then(|rest| rest.split_once("_TO_I"));
+    name == "CAST_INDEX_CAST"
+        || widths.is_some_and(|(from, to)| from.parse::<u8>().and(to.parse::<u8>()).is_ok())
 }
 
 impl fmt::Display for Meaning {

@@ -17,13 +17,6 @@ impl Kernel {
     pub(crate) fn unfused(&self) -> Option<&Self> {
         self.unfused.get_or_init(|| unfuse(self).map(Box::new)).as_deref()
     }
-
-    /// The placed operations that lie within the text of `whole`, in order.
-    pub(crate) fn parts_of(&self, whole: &Operation) -> impl Iterator<Item = &Operation> {
-        let extent = whole.extent;
-        let first = self.operations.partition_point(|op| op.extent.start() < extent.start());
-        self.operations[first..].iter().take_while(move |op| op.extent.end() <= extent.end())
-    }
 }
 
 /// A body whose parts, in any order that their sources allow, do what it does.
@@ -64,7 +57,7 @@ fn unfuse(kernel: &Kernel) -> Option<Kernel> {
     {
         operand.value = operand.value.map(|value| makers.get(&value).copied().unwrap_or(value));
     }
-    let types = Types { signatures, errors: Vec::new() };
+    let types = Types { signatures, ..Types::default() };
     Some(Kernel { types, ..kernel.remapped(kernel.ii, operations) })
 }
 
@@ -107,6 +100,12 @@ fn part_of(
         .slice(part.span)
         .split_once('=')
         .map(|(name, _)| Span::new(part.span.start(), part.span.start() + name.trim_end().len()));
+    // Parts that have no text of their own take the names of the results that they give.
+    let result = body.results.iter().position(|&feed| feed == Feed::Part(number));
+    let name = match part.span == whole.span {
+        true => result.and_then(|result| whole.results.get(result)).map(|group| group.name),
+        false => name,
+    };
     Some(Operation {
         id: ids[number],
         opcode: part.signature.meaning.name().into(),

@@ -84,7 +84,8 @@ impl Scalar {
         }
     }
 
-    /// The bits of the nearest float, or of the integer towards zero.
+    /// The bits of the nearest float, or the low bits of the integer towards zero. A NaN and an
+    /// infinity give the integer 0.
     #[inline]
     pub fn round(self, value: f64) -> u64 {
         match self {
@@ -92,7 +93,7 @@ impl Scalar {
             Self::Float(Precision::Brain) => bf16::from_f64(value).to_bits().into(),
             Self::Float(Precision::Single) => (value as f32).to_bits().into(),
             Self::Float(Precision::Double) => value.to_bits(),
-            Self::Int(_) | Self::Pointer => self.unsigned(value as i128 as u64),
+            Self::Int(_) | Self::Pointer => self.unsigned((value % 2_f64.powi(64)) as i128 as u64),
         }
     }
 

@@ -30,8 +30,7 @@ impl Driver {
     }
 
     pub(super) fn check_on_data(&self, unit: Unit, made: &mut Outcome) {
-        let Some(program) = made.program.as_ref().filter(|_| !made.bindings.arrays.is_empty())
-        else {
+        let Some(program) = made.program.as_ref().filter(|_| made.has_arrays()) else {
             return;
         };
         let (source, note) = source_function(unit);
@@ -71,8 +70,7 @@ impl Driver {
 
 /// The function that Neura read, or else a note that says why it cannot run.
 pub fn source_function(unit: Unit) -> (Option<Function>, Option<Diagnostic>) {
-    match unit.source.map(|source| llvm_function::read(&source.text, &unit.kernel.name)).transpose()
-    {
+    match unit.source.map(|source| llvm_function::read(&source.text, unit.kernel)).transpose() {
         Ok(function) => (function, None),
         Err(cause) => {
             (None, Some(cause.into_note().note("only the kernel and the program are compared")))

@@ -41,7 +41,7 @@ impl Driver {
         // The built-in rules alone have nothing to say of an untouched program, but for a miscompile.
         let wants_rows = self.is_inspecting || self.rules.counts_firings();
         let is_miscompiled = || {
-            unit.kernel.operations.iter().any(|op| op.opcode.starts_with("RETURN"))
+            unit.kernel.has_return()
                 && Validity::of(&Dataflow::of(unit.kernel)).miscompile.is_some()
         };
         if self.rules.is_custom() || wants_rows || !outcome.repairs.is_empty() || is_miscompiled() {
@@ -78,11 +78,9 @@ impl Driver {
         } else if self.skips_check {
             outcome.diagnostics.extend(prove::capacity_warnings(input));
         } else {
-            let bindings = &context.bindings;
-            let rewrite = &|literal: &_| bindings.value_of(literal).cloned();
             let verdict = input.verdict(&prove::Given {
                 dependences: context.dependences(),
-                rewrite,
+                bindings: &context.bindings,
                 is_foreign,
             });
             // `--no-repair` asks for Neura's program as it is, so its order is only warned of.

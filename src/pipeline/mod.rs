@@ -65,7 +65,7 @@ pub struct Unit<'a> {
 }
 
 pub struct Outcome<'a> {
-    /// The unit's kernel, in parts if its program has fused operations taken apart.
+    /// The unit's kernel, with its fused operations and its counters in parts if its program has them so.
     pub kernel: &'a Kernel,
     /// As the kernel reads them.
     pub bindings: Bindings,
@@ -99,6 +99,12 @@ impl Outcome<'_> {
             program.machine.local_memory.is_some()
                 && Layout::of(self.kernel, &self.bindings, program).needs_shared_memory
         })
+    }
+
+    /// Whether the user has bound an array, or the program has the address of one of the kernel's own.
+    pub fn has_arrays(&self) -> bool {
+        let has_target = self.program.as_ref().is_some_and(|program| program.machine.is_target);
+        self.bindings.has_data() || has_target && !self.bindings.arrays.is_empty()
     }
 
     pub fn has_failed(&self) -> bool {
@@ -183,7 +189,7 @@ impl Driver {
 
         let is_whole = !unit.kernel.is_excerpt && !outcome.has_failed();
         let compiled = match unit.given {
-            Some(given) => Ok(adopt(&mut session, &mapped, given)),
+            Some(given) => adopt(&mut session, &mapped, given),
             None if is_whole && !self.skips_repairs => self.back_end(&mut session, &mapped),
             None => Ok(Compiled::untouched(&mapped)),
         };
@@ -224,18 +230,24 @@ impl Driver {
 }
 
 /// Readies a program from elsewhere for the checks, in place of the back end's.
-fn adopt(session: &mut Session, mapped: &Routed, given: &Program) -> Compiled {
+fn adopt(session: &mut Session, mapped: &Routed, given: &Program) -> Result<Compiled, Error> {
     let kernel = session.context.kernel;
     let mut program = given.for_machine(Arc::clone(&session.context.machine));
     if kernel.is_absent() && program.machine.runs_as_listed {
         program.retime();
     }
-    if let Some(unfused) = kernel.unfused() {
-        let is_part = |id| kernel.operation(id).is_none() && unfused.operation(id).is_some();
-        if program.instructions.iter().any(|instruction| is_part(OpId(instruction.id))) {
-            session.replace_kernel(unfused);
-        }
+    // Its ids tell whether it has the kernel's operations, or their parts.
+    let has_parts = |whole: &Kernel, parted: &Kernel| {
+        let is_part = |id| whole.operation(id).is_none() && parted.operation(id).is_some();
+        program.instructions.iter().any(|instruction| is_part(OpId(instruction.id)))
+    };
+    if let Some(unfused) = kernel.unfused().filter(|unfused| has_parts(kernel, unfused)) {
+        session.replace_kernel(unfused);
+    }
+    let expanded = backend::expansion(session, &mapped.program)?.map(|(expanded, _)| expanded);
+    if let Some(expanded) = expanded.filter(|it| has_parts(session.context.kernel, it)) {
+        session.replace_kernel(expanded);
     }
     origins::guess(session.context.kernel, &mut program);
-    Compiled { program, ..Compiled::untouched(mapped) }
+    Ok(Compiled { program, ..Compiled::untouched(mapped) })
 }

@@ -2,22 +2,20 @@
 
 use std::mem::discriminant;
 
+use crate::model::bindings::Bindings;
 use crate::model::literal::Literal;
 use crate::model::machine::Machine;
-
-/// What a literal of the kernel is to be written as, where that is something else.
-pub type Rewrite<'a> = &'a (dyn Fn(&Literal) -> Option<Literal> + Sync);
 
 #[derive(Clone, Copy)]
 pub struct Encoding<'a> {
     pub machine: &'a Machine,
-    pub rewrite: Rewrite<'a>,
+    pub bindings: &'a Bindings,
 }
 
 impl Encoding<'_> {
     /// A name's value, or a float's bits on a machine that reads those.
     pub fn rewritten(self, literal: &Literal) -> Option<Literal> {
-        let bound = (self.rewrite)(literal);
+        let bound = self.bindings.value_of(literal).cloned();
         match bound.as_ref().unwrap_or(literal) {
             Literal::Float(float) if self.machine.reads_float_bits => {
                 Some(i64::from(float.binary32_bits()).into())

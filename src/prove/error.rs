@@ -39,6 +39,9 @@ pub enum CheckError<'a> {
     MissingOperation(InstRef),
     CircularOperand,
     UndefinedOperand,
+    WrongExpansion {
+        iteration: u64,
+    },
 
     // Of an instruction, compared with its operation.
     RepeatedOperation(String),
@@ -263,6 +266,9 @@ impl CheckError<'_> {
                 let bind = |name| format!("if {name} has a value, say so with `--bind {name}=…`; or {CORRECT}");
                 fault.describe(&operation).help(unbound.map_or(CORRECT.into(), bind))
             }
+
+            WrongExpansion { iteration } => error(format!("the expansion of the counters differs from them in iteration {iteration}"))
+                .help("correct the rule that expands them"),
 
             DuplicateId(other) => error(format!("has the same id as {other}")).help("give each instruction its own id"),
             WrongSlot { stated, slot } => error(format!("is listed under `index_per_ii` {stated}, not {slot}"))

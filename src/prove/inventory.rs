@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::error::{CheckError, locate_unit};
 use super::{CheckInput, Proof};
 use crate::base::diagnostic::{Diagnostic, InstRef};
-use crate::model::kernel::{OpId, Operation};
+use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::Instruction;
 
 /// In lock step with another II, every slot means something else, so nothing more is worth saying.
@@ -28,7 +28,7 @@ pub fn check(input: &CheckInput, findings: &mut Vec<Diagnostic>) -> FxHashSet<Op
     for (index, instruction) in input.instructions() {
         if let Some(op) = input.operations[index] {
             let fault = if present.insert(op.id) {
-                misplacement(input, op, instruction).or_else(|| bad_result(op, instruction))
+                misplacement(input, op, instruction).or_else(|| bad_result(kernel, op, instruction))
             } else {
                 Some(CheckError::RepeatedOperation(kernel.describe(op)))
             };
@@ -88,8 +88,15 @@ fn wrong_field<'a>(op: &'a Operation, instruction: &'a Instruction) -> Option<Ch
     (*instruction.opcode == *op.plain_opcode()).then_some(CheckError::MissingField(lacking))
 }
 
-fn bad_result(op: &Operation, instruction: &Instruction) -> Option<CheckError<'static>> {
-    let count: usize = op.results.iter().map(|group| group.count as usize).sum();
+fn bad_result(
+    kernel: &Kernel,
+    op: &Operation,
+    instruction: &Instruction,
+) -> Option<CheckError<'static>> {
+    // A part of an expansion has one result, and no name for it.
+    let is_unnamed = kernel.unexpanded().operation(op.id).is_none();
+    let count = op.results.iter().map(|group| group.count as usize).sum::<usize>()
+        + usize::from(is_unnamed);
     let is_bad = |result: u32| result as usize >= count || op.handed_on(result).is_some();
     let bad = instruction.destinations.iter().find(|written| is_bad(written.result))?;
     let (result, place) = (bad.result, bad.place()?);

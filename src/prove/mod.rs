@@ -8,7 +8,8 @@
 //! Invariant: in an accepted program, every source of every placed operation holds, in every
 //! iteration, the literal or the result that the MLIR names for it. Where an operation is
 //! rewritten, its instructions get those, and compute the same on every value that is tried. Memory
-//! is accessed in the kernel's order wherever that can matter ([`order`]).
+//! is accessed in the kernel's order wherever that can matter ([`order`]). Where counters are spelt
+//! out, the kernel that has their parts is tested against the one that Neura wrote ([`expansion`]).
 //!
 //! It sees the kernel's operations, the array, the machine's stated facts and the program. It
 //! reads no route, link id, edit or derived row: borrowing those would hide their mistakes. An
@@ -18,7 +19,7 @@ mod capacity;
 mod conflicts;
 mod encoding;
 mod error;
-
+mod expansion;
 mod explain;
 mod form;
 mod input;
@@ -38,7 +39,6 @@ mod trace;
 use rustc_hash::FxHashSet;
 
 pub use capacity::capacity_warnings;
-pub use encoding::Rewrite;
 
 pub use input::CheckInput;
 pub use latency::latency_hazards;
@@ -49,6 +49,7 @@ use crate::analysis::use_def::ExpectedValue;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::model::array::Array;
+use crate::model::bindings::Bindings;
 
 use crate::model::kernel::{OpId, Operation};
 use crate::model::program::{Instruction, Program};
@@ -60,7 +61,7 @@ use trace::{Read, Symbolic, Trace, Tracer};
 pub struct Given<'a> {
     /// The kernel's dependences through memory, under the user's bindings.
     pub dependences: &'a [MemoryDependence],
-    pub rewrite: Rewrite<'a>,
+    pub bindings: &'a Bindings,
     /// The program is from elsewhere, and not from the back end.
     pub is_foreign: bool,
 }
@@ -98,6 +99,7 @@ impl CheckInput<'_> {
             tested = operands::check(&proof, self, given, conflicted, findings);
             inventory::check_fields(&proof, findings);
         });
+        findings.extend(expansion::check(self.kernel, given.bindings));
         order::check(&proof, self, given, &mut findings);
         findings.sort_by_key(|finding| finding.severity);
         Verdict {

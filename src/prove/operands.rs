@@ -10,6 +10,7 @@ use super::{CheckInput, Given, Proof};
 use crate::base::diagnostic::{Diagnostic, Mismatch};
 use crate::model::kernel::{Input, Operation};
 use crate::model::literal::Literal;
+use crate::model::meaning::Meaning;
 
 /// Returns how many operations were only tested.
 pub fn check(
@@ -19,7 +20,7 @@ pub fn check(
     conflicted: &Conflicts,
     findings: &mut Vec<Diagnostic>,
 ) -> usize {
-    let encoding = Encoding { machine: &proof.program.machine, rewrite: given.rewrite };
+    let encoding = Encoding { machine: &proof.program.machine, bindings: given.bindings };
     let mut operands = Operands {
         proof,
         input,
@@ -59,7 +60,9 @@ impl<'a> Operands<'a> {
 
     fn has_shape_of(&self, index: usize, op: &Operation) -> bool {
         let instruction = self.proof.instruction(index);
-        *instruction.opcode == *op.plain_opcode()
+        let counts = |opcode| self.encoding.machine.meaning(opcode) == Some(Meaning::Counter);
+        (*instruction.opcode == *op.plain_opcode()
+            || counts(&instruction.opcode) && counts(&op.opcode))
             && instruction.sources.len() == op.inputs().count()
     }
 

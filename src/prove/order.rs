@@ -75,7 +75,7 @@ fn repeats_itself(graph: &Dataflow, dependences: &[MemoryDependence]) -> Vec<boo
                 let is_stable =
                     !node.is_access() || node.part.is_none() && !disturbed.contains(&node.op.id);
                 is_stable
-                    && signature.meaning != Meaning::GrantOnce
+                    && !matches!(signature.meaning, Meaning::GrantOnce | Meaning::Counter)
                     && node.sources.iter().all(|&it| repeats[it])
             }
             dataflow::Kind::Carried | dataflow::Kind::Unknown => false,

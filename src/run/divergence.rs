@@ -158,7 +158,7 @@ impl<'a> Comparison<'a> {
             }
             self.reference.step().ok()?;
             let (words, touches) =
-                (self.reference.words.clone(), self.reference.ram.touches.clone());
+                (self.reference.interpreter.words.clone(), self.reference.ram.touches.clone());
             self.window.push_back(Iteration { words, touches });
         }
         iteration.checked_sub(self.oldest).map(|position| position as usize)

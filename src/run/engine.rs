@@ -61,17 +61,10 @@ pub struct Engine<'a> {
     words: Vec<Word>,
     returns: Vec<bool>,
     stores: Vec<usize>,
-    /// Of a kernel that ends without a return.
-    trip_count: Option<u64>,
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(
-        loaded: &'a Loaded<'a>,
-        machine: &'a Machine,
-        ram: Ram<'a>,
-        trip_count: Option<u64>,
-    ) -> Self {
+    pub fn new(loaded: &'a Loaded<'a>, machine: &'a Machine, ram: Ram<'a>) -> Self {
         let steps = &loaded.steps;
         Self {
             loaded,
@@ -79,7 +72,6 @@ impl<'a> Engine<'a> {
             cells: loaded.cells.clone(),
             ram,
             cycle: 0,
-            trip_count,
             fired: vec![0; steps.len()],
             first_return: None,
             results: Vec::new(),
@@ -98,7 +90,7 @@ impl<'a> Engine<'a> {
     pub fn ending(&self, max_cycles: Cycle) -> Option<Ending> {
         let is_out_of_cycles = self.cycle >= max_cycles;
         let Some(Return { actor, last_cycle, .. }) = self.first_return else {
-            if self.trip_count.is_some_and(|count| self.has_stored(count)) {
+            if self.loaded.trip_count.is_some_and(|count| self.has_stored(count)) {
                 return Some(Ending::Returned);
             }
             return is_out_of_cycles.then_some(Ending::OutOfCycles);
@@ -165,7 +157,7 @@ impl<'a> Engine<'a> {
         self.sources.clear();
         self.sources.extend(step.sources.iter().map(|source| self.cells[source.cell].word));
         self.ram.actor = actor;
-        let is_first = actor.iteration == 0;
+        let (is_first, count) = (actor.iteration == 0, self.loaded.count.as_ref());
         let outcome = match &step.action {
             Action::Means(signature) => {
                 for &(position, distance) in &step.back_edges {
@@ -176,8 +168,11 @@ impl<'a> Engine<'a> {
                 self.words.clear();
                 self.words.resize(signature.results.len(), Word::ABSENT);
                 // What the operations mean ends with the iteration that returns.
-                let is_too_late =
-                    self.first_return.is_some_and(|first| actor.iteration > first.actor.iteration);
+                let is_too_late = self
+                    .first_return
+                    .is_some_and(|first| actor.iteration > first.actor.iteration)
+                    || count
+                        .is_some_and(|count| count.is_over(actor.iteration) && step.is_access());
                 let outcome = match is_too_late {
                     true => Ok(()),
                     false => {
@@ -187,6 +182,15 @@ impl<'a> Engine<'a> {
                 let typed = self.words.iter().zip(&signature.results);
                 self.results.extend(typed.map(|(&word, &scalar)| Typed { word, scalar }));
                 outcome
+            }
+            &Action::Counts(node) => {
+                let word = count.map_or(Word::ABSENT, |count| count.word(node, actor.iteration));
+                let predicate = Typed::valid(word.is_valid.into(), Scalar::Int(1));
+                let word = Word { bits: step.scalar.unsigned(word.bits), ..word };
+                self.results.extend([Typed { word, scalar: step.scalar }, predicate]);
+                let has_predicate = step.destinations.iter().any(|to| to.result == 1);
+                self.results.truncate(1 + usize::from(has_predicate));
+                Ok(())
             }
             Action::Executes(behaviour) => self
                 .execute(behaviour, is_first)

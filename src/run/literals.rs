@@ -1,5 +1,6 @@
 //! The words of literals, and of the sources that are configured before launch.
 
+use crate::analysis::nest::Count;
 use crate::model::bindings::Bindings;
 use crate::model::configured::{Access, Configured};
 use crate::model::kernel::Kernel;
@@ -43,8 +44,9 @@ pub fn bits(literal: &Literal, scalar: Scalar, bindings: &Bindings) -> Option<u6
     Some(array.number((address - bindings.extent(array).start) as usize).bits(scalar))
 }
 
-/// The iterations of a kernel that ends when its queues of addresses do.
-pub fn trip_count(kernel: &Kernel) -> Option<u64> {
+/// The iterations of a kernel that ends when its queues of addresses do, or its counters.
+pub fn trip_count(kernel: &Kernel, count: Option<&Count>) -> Option<u64> {
     let lengths = kernel.configured().filter_map(|(_, _, configured)| configured.queue_length());
-    lengths.max().map(|length| length as u64)
+    let counted = count.filter(|count| count.ends_kernel && !kernel.has_return());
+    lengths.max().map(|length| length as u64).or(counted.map(|count| count.total))
 }

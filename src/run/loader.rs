@@ -8,9 +8,10 @@ use super::literals::{self, Addresses};
 use super::step::{Action, Destination, Link, Loaded, Source, Step};
 use super::values::Typed;
 use crate::analysis::dataflow::{Dataflow, Kind};
+use crate::analysis::nest::Count;
 use crate::base::grid::{Place, Tile};
 use crate::model::bindings::Bindings;
-use crate::model::kernel::{Input, Kernel, OpId, Operation};
+use crate::model::kernel::{Input, Kernel, OpId, Operation, Value};
 use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
 use crate::model::program::{Colour, Instruction, Operand, OperandKind, Program};
@@ -32,7 +33,10 @@ pub fn load<'a>(
     bindings: &'a Bindings,
     program: &'a Program,
 ) -> Loaded<'a> {
-    let loaded = Loaded { steps: Vec::new(), cells: Vec::new(), links: Vec::new() };
+    let count = Count::of(graph, bindings);
+    let trip_count = literals::trip_count(kernel, count.as_ref());
+    let loaded =
+        Loaded { steps: Vec::new(), cells: Vec::new(), links: Vec::new(), count, trip_count };
     let mut loader =
         Loader { kernel, graph, bindings, program, loaded, places: FxHashMap::default() };
     let by_position: FxHashMap<_, _> = kernel
@@ -62,6 +66,7 @@ impl<'a> Loader<'a> {
         let action = self.action(instruction, op);
         let scalar = match (&action, own) {
             (Action::Means(signature), _) => signature.results[0],
+            (Action::Counts(_), Some(own)) if !self.program.machine.is_target => own.results[0],
             (_, Some(own)) if own.results.len() == 1 => own.results[0].on_target(),
             (Action::Executes(behaviour), _) if behaviour.meaning.gives_float() => Scalar::F32,
             _ => Scalar::I32,
@@ -111,6 +116,8 @@ impl<'a> Loader<'a> {
 
         if machine.is_move(opcode) {
             Action::Move
+        } else if let Some(counter) = op.and_then(|op| self.counter(op, opcode)) {
+            Action::Counts(counter)
         } else if machine.is_target {
             match machine.opcodes.get(opcode) {
                 Some(offered) => offered.behaviour().map_or(Action::Unknown, Action::Executes),
@@ -132,6 +139,16 @@ impl<'a> Loader<'a> {
                 Action::Means(Cow::Owned(improvised(meaning, count, owner, op.is_some())))
             })
         }
+    }
+
+    /// The node of `op`, if that is a counter and the machine runs `opcode` as one.
+    fn counter(&self, op: &Operation, opcode: &str) -> Option<usize> {
+        let machine = &self.program.machine;
+        let is_offered = !machine.is_target || machine.opcodes.contains_key(opcode);
+        let counts =
+            opcode == op.plain_opcode() || machine.meaning(opcode) == Some(Meaning::Counter);
+        let &node = self.graph.values.get(&Value { op: op.id, result: 0 })?;
+        (is_offered && counts && self.graph.nodes[node].is_counter()).then_some(node)
     }
 
     /// An error is the end of a sentence about the instruction.
@@ -158,6 +175,7 @@ impl<'a> Loader<'a> {
                 }
                 signature.results.len()
             }
+            Action::Counts(_) => 2,
             _ => 1,
         };
         for destination in destinations {
@@ -233,7 +251,7 @@ fn literal_type(step: &Step, position: usize) -> Scalar {
             }
             _ => Scalar::I32,
         },
-        Action::Move | Action::Unknown | Action::Fails(_) => step.scalar,
+        Action::Move | Action::Counts(_) | Action::Unknown | Action::Fails(_) => step.scalar,
     }
 }
 

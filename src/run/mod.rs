@@ -142,13 +142,18 @@ impl<'a> Job<'a> {
         }
         // An elastic machine may take fewer cycles for an iteration than II.
         let by_program = engine.first_return.map(|first| first.actor.iteration + 1);
-        let by_program = by_program.or(literals::trip_count(self.kernel)).unwrap_or(0);
+        let by_program = by_program.or(engine.loaded.trip_count).unwrap_or(0);
         let most_iterations = by_program.max((self.max_cycles / self.kernel.ii) as u64 + 1);
-        let reference = match self.reference(graph, most_iterations, watcher) {
-            Ok(reference) => reference,
-            // Whatever the program did, it had nothing to follow.
-            Err(verdict) => return verdict,
-        };
+        // Counters are run by their own meaning, and not by the rules' expansion.
+        let original = Job { kernel: self.kernel.unexpanded(), ..*self };
+        let its_graph = self.kernel.expanded_from.as_deref().map(Dataflow::of);
+        let reference =
+            match original.reference(its_graph.as_ref().unwrap_or(graph), most_iterations, watcher)
+            {
+                Ok(reference) => reference,
+                // Whatever the program did, it had nothing to follow.
+                Err(verdict) => return verdict,
+            };
         let differences = match ending {
             Ending::Returned => {
                 let contents = &reference.ram.contents;
@@ -248,7 +253,7 @@ impl<'a> Job<'a> {
         }
         let is_split = ram.private_size().is_some();
         ram.hazards = Some(Hazards::new(self.kernel, self.program, &loaded.steps, is_split));
-        let mut engine = Engine::new(loaded, machine, ram, literals::trip_count(self.kernel));
+        let mut engine = Engine::new(loaded, machine, ram);
         let Break(ending) = match machine.is_elastic {
             true => elastic::run(&mut engine, self.program.ii, self.max_cycles, watcher),
             false => lock_step::run(&mut engine, self.program.ii, self.max_cycles, watcher),

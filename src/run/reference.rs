@@ -1,4 +1,4 @@
-//! Runs the kernel itself: each iteration runs every operation in textual order, on one memory.
+//! Runs the kernel itself, on one memory that holds the bound arrays.
 //!
 //! It knows nothing of tiles, cycles or targets, so it is what a program is judged against.
 
@@ -7,6 +7,8 @@ use super::memory::{Actor, Ram};
 use super::values::Typed;
 use crate::analysis::addresses::accesses;
 use crate::analysis::dataflow::{Dataflow, Kind};
+use crate::analysis::interpreter::Interpreter;
+use crate::analysis::nest::Nest;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::shortened;
 use crate::model::bindings::Bindings;
@@ -20,12 +22,10 @@ pub struct KernelRun<'a> {
     kernel: &'a Kernel,
     graph: &'a Dataflow<'a>,
     computed: Vec<(usize, &'a Signature)>,
-    carried: Vec<usize>,
+
     queues: Vec<(usize, Addresses<'a>)>,
     trip_count: Option<u64>,
-    /// What each node had in the latest iteration.
-    pub words: Vec<Word>,
-    fed: Vec<Word>,
+    pub interpreter: Interpreter<'a>,
     pub ram: Ram<'a>,
     /// How many have ended.
     pub iterations: u64,
@@ -72,6 +72,12 @@ pub fn obstacles(kernel: &Kernel, graph: &Dataflow, bindings: &Bindings) -> Vec<
             obstacles.push(obstacle);
         }
     }
+    if let Some((node, step)) = Nest::of(graph).and_then(|nest| nest.stalling(graph, bindings)) {
+        let op = graph.nodes[node].op;
+        let message =
+            format!("{} has the step {step}, and counts only upwards", kernel.describe(op));
+        obstacles.push(kernel.error_at(op.span, message).help("give it a step of 1 or more"));
+    }
     obstacles
 }
 
@@ -88,8 +94,8 @@ impl<'a> KernelRun<'a> {
         is_watched: bool,
     ) -> Self {
         let nodes = || graph.nodes.iter().enumerate();
-        let literals = graph.nodes.iter().map(|node| literal_bits(node.kind, bindings));
-        let carried = nodes().filter(|(_, node)| matches!(node.kind, Kind::Carried));
+        let interpreter = Interpreter::new(graph, bindings, |kind| literal_bits(kind, bindings));
+        let trip_count = literals::trip_count(kernel, interpreter.count.as_ref());
         let queues = nodes().filter_map(|(index, node)| match node.kind {
             Kind::Literal(literal, _) => Some((index, Addresses::of(literal, bindings)?)),
             _ => None,
@@ -98,42 +104,38 @@ impl<'a> KernelRun<'a> {
         ram.confine(&accesses(kernel));
         Self {
             queues: queues.collect(),
-            trip_count: literals::trip_count(kernel),
+            trip_count,
             kernel,
             graph,
-            computed: nodes()
-                .filter_map(|(index, node)| Some((index, node.signature()?)))
-                .collect(),
-            carried: carried.map(|(index, _)| index).collect(),
-            words: literals.map(|bits| bits.map_or(Word::ABSENT, Word::valid)).collect(),
-            fed: Vec::new(),
+            computed: interpreter.computed(),
+            interpreter,
             ram,
             iterations: 0,
-            has_ended: false,
+            has_ended: trip_count == Some(0),
             returned: None,
         }
     }
 
     /// Runs one iteration.
     pub fn step(&mut self) -> Result<(), KernelFault> {
-        self.carry();
+        if self.iterations > 0 {
+            self.interpreter.carry();
+        }
         for &(index, queue) in &self.queues {
-            self.words[index] = queue.word(self.iterations);
+            self.interpreter.words[index] = queue.word(self.iterations);
         }
         self.ram.touches.clear();
         for &(index, signature) in &self.computed {
-            self.fed.clear();
-            self.fed
-                .extend(self.graph.nodes[index].sources.iter().map(|&source| self.words[source]));
             self.ram.actor = Actor { index, iteration: self.iterations };
-            let result = &mut self.words[index..=index];
-            if let Err(cause) =
-                signature.evaluate(&self.fed, self.iterations == 0, &mut self.ram, result)
-            {
-                self.has_ended = true;
-                return Err(KernelFault { cause, finding: self.fault(index, cause) });
-            }
-            let word = self.words[index];
+            let word =
+                match self.interpreter.evaluate((index, signature), self.iterations, &mut self.ram)
+                {
+                    Ok(word) => word,
+                    Err(cause) => {
+                        self.has_ended = true;
+                        return Err(KernelFault { cause, finding: self.fault(index, cause) });
+                    }
+                };
             if signature.meaning.is_return() && word.is_valid && !self.has_ended {
                 self.has_ended = true;
                 let has_value = signature.meaning == Meaning::ReturnValue;
@@ -143,22 +145,6 @@ impl<'a> KernelRun<'a> {
         self.iterations += 1;
         self.has_ended |= self.trip_count == Some(self.iterations);
         Ok(())
-    }
-
-    /// All at once, as one `reserve` may carry another's value.
-    fn carry(&mut self) {
-        if self.iterations == 0 {
-            return;
-        }
-        self.fed.clear();
-        self.fed.extend(self.carried.iter().map(|&reserve| {
-            let carried =
-                self.graph.nodes[reserve].sources.iter().map(|&source| self.words[source]);
-            carried.min_by_key(|word| !word.is_valid).unwrap_or(Word::ABSENT)
-        }));
-        for (&reserve, &word) in self.carried.iter().zip(&self.fed) {
-            self.words[reserve] = word;
-        }
     }
 
     #[cold]
@@ -174,7 +160,7 @@ impl<'a> KernelRun<'a> {
         let message = format!("in iteration {iteration} of the kernel, {name} {predicate}");
         let scalars = node.signature().map_or(&[][..], |signature| &signature.sources);
         let show = |(scalar, &word): (&Scalar, &Word)| scalar.show(word);
-        let sources: Vec<String> = scalars.iter().zip(&self.fed).map(show).collect();
+        let sources: Vec<String> = scalars.iter().zip(&self.interpreter.fed).map(show).collect();
         let fault = self
             .kernel
             .error_at(node.span, message)

@@ -7,13 +7,13 @@ use super::findings::describe_values;
 use super::values::{Typed, as_bound};
 use super::watcher::Firing;
 use crate::base::wording::{counted, joined};
-use crate::model::bindings::Number;
+use crate::model::bindings::{BoundArray, Number};
 
 impl Outcome<'_> {
     /// The returned value, the arrays that changed, and the cycles.
     pub fn text(&self) -> String {
         let returned = self.returned.map(|value| format!("returned {value}\n"));
-        let changed = self.contents.arrays().filter_map(|(array, elements)| {
+        let changed = self.results().filter_map(|(array, elements)| {
             let elements: Vec<Typed> = elements.collect();
             let is_unchanged =
                 |(element, own): (usize, &Typed)| own.agrees_with(as_bound(array, element));
@@ -25,14 +25,18 @@ impl Outcome<'_> {
         returned.into_iter().chain(changed).chain([ending + "\n"]).collect()
     }
 
+    /// The arrays that the kernel's caller can see.
+    pub fn results(&self) -> impl Iterator<Item = (&BoundArray, impl Iterator<Item = Typed>)> {
+        self.contents.arrays().filter(|(array, _)| self.contents.bindings.is_result(array))
+    }
+
     pub fn returned_as_json(&self) -> Value {
         self.returned.map_or(Value::Null, as_json)
     }
 
     /// Every bound array, by name.
     pub fn arrays_as_json(&self) -> Value {
-        let arrays = self.contents.arrays();
-        arrays
+        self.results()
             .map(|(array, elements)| (&*array.name, elements.map(as_json).collect::<Value>()))
             .collect()
     }

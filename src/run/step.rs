@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::literals::Addresses;
 use super::values::Typed;
+use crate::analysis::nest::Count;
 use crate::base::grid::{Cycle, Direction, Tile};
 use crate::model::kernel::Operation;
 use crate::model::meaning::Meaning;
@@ -20,6 +21,9 @@ pub struct Loaded<'a> {
     /// Every literal, register and incoming port, as it is at the start.
     pub cells: Vec<Typed>,
     pub links: Vec<Link>,
+    pub count: Option<Count>,
+    /// Of a kernel that ends without a return.
+    pub trip_count: Option<u64>,
 }
 
 pub struct Step<'a> {
@@ -47,6 +51,8 @@ pub enum Action<'a> {
     Move,
     /// What an operation means, at its own widths.
     Means(Cow<'a, Signature>),
+    /// Gives the value of the counter that is this node of the kernel, and then whether that is valid.
+    Counts(usize),
     /// What a target's opcode does.
     Executes(Behaviour),
     /// The machine has the opcode, but nothing says what it computes.
@@ -83,6 +89,7 @@ impl Step<'_> {
         match &self.action {
             Action::Means(signature) => signature.plain_parts().last().map(|part| part.meaning),
             Action::Executes(behaviour) => Some(behaviour.meaning),
+            Action::Counts(_) => Some(Meaning::Counter),
             Action::Move | Action::Unknown | Action::Fails(_) => None,
         }
     }

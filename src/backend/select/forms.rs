@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::backend::definitions::folded;
 use crate::base::diagnostic::Diagnostic;
 use crate::datalog::term::Tree;
 use crate::engine::{Reason, View, rows};
 use crate::model::machine::Machine;
 use crate::model::meaning::Meaning;
-use crate::model::word::{Scalar, Word};
+use crate::model::word::Scalar;
 
 /// How often results are rewritten again. The built-in rules need six rounds at most.
 const ROUNDS: usize = 10;
@@ -218,7 +219,7 @@ fn parts(term: &Tree) -> usize {
     }
 }
 
-fn variables(term: &Tree) -> Vec<usize> {
+pub fn variables(term: &Tree) -> Vec<usize> {
     match term {
         Tree::Literal(_) => Vec::new(),
         Tree::Source(position) => vec![*position],
@@ -233,20 +234,9 @@ pub fn simplified(term: &Tree, machine: &Machine) -> Tree {
         Tree::Apply(name, arguments) if machine.is_target => {
             let arguments: Vec<_> =
                 arguments.iter().map(|argument| simplified(argument, machine)).collect();
-            folded(name, &arguments).unwrap_or_else(|| Tree::Apply(Arc::clone(name), arguments))
+            folded(name, &arguments, Scalar::I32)
+                .unwrap_or_else(|| Tree::Apply(Arc::clone(name), arguments))
         }
         _ => term.clone(),
     }
-}
-
-fn folded(name: &str, arguments: &[Tree]) -> Option<Tree> {
-    let word = |argument: &Tree| match argument {
-        Tree::Literal(value) => Some(Word::valid(*value as u64)),
-        _ => None,
-    };
-    let words: Vec<_> = arguments.iter().map(word).collect::<Option<_>>()?;
-    let meaning = Meaning::from_name(name)
-        .filter(|meaning| (Meaning::Add..=Meaning::IcmpUge).contains(meaning))?;
-    let result = meaning.evaluate(Scalar::I32, Scalar::I32, &words, false).ok()?;
-    Some(Tree::Literal(Scalar::I32.signed(result.bits)))
 }

@@ -5,6 +5,7 @@
 //! for placement to spread.
 
 mod forms;
+mod parts;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use crate::datalog::term::Tree;
 use crate::engine::{Reason, View, rows};
 use crate::model::machine::Machine;
 use forms::{Form, Forms, simplified, steps};
+use parts::Parts;
 
 /// What an operation may become.
 struct Choices {
@@ -35,19 +37,25 @@ struct Choices {
 pub fn select(view: &mut View, mapping: &mut Mapping) -> Result<bool, Diagnostic> {
     let machine = Arc::clone(&view.session.context.machine);
     let mut choices = gather(view, mapping)?;
-    let mut roots = Vec::new();
+    if choices.is_empty() {
+        return Ok(false);
+    }
+    let (mut roots, mut parts) = (Vec::new(), Parts::read(view)?);
     for (term, _) in choices.values_mut().flat_map(|choices| &mut choices.terms) {
-        *term = as_instruction(simplified(term, &machine));
+        *term = as_instruction(simplified(&parts.numbered(term), &machine));
         roots.push(term.clone());
     }
+    parts.terms.iter_mut().for_each(|term| *term = simplified(term, &machine));
+    roots.extend(parts.terms.iter().cloned());
     let forms = Forms::search(view, &machine, &roots)?;
 
     let mut has_replaced = false;
     for (op, Choices { cause, are_demanded, terms }) in choices {
         let found = terms.iter().filter_map(|(term, rule)| whole_form(&forms, term, rule.as_ref()));
         let useful = found.filter(|form| are_demanded || !is_unchanged(&mapping[op], &form.tree));
-        match useful.min_by_key(|form| (form.cost, form.rules.len())) {
-            Some(form) => replace(mapping, op, &form, &cause)?,
+        let whole = useful.filter_map(|form| Some((parts.forms_for(&form.tree, &forms)?, form)));
+        match whole.min_by_key(|(parts, form)| (parts.len(), form.cost, form.rules.len())) {
+            Some((parts, form)) => replace(mapping, op, &parts, &form, &cause)?,
             None if are_demanded => {
                 let reason = "the machine cannot run that, in any form that the rules know";
                 return Err(cause.refused(reason));
@@ -140,32 +148,47 @@ fn is_unchanged(op: &Op, tree: &Tree) -> bool {
         && arguments.iter().enumerate().all(is_same)
 }
 
+/// `parts` are the named parts that `form` reads, each after those that it reads itself.
 fn replace(
     mapping: &mut Mapping,
     op: OpRef,
+    parts: &[(Tree, Form)],
     form: &Form,
     cause: &Reason,
 ) -> Result<(), Diagnostic> {
     let Op { id, opcode: was, inputs: sources, .. } = mapping[op].clone();
     let note = |action| Note { rewrites: form.rules.clone(), ..Note::new(Some(cause), action) };
-    let mut made = FxHashMap::default();
-    for step in steps(&form.tree) {
-        let Tree::Apply(opcode, arguments) = step else { continue };
-        let input = |argument: &Tree| match argument {
+    let mut made: FxHashMap<&Tree, Input> = FxHashMap::default();
+    let input = |made: &FxHashMap<&Tree, Input>, argument: &Tree| {
+        let input = made.get(argument).cloned().or_else(|| match argument {
             Tree::Literal(value) => Some(Input::Literal((*value).into())),
-            Tree::Apply(..) => made.get(argument).cloned(),
             Tree::Source(position) => sources.get(*position).cloned(),
-        };
-        let inputs = arguments.iter().map(input).collect::<Option<_>>();
-        let inputs =
-            inputs.ok_or_else(|| cause.refused("its term has a source of another instruction"))?;
-        if *step == form.tree {
-            (mapping[op].opcode, mapping[op].inputs) = (Arc::clone(opcode), inputs);
-            mapping[op].notes.push(note(format!("was {was}, and is spelt {}", form.tree)));
-        } else {
-            let part = mapping.insert_op(op, Arc::clone(opcode), inputs);
-            mapping[part].notes.push(note(format!("is inserted, as part of {was} {id}")));
-            made.insert(step, Input::Value(mapping.local_use(Value { op: part, result: 0 })));
+            Tree::Apply(..) => None,
+        });
+        input.ok_or_else(|| cause.refused("its term has a source of another instruction"))
+    };
+    let named = parts.iter().map(|(leaf, part)| (Some(leaf), &part.tree));
+    for (leaf, tree) in named.chain([(None, &form.tree)]) {
+        for step in steps(tree) {
+            let Tree::Apply(opcode, arguments) = step else { continue };
+            let inputs = arguments.iter().map(|it| input(&made, it)).collect::<Result<_, _>>()?;
+            if leaf.is_none() && step == tree {
+                (mapping[op].opcode, mapping[op].inputs) = (Arc::clone(opcode), inputs);
+                let spelling = if parts.is_empty() {
+                    tree.to_string()
+                } else {
+                    format!("in {} instructions", made.len() - parts.len() + 1)
+                };
+                mapping[op].notes.push(note(format!("was {was}, and is spelt {spelling}")));
+            } else if !made.contains_key(step) {
+                let part = mapping.insert_op(op, Arc::clone(opcode), inputs);
+                mapping[part].notes.push(note(format!("is inserted, as part of {was} {id}")));
+                made.insert(step, Input::Value(mapping.local_use(Value { op: part, result: 0 })));
+            }
+        }
+        if let Some(leaf) = leaf {
+            let value = input(&made, tree)?;
+            made.insert(leaf, value);
         }
     }
     Ok(())

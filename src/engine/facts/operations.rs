@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use super::{Context, Loader, Sink, put};
 use crate::analysis::dataflow::{Dataflow, Node};
 use crate::analysis::dependence::Kind;
+use crate::analysis::nest::{Invariant, Nest};
 use crate::analysis::use_def::UseDef;
 use crate::analysis::validity::{Miscompile, Validity};
 use crate::analysis::width::{self, Overflow};
@@ -28,7 +29,9 @@ pub const LOADERS: &[Loader<()>] = &[
             put!(
                 sink,
                 op.id,
-                signature.map_or(op.plain_opcode(), |signature| signature.meaning.name())
+                signature
+                    .filter(|it| it.body.is_none())
+                    .map_or(op.plain_opcode(), |it| it.meaning.name())
             );
         }
     }),
@@ -106,8 +109,51 @@ pub const LOADERS: &[Loader<()>] = &[
             }
         }
     }),
-    ("overflows_word", |context, _, sink| {
+    ("nested_counter", |context, _, sink| {
         let graph = Dataflow::of(context.kernel);
+        for (depth, &node) in Nest::of(&graph).iter().flat_map(|nest| &nest.counters).enumerate() {
+            if graph.nodes[node].part.is_none() {
+                put!(sink, graph.nodes[node].op.id, depth);
+            }
+        }
+    }),
+    ("counter_bound", |context, _, sink| {
+        let graph = Dataflow::of(context.kernel.unexpanded());
+        let Some(nest) = Nest::of(&graph) else { return };
+        for (&node, bounds) in nest.counters.iter().zip(nest.bounds(&graph, &context.bindings)) {
+            for (position, bound) in bounds.into_iter().enumerate() {
+                if let Invariant::Known(value) = bound {
+                    put!(sink, graph.nodes[node].op.id, position, value);
+                }
+            }
+        }
+    }),
+    ("source_term", |context, _, sink| {
+        for (op, _) in context.kernel.placed() {
+            for position in 0..op.inputs().count() {
+                let site = [op.id.0, position as i64].map(Tree::Literal);
+                put!(sink, op.id, position, &Tree::Apply("SOURCE".into(), site.into()));
+            }
+        }
+    }),
+    ("ends_with_counters", |context, _, sink| {
+        if Nest::of(&Dataflow::of(context.kernel)).is_some_and(|nest| nest.ends_kernel) {
+            put!(sink);
+        }
+    }),
+    ("outlives_counters", |context, _, sink| {
+        let graph = Dataflow::of(context.kernel);
+        for node in Nest::of(&graph).iter().flat_map(|nest| nest.ungated_accesses(&graph)) {
+            put!(sink, graph.nodes[node].op.id);
+        }
+    }),
+    ("meaningless", |context, _, sink| {
+        for (&op, signature) in &context.kernel.types.signatures {
+            signature.as_ref().err().into_iter().for_each(|error| put!(sink, op, &*error.message));
+        }
+    }),
+    ("overflows_word", |context, _, sink| {
+        let graph = Dataflow::of(context.kernel.unexpanded());
         for Overflow { node, position, range } in width::overflows(&graph, &context.bindings) {
             let signature = graph.nodes[node].signature();
             let kind = signature.map_or("", |signature| kind(signature.sources[position]));
@@ -130,7 +176,7 @@ pub const LOADERS: &[Loader<()>] = &[
         }
     }),
     ("miscompiled", |context, _, sink| {
-        let graph = Dataflow::of(context.kernel);
+        let graph = Dataflow::of(context.kernel.unexpanded());
         let (node, sign) = match Validity::of(&graph).miscompile {
             None => return,
             Some(Miscompile::TwoValidSources(phi)) => (phi, "two valid sources"),
@@ -182,7 +228,12 @@ pub const LOADERS: &[Loader<()>] = &[
         }
     }),
     ("mapped_on", |context, _, sink| {
-        context.kernel.placed().for_each(|(op, placement)| put!(sink, op.id, placement.tile));
+        for (op, placement) in context.kernel.placed() {
+            if context.kernel.unexpanded().operation(op.id).is_some_and(|it| it.opcode == op.opcode)
+            {
+                put!(sink, op.id, placement.tile);
+            }
+        }
     }),
     ("repairing", |context, _, sink| {
         if context.is_repairing {
@@ -194,7 +245,12 @@ pub const LOADERS: &[Loader<()>] = &[
 impl Context<'_> {
     /// What a literal of the kernel is written as, where that is something else.
     pub fn written(&self, literal: &Literal) -> Option<Literal> {
-        self.machine.spelling(self.bindings.value_of(literal), literal)
+        // Without a target the program is Neura's, so it has only the values that the user asks for.
+        let is_default =
+            literal.host_name().is_some_and(|name| self.bindings.origins.contains_key(name));
+        let bound =
+            self.bindings.value_of(literal).filter(|_| self.machine.is_target || !is_default);
+        self.machine.spelling(bound, literal)
     }
 }
 

@@ -42,7 +42,8 @@ impl Action {
         if machine.is_target && offered.is_none() && !machine.is_move(opcode) {
             return Err(format!("the target does not offer {opcode}"));
         }
-        let meaning = meaning_of(machine, opcode).filter(|&meaning| meaning != Meaning::Fused);
+        let meaning = meaning_of(machine, opcode)
+            .filter(|it| !matches!(it, Meaning::Fused | Meaning::Counter));
         let meaning = meaning.ok_or_else(|| format!("the meaning of {opcode} is not known"))?;
         let (integer, float) = working_types(machine, signature);
         let is_of_words = integer == Scalar::I32 && float == Scalar::F32;

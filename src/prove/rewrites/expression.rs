@@ -128,7 +128,9 @@ impl<'a> Builder<'a> {
     ) -> Result<Self, Obstacle> {
         let unknown = || Obstacle::Untestable(format!("the meaning of {} is not known", op.opcode));
         let signature = input.kernel.signature(op.id).ok_or_else(unknown)?;
-        if signature.results.len() > 1 {
+        if signature.meaning == Meaning::Counter {
+            return Err(Obstacle::Untestable("a counter has state".into()));
+        } else if signature.results.len() > 1 {
             return Err(Obstacle::Untestable(format!("{} has several results", op.opcode)));
         }
         let is_on_target = encoding.machine.is_target;

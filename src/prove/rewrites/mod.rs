@@ -18,6 +18,7 @@ use rustc_hash::FxHashSet;
 
 pub use action::meaning_of;
 pub use expression::{Obstacle, is_helper, staged_literal};
+pub use trial::content;
 
 use super::encoding::Encoding;
 use super::{CheckInput, Proof};

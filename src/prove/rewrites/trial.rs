@@ -49,7 +49,7 @@ impl Memory for Effect {
 }
 
 /// What memory is taken to hold: something else at each address.
-fn content(address: i64, scalar: Scalar) -> u64 {
+pub fn content(address: i64, scalar: Scalar) -> u64 {
     scalar.unsigned((address as u64 ^ 0x55).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 

@@ -83,7 +83,7 @@ fn program(machine: &Machine, ii: i64, lines: &str) -> Program {
 
 fn prove_on(architecture: &Architecture, kernel: &Kernel, program: &Program) -> Verdict {
     let dependences = &crate::analysis::dependence::dependences(kernel, &Bindings::default());
-    let given = Given { dependences, rewrite: &|_| None, is_foreign: true };
+    let given = Given { dependences, bindings: &Default::default(), is_foreign: true };
     CheckInput::new(kernel, &Array::new(architecture, kernel), program).verdict(&given)
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::defaults::{add_defaults, has_defaults};
 use crate::analysis::addresses::{Access, accesses};
 use crate::analysis::dataflow::{Dataflow, Kind};
 use crate::base::diagnostic::Diagnostic;
@@ -18,21 +19,25 @@ const END_OF_MEMORY: i64 = 1 << 31;
 /// The bindings as `kernel` reads them, with errors and warnings. If the kernel has a source,
 /// describe its operations first. Without bindings this costs nothing.
 pub fn fit(bindings: &Bindings, kernel: &Kernel) -> (Bindings, Vec<Diagnostic>) {
-    let mut fitted = bindings.clone();
-    if bindings.is_empty() {
-        return (fitted, Vec::new());
+    let mut whole = bindings.clone();
+    if bindings.is_empty() && !has_defaults(kernel) {
+        return (whole, Vec::new());
     }
 
-    let fitting =
-        Fitting { bindings, kernel, readings: readings(kernel), accesses: accesses(kernel) };
+    let accesses = accesses(kernel);
     let mut findings = misplaced_arrays(bindings);
-    for array in &mut fitted.arrays {
+    add_defaults(&mut whole, kernel, &accesses);
+    let fitting = Fitting { bindings: &whole, kernel, readings: readings(kernel), accesses };
+    let mut fitted = whole.clone();
+    for array in fitted.arrays.iter_mut().filter(|array| array.scalars.is_empty()) {
         array.scalars = fitting.element_types(array).into();
         findings.extend(fitting.list_for_scalar(array).or_else(|| fitting.misfit_element(array)));
     }
     for (name, bound) in fitted.values.iter_mut().filter(|(_, bound)| bound.array.is_none()) {
         findings.extend(fitting.fit_scalar(name, &mut bound.value, bound.span));
     }
+    // What remains are slips in a file of bindings.
+    let fitting = Fitting { bindings, ..fitting };
     findings.extend(fitting.short_arrays());
     findings.extend(fitting.shared_bases());
     findings.extend(fitting.values_for_addresses());
@@ -51,6 +56,10 @@ pub fn unbound_names(bindings: &Bindings, kernel: &Kernel) -> Option<Diagnostic>
     let file =
         bindings.file.as_ref().map_or("a `bindings.yaml` beside the input", |file| &file.name);
     let error = kernel.error_at(span, format!("no data is bound to {}", joined(names, ", ")));
+    let note = first
+        .starts_with("alloca")
+        .then_some("the size of a local array is in the `--source` file");
+    let error = note.into_iter().fold(error, Diagnostic::note);
     Some(error.help(format!("give each name a line in {file}, such as `{line}`")))
 }
 

@@ -1,6 +1,7 @@
 //! Reads `--bind` and `bindings.yaml`, and fits their numbers to a kernel.
 
 mod arrays;
+mod defaults;
 mod expected;
 mod fitting;
 

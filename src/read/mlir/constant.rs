@@ -86,6 +86,11 @@ fn parse(source: &Source, text: &str, misfit: &mut Option<String>) -> Option<Lit
     }
 }
 
+/// One number of the type `element_type`.
+pub fn element(source: &Source, text: &str, element_type: &str) -> Option<Literal> {
+    parse(source, &format!("{text} : {element_type}"), &mut None)
+}
+
 /// `f32` of `vector<4xf32>`.
 fn element_type(stated: &str) -> &str {
     let Some((_, shaped)) = stated.split_once('<') else { return stated };

@@ -11,6 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::{counted, shortened};
 use crate::model::kernel::FoldedLiteral;
+use crate::model::literal::Literal;
 
 const LAST: usize = usize::MAX;
 
@@ -64,6 +65,13 @@ pub fn literals(
         return Err(Diagnostic::error(problem).at(source, span).help(help));
     }
     Ok(literals)
+}
+
+/// The number or the global's address that `op` gives, if it is a constant.
+pub fn constant(source: &Arc<Source>, op: &Statement) -> Option<Literal> {
+    let kinds = ["arith.constant", "llvm.mlir.constant", "memref.get_global"];
+    let folded = kinds.contains(&op.name(source)).then(|| literals(source, op, &mut Vec::new()))?;
+    Some(folded.ok()?.pop()?.literal).filter(|literal| !matches!(literal, Literal::Vector(_)))
 }
 
 /// A warning for each attribute that looks like a folded operand, and becomes no source.

@@ -41,6 +41,16 @@ impl<'a> Inputs<'a> {
     }
 }
 
+/// The name that the body has for each operand of the kernel: its inputs, then its first values.
+pub fn operand_names(
+    source: &Arc<Source>,
+    header: &Header,
+) -> impl Iterator<Item = String> + use<> {
+    let inputs = listed_types(source, header).map_or(0, |types| types.len());
+    let initial = (0..).map(|number| format!("iter_arg_init{number}"));
+    (0..inputs).map(|number| format!("arg{number}")).chain(initial)
+}
+
 fn listed_types<'a>(
     source: &'a Arc<Source>,
     Header { kernel, tail, .. }: &Header,

@@ -12,6 +12,8 @@ use super::typing::types::Type;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
+use crate::model::bindings::{Origin, OwnArray};
+use crate::model::kernel::Kernel;
 use crate::model::literal::Literal;
 use crate::model::llvm::{Block, Edge, Function, Instruction, Kind, Register, computation};
 use crate::model::word::Scalar;
@@ -20,13 +22,15 @@ use crate::model::word::Scalar;
 const HINTS: [&str; 4] =
     ["intr.assume", "intr.dbg.", "intr.lifetime.", "intr.experimental.noalias"];
 
-/// The function from which the unit `name` was made. An error says what keeps it from running.
-pub fn read(text: &Arc<Source>, name: &str) -> Result<Function, Diagnostic> {
+/// The function from which `kernel` was made. An error says what keeps it from running.
+pub fn read(text: &Arc<Source>, kernel: &Kernel) -> Result<Function, Diagnostic> {
+    let name = kernel.name();
     let not_run = |cause: String| Diagnostic::error(format!("{} was not run: {cause}", text.name));
     let (arguments, body) = find(text, name)
         .ok_or_else(|| not_run(format!("it has no `llvm.func @{name}` with a body")))?;
     let mut reader = Reader {
         text,
+        own_arrays: &kernel.types.own_arrays,
         layout: DataLayout::of(text),
         registers: Default::default(),
         labels: Default::default(),
@@ -124,6 +128,7 @@ fn span_in(text: &Source, piece: &str) -> Span {
 
 struct Reader<'a> {
     text: &'a Source,
+    own_arrays: &'a [OwnArray],
     layout: DataLayout<'a>,
     registers: FxHashMap<&'a str, Register>,
     labels: FxHashMap<&'a str, usize>,
@@ -167,6 +172,12 @@ impl<'a> Reader<'a> {
                 (self.scalar(types).map(|_| Kind::Constant(0))?, 0)
             }
             "mlir.addressof" => (Kind::AddressOf(head.first()?.to_string()), 0),
+            "alloca" => {
+                let line = self.text.line_number(span_in(self.text, statement[0]).start());
+                let local =
+                    self.own_arrays.iter().find(|own| own.origin == Origin::Local(Some(line)));
+                (Kind::AddressOf(local?.array.name.clone()), 0)
+            }
             "select" => (Kind::Select, 3),
             "getelementptr" => (self.gep(head, types, &mut operands)?, 1),
             "load" => (Kind::Load(self.scalar(after("->", types)?)?), 1),

@@ -8,14 +8,15 @@ use super::attribute::{Attribute, unescape};
 use super::inputs::Header;
 use super::names::base_name;
 use super::statement::{Kind, Statement};
-use super::{alias, stream, syntax_error, unit};
+use super::{alias, folded, inputs, stream, syntax_error, unit};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::Kernel;
-use crate::model::literal::is_symbol_char;
+use crate::model::literal::{Literal, is_symbol_char};
 
 const KERNEL: &str = "neura.kernel";
+const TASK: &str = "taskflow.task";
 
 /// Leaves room for a suffix within the 255 bytes that file systems allow.
 const LONGEST_NAME: usize = 200;
@@ -39,6 +40,8 @@ struct Frame<'a> {
     /// What a unit inside may name: the region's arguments, and the results of `body[..indexed]`.
     names: FxHashSet<&'a str>,
     indexed: usize,
+    /// The operations of `body[..indexed]` that have no operands, by their results.
+    leaves: FxHashMap<&'a str, usize>,
     /// How many units had been found when the region opened.
     earlier_units: usize,
     kernels_seen: usize,
@@ -134,7 +137,10 @@ impl<'a> Walk<'a> {
     /// Each result is indexed once, however many units follow it.
     fn unit(&mut self, info: Attribute, body: Vec<Statement>) -> Result<Kernel, Diagnostic> {
         let source = self.source;
-        for Frame { body, names, indexed, .. } in &mut self.frames {
+        for Frame { body, names, indexed, leaves, .. } in &mut self.frames {
+            let new = body.iter().enumerate().skip(*indexed).filter(|(_, op)| op.uses.is_empty());
+            leaves
+                .extend(new.filter_map(|(at, op)| Some((source.slice(*op.results.first()?), at))));
             let results = body.iter().skip(*indexed).flat_map(|op| &op.results);
             names.extend(results.map(|&name| base_name(source, name)));
             *indexed = body.len();
@@ -146,7 +152,30 @@ impl<'a> Walk<'a> {
             arguments,
             tail: *tail,
         });
-        unit::kernel(source, header, info, body, is_outer)
+        let operands =
+            header.iter().flat_map(|it| inputs::operand_names(source, it).zip(&it.kernel.uses));
+        let constant_inputs =
+            operands.filter_map(|(name, &operand)| Some((name, self.constant(operand)?))).collect();
+        Ok(Kernel { constant_inputs, ..unit::kernel(source, header, info, body, is_outer)? })
+    }
+
+    /// The constant that an operand of the innermost operation is, through any tasks around it.
+    fn constant(&self, operand: Span) -> Option<Literal> {
+        let source = self.source;
+        let mut name = source.slice(operand);
+        for frame in self.frames.iter().rev().skip(1) {
+            if let Some(&leaf) = frame.leaves.get(name) {
+                return folded::constant(source, &frame.body[leaf]);
+            }
+            match frame.arguments.iter().position(|&argument| source.slice(argument) == name) {
+                Some(number) if frame.owner.name(source) == TASK => {
+                    name = source.slice(*frame.owner.uses.get(number)?);
+                }
+                _ if frame.names.contains(name) => return None,
+                _ => {}
+            }
+        }
+        None
     }
 
     fn is_function(&self, frame: &Frame) -> bool {

@@ -94,6 +94,9 @@ pub fn build(source: &Arc<Source>, body: Vec<Statement>, enclosure: &Enclosure) 
         is_excerpt: false,
         types: Default::default(),
         unfused: Default::default(),
+        constant_inputs: Vec::new(),
+        expanded_from: None,
+        expansions: Default::default(),
     };
     index_ids(&mut kernel);
     kernel

@@ -3,7 +3,10 @@
 mod alone;
 mod before_writing;
 mod causes;
+mod counters;
 mod data;
+mod defaults;
+mod floats;
 mod hazards;
 mod operations;
 mod results;
@@ -24,10 +27,26 @@ pub fn report(name: &str) -> Workspace {
     case_at(&corpus::fixtures().join("reports").join(name))
 }
 
+/// The same for a case under `operations/`, which may have no source.
+pub fn operation(name: &str) -> Workspace {
+    case_at(&corpus::fixtures().join("operations").join(name))
+}
+
 pub fn case_at(folder: &Path) -> Workspace {
     let names = ["source.mlir", "bindings.yaml", "result.json"];
     let copy = |workspace: Workspace, name| workspace.with(name, corpus::read(folder.join(name)));
-    names.into_iter().fold(Workspace::case(folder), copy)
+    names.into_iter().filter(|name| folder.join(name).exists()).fold(Workspace::case(folder), copy)
+}
+
+impl Workspace {
+    /// Takes the return, and the move before it, out of a kernel from [`straight`].
+    fn without_return(&self) -> &Self {
+        let kernel = self.read("k.mlir");
+        let mut lines = Vec::from_iter(kernel.lines());
+        lines.drain(lines.len() - 3..lines.len() - 1);
+        self.write("k.mlir", lines.join("\n"));
+        self
+    }
 }
 
 /// A kernel of one iteration on one tile, from lines of `operation(uses) {attributes} : type`.

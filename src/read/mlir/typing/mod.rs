@@ -1,12 +1,14 @@
 //! Reads what each operation means: its types, its strides and its body.
 //!
-
 //! `stated` reads what the mapped kernel says, and `recovered` adds what only its source does.
 
 pub(super) mod aliases;
+mod compound;
 mod elements;
 mod foreign;
+mod globals;
 mod llvm;
+mod locals;
 mod locations;
 mod plain;
 mod recovered;
@@ -17,6 +19,7 @@ pub(super) mod types;
 use std::sync::Arc;
 
 use crate::analysis::dataflow::{Dataflow, Node};
+use crate::analysis::nest::Nest;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::base::wording::counted;
@@ -55,7 +58,8 @@ pub fn names_in_bodies(kernel: &Kernel) -> impl Iterator<Item = String> {
     let fused = kernel.placed().filter(|(op, _)| *op.opcode == *Meaning::Fused.name());
     let bodies = fused.filter_map(|(op, _)| unmapped::region(&kernel.source, op.extent).ok());
     let literals = bodies.flat_map(|body| body.operations).flat_map(|(_, literals)| literals);
-    literals.filter_map(|folded| folded.literal.host_name().map(String::from))
+    let locals = kernel.operations.iter().filter_map(|op| op.local_name());
+    literals.filter_map(|folded| folded.literal.host_name().map(String::from)).chain(locals)
 }
 
 /// Type inference: the stage that gives the kernel its signatures.
@@ -71,9 +75,13 @@ fn types(kernel: &Kernel, source: Option<&SourceFile>) -> Types {
     let (elements, constants) = (&Elements::of(&graph), &graph.constants());
     let recovery = Recovery { kernel, aliases: &aliases, graph: &graph, elements, constants };
     let mut corrections = suspect_constants(&recovery);
+    let mut matching = None;
     if let Some(source) = source {
         match recover(&recovery, source) {
-            Ok(recovered) => corrections.extend(recovered),
+            Ok(recovered) => {
+                corrections.extend(recovered);
+                matching = Some(&*source.text);
+            }
             Err(mismatch) => errors.extend(source.is_named.then_some(mismatch)),
         }
     }
@@ -84,7 +92,19 @@ fn types(kernel: &Kernel, source: Option<&SourceFile>) -> Types {
             Err(error) => errors.push(error),
         }
     }
-    Types { signatures, errors }
+    if let Some(nest) = Nest::of(&graph)
+        && let Some(fault) = nest.fault(&graph)
+    {
+        for op in nest.counters.iter().map(|&counter| graph.nodes[counter].op) {
+            let message = format!("{} has no meaning: {fault}", kernel.describe(op));
+            signatures.insert(op.id.0, Err(kernel.error_at(op.span, message)));
+        }
+    }
+    let inputs = kernel.constant_inputs.iter().filter_map(|(_, constant)| constant.host_name());
+    let names = graph.nodes.iter().filter_map(Node::name).chain(inputs).collect();
+    let own_arrays =
+        [globals::read(&kernel.source, &names), locals::read(&recovery, matching)].concat();
+    Types { signatures, errors, own_arrays }
 }
 
 /// The warning that a kernel's strides or signs are only assumed. `source` is what it

@@ -111,6 +111,7 @@ impl Recovery<'_> {
             loaded.first().and_then(Type::scalar) == Some(signature.results[0])
         };
         match signature.meaning {
+            Gep if node.op.local_name().is_some() => name == "alloca",
             Gep => has_same_indices(),
             Load => name == "load" && loads_same_type(),
             LoadIndexed => name == "load" && loads_same_type() && has_same_indices(),

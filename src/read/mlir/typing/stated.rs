@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::aliases::Aliases;
+use super::compound;
 use super::plain::{self, Stated};
 use super::types::{self, Type};
 use crate::base::diagnostic::Diagnostic;
@@ -35,8 +36,13 @@ pub fn signatures<'a>(kernel: &'a Kernel, aliases: &'a Aliases<'a>) -> Signature
             let pieces = reader.pieces(op.extent);
             let mut results = Type::of_results(&pieces, aliases);
             if op.placement().is_some() {
-                let signature = match Meaning::from_name(&op.opcode) {
-                    Some(Meaning::Fused) => reader.fused(op, &sources),
+                let signature = match &*op.opcode {
+                    "FUSED_OP" => reader.fused(op, &sources),
+                    "LOOP_CONTROL" => compound::loop_control(op, &sources, &results)
+                        .map_err(|reason| reader.unknown(op, reason)),
+                    _ if let Some(name) = op.local_name() => {
+                        Ok(compound::alloca(op, &name, &sources))
+                    }
                     _ => reader.plain(op, &pieces, &sources, &results),
                 };
                 if let (Ok(signature), true) = (&signature, results.is_empty()) {
