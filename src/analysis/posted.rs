@@ -27,7 +27,13 @@ pub fn store_delays(program: &Program) -> FxHashMap<Tile, Cycle> {
     slots.into_iter().map(of_tile).collect()
 }
 
-/// The same for one tile, whose stores are at least `least_spacing` slots apart, modulo II.
+/// The cycles in which memory takes all that the queues can hold.
+pub fn draining_time(program: &Program) -> Cycle {
+    let (machine, tiles) = (&program.machine, store_delays(program).len() as Cycle);
+    machine.store_queue.unwrap_or(0) * tiles + machine.store_delay.unwrap_or(0) * tiles.min(1)
+}
+
+/// That delay for one tile, whose stores are at least `least_spacing` slots apart, modulo II.
 pub fn delay(machine: &Machine, other_storing_tiles: usize, least_spacing: Cycle) -> Cycle {
     let others = other_storing_tiles as Cycle;
     let queued = match machine.store_queue {

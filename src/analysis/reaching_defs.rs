@@ -9,6 +9,9 @@
 //!   cannot be paired in this way is treated as in lock step, so that the verifier can name the odd
 //!   one.
 //!
+//! A declared place may be shared by several tiles, and may be a queue. A queue pairs its reads and
+//! writes as such a FIFO does, and delivers nothing if it cannot.
+//!
 //! Invariant: the result depends only on the instructions and those facts, and on no kernel or
 //! route.
 
@@ -27,6 +30,8 @@ pub struct Write {
     /// An index into the program's instructions.
     pub instruction: usize,
     pub tile: Tile,
+    /// The first of the tiles that share the place.
+    pub home: Tile,
     pub place: Place,
     pub colour: Colour,
     pub result: u32,
@@ -79,12 +84,14 @@ struct Latest {
 pub struct ReachingDefs {
     ii: Cycle,
     machine: Arc<Machine>,
+    /// The columns and the rows.
+    size: [i64; 2],
     writes: Vec<Write>,
     /// By tile, place and slot.
     groups: Vec<Group>,
     by_tile: FxHashMap<Tile, Range<usize>>,
-    /// By the reading tile, its port and the slot. Links that are not here are in lock step.
-    deliveries: FxHashMap<(Tile, Direction, Cycle), SmallVec<[Delivery; 1]>>,
+    /// By the reading tile or a queue's home, the place and the slot. Links that are not here are in lock step.
+    deliveries: FxHashMap<(Tile, Place, Cycle), SmallVec<[Delivery; 1]>>,
     /// For each source of each instruction in turn.
     latest: Vec<Latest>,
     /// Where each instruction's sources start in `latest`, and where the last one's end.
@@ -109,6 +116,7 @@ impl ReachingDefs {
                 writes.push(Write {
                     instruction,
                     tile,
+                    home: program.machine.home(tile, place),
                     place,
                     colour,
                     result,
@@ -126,7 +134,10 @@ impl ReachingDefs {
         let (mut groups, mut by_tile) = (Vec::with_capacity(writes.len()), FxHashMap::default());
         let mut start = 0;
         // The instructions are already in order of their tiles.
-        for on_tile in writes.chunk_by_mut(|a, b| a.tile == b.tile) {
+        if !program.machine.shared_places.is_empty() {
+            writes.sort_by_key(|write| write.home.row_major());
+        }
+        for on_tile in writes.chunk_by_mut(|a, b| a.home == b.home) {
             on_tile.sort_by_key(|write| (key(write), write.time));
             let first_group = groups.len();
             for group in on_tile.chunk_by_mut(|a, b| key(a) == key(b)) {
@@ -140,13 +151,22 @@ impl ReachingDefs {
                 });
                 start += group.len() as u32;
             }
-            by_tile.insert(on_tile[0].tile, first_group..groups.len());
+            by_tile.insert(on_tile[0].home, first_group..groups.len());
         }
         let (ii, machine) = (program.ii, Arc::clone(&program.machine));
         let (deliveries, latest, first_sources) = Default::default();
-        let mut reaching_defs =
-            Self { ii, machine, writes, groups, by_tile, deliveries, latest, first_sources };
-        if is_elastic {
+        let mut reaching_defs = Self {
+            ii,
+            machine,
+            size: [program.columns, program.rows],
+            writes,
+            groups,
+            by_tile,
+            deliveries,
+            latest,
+            first_sources,
+        };
+        if is_elastic || !program.machine.queues.is_empty() {
             reaching_defs.pair_queues(program);
         }
         reaching_defs.connect_sources(program);
@@ -207,8 +227,12 @@ impl ReachingDefs {
         place: Place,
         time: Cycle,
     ) -> impl Iterator<Item = (&Group, Cycle)> {
-        let word = place.port().and_then(|port| self.arriving(colour, tile, port, time));
-        let stored = place.is_storage().then(|| {
+        let (tile, is_queue) =
+            (self.machine.home(tile, place), self.machine.queues.contains_key(&place));
+        let word = (is_queue || !place.is_storage())
+            .then(|| self.arriving(colour, tile, place, time))
+            .flatten();
+        let stored = (place.is_storage() && !is_queue).then(|| {
             let slot = (time - 1).rem_euclid(self.ii);
             self.backwards_from(tile, place, slot).map(move |group| {
                 let age = slot - group.slot;
@@ -264,7 +288,7 @@ impl ReachingDefs {
 
     /// The far end of the link into `port` of `tile`, and the link's latency.
     fn sender(&self, tile: Tile, port: Direction) -> Option<(Tile, Place, Cycle)> {
-        let (sender, exit) = (tile.towards(port)?, port.opposite());
+        let (sender, exit) = (self.machine.across(tile, port, self.size)?, port.opposite());
         Some((sender, Place::Port(exit), self.machine.link_latency(sender, exit)))
     }
 
@@ -272,16 +296,16 @@ impl ReachingDefs {
         &self,
         colour: Colour,
         tile: Tile,
-        port: Direction,
+        place: Place,
         time: Cycle,
     ) -> Option<(&Group, Cycle)> {
         if !self.deliveries.is_empty()
-            && let Some(words) = self.deliveries.get(&(tile, port, time.rem_euclid(self.ii)))
+            && let Some(words) = self.deliveries.get(&(tile, place, time.rem_euclid(self.ii)))
         {
             let word = words.iter().min_by_key(|word| word.colour != colour)?;
             return Some((&self.groups[word.group], time - word.wait));
         }
-        let (sender, exit, latency) = self.sender(tile, port)?;
+        let (sender, exit, latency) = self.sender(tile, place.port()?)?;
         let slot = (time - latency).rem_euclid(self.ii);
         let sent = self.backwards_from(sender, exit, slot).take_while(|group| group.slot == slot);
         Some((sent.max_by_key(|group| group.colour == colour)?, time - latency))
@@ -291,20 +315,31 @@ impl ReachingDefs {
         let mut queues: FxHashMap<_, Vec<Cycle>> = FxHashMap::default();
         for reader in &program.instructions {
             for (position, source) in reader.sources.iter().enumerate() {
-                if let Some(port) = source.place().and_then(Place::port) {
-                    let reads = queues.entry((reader.tile, port, source.colour)).or_default();
-                    reads.push(self.first_taken(reader, position));
-                }
+                let (queue, time) = match source.place() {
+                    Some(port @ Place::Port(_)) if self.machine.is_elastic => (
+                        (reader.tile, port, Some(source.colour)),
+                        self.first_taken(reader, position),
+                    ),
+                    Some(place) if self.machine.queues.contains_key(&place) => {
+                        ((self.machine.home(reader.tile, place), place, None), reader.time)
+                    }
+                    _ => continue,
+                };
+                queues.entry(queue).or_default().push(time);
             }
         }
-        for ((tile, port, colour), mut reads) in queues {
+        for ((tile, place, colour), mut reads) in queues {
             // The instructions of one slot fire together, and so take one word between them.
             reads.sort_unstable_by_key(|&read| (read % self.ii, read));
             reads.dedup_by_key(|read| *read % self.ii);
             reads.sort_unstable();
-            for (write, wait) in self.pairing(tile, port, colour, &reads).unwrap_or_default() {
-                let words = self.deliveries.entry((tile, port, (write.slot + wait) % self.ii));
-                words.or_default().push(Delivery { colour, group: write.group, wait });
+            for (write, wait) in self.pairing(tile, place, colour, &reads).unwrap_or_default() {
+                let words = self.deliveries.entry((tile, place, (write.slot + wait) % self.ii));
+                words.or_default().push(Delivery {
+                    colour: write.colour,
+                    group: write.group,
+                    wait,
+                });
             }
         }
     }
@@ -314,14 +349,16 @@ impl ReachingDefs {
     fn pairing(
         &self,
         tile: Tile,
-        port: Direction,
-        colour: Colour,
+        place: Place,
+        colour: Option<Colour>,
         reads: &[Cycle],
     ) -> Option<Vec<(Write, Cycle)>> {
-        let (sender, exit, latency) = self.sender(tile, port)?;
+        let (sender, exit, latency) =
+            place.port().map_or(Some((tile, place, 1)), |port| self.sender(tile, port))?;
         let sent = self.backwards_from(sender, exit, self.ii);
         let words = sent.map(|group| self.writes_in(&group.writes)[0]);
-        let mut words: Vec<_> = words.filter(|word| word.colour == colour).collect();
+        let mut words: Vec<_> =
+            words.filter(|word| colour.is_none_or(|it| it == word.colour)).collect();
         if words.len() != reads.len() {
             return None;
         }

@@ -104,7 +104,7 @@ impl Program {
             }
             for (position, from) in instruction.sources.iter().enumerate() {
                 if let Some(Place::Port(port)) = from.place()
-                    && let Some(sender) = tile.towards(port)
+                    && let Some(sender) = self.across(tile, port)
                 {
                     let skips = self.machine.skips_first_word(&instruction.opcode, position);
                     let visit = visit.saturating_add(skips.into());

@@ -100,7 +100,7 @@ pub fn literal(context: &Context, folded: &kernel::FoldedLiteral) -> Input {
 enum PlaceKey<'a> {
     Link(LinkId),
     Register(u32),
-    Foreign(&'a str),
+    Foreign(&'a str, Option<u32>),
 }
 
 struct Importer<'a> {
@@ -139,10 +139,12 @@ impl<'a> Importer<'a> {
             let key = match (self.hops.get(&(mov.id, index)), step.resource) {
                 (Some(&link), _) => PlaceKey::Link(link),
                 (None, Resource::Register(number)) => PlaceKey::Register(number),
-                (None, Resource::Other(name)) => PlaceKey::Foreign(kernel.source.slice(name)),
-                (None, _) => PlaceKey::Foreign("tile"),
+                (None, Resource::Other(name, id)) => {
+                    PlaceKey::Foreign(kernel.source.slice(name), id)
+                }
+                (None, _) => PlaceKey::Foreign("tile", None),
             };
-            let stays = previous.replace(key) == Some(key) && !matches!(key, PlaceKey::Foreign(_));
+            let stays = previous.replace(key) == Some(key) && !matches!(key, PlaceKey::Foreign(..));
             if !stays {
                 last = Some(self.leg(value, last, mov.id, index, step, key)?);
             }
@@ -169,7 +171,7 @@ impl<'a> Importer<'a> {
                 self.network.link(id).map(|(from, link)| (from, Location::Link(link)))?
             }
             PlaceKey::Register(number) => (tile, Location::Register(Some(number))),
-            PlaceKey::Foreign(_) => (tile, Location::Foreign(step.resource)),
+            PlaceKey::Foreign(..) => (tile, Location::Foreign(step.resource)),
         };
         let shared = self.legs.get(&(value, tile, key, step.time)).copied();
         let is_spare =

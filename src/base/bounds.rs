@@ -22,6 +22,8 @@ pub const ALL_TEXT_BYTES: usize = 256 << 20;
 pub const DEFAULT_MAX_ROWS: usize = 2_000_000;
 /// The words of all bound arrays together.
 pub const ARRAY_WORDS: usize = 1 << 24;
+/// One word of a file that rules derive.
+pub const WORD_BITS: i64 = 1 << 16;
 
 /// How far aliases may expand a file of `bytes`.
 pub fn expanded_bytes(bytes: usize) -> u64 {

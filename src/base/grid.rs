@@ -27,10 +27,6 @@ impl Tile {
         Some(Self { x: self.x.checked_add_signed(east)?, y: self.y.checked_add_signed(north)? })
     }
 
-    pub fn direction_of(self, other: Self) -> Option<Direction> {
-        Direction::ALL.into_iter().find(|&direction| self.towards(direction) == Some(other))
-    }
-
     /// The key that sorts tiles row by row.
     pub fn row_major(self) -> (u16, u16) {
         (self.y, self.x)

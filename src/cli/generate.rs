@@ -6,11 +6,10 @@ use super::args::Generate;
 use super::setup::{Setup, Units};
 use super::verdict::{self, Verdict};
 use super::{Failure, console, output};
-use crate::analysis::layout::Layout;
 use crate::pipeline::Outcome;
 use crate::read::mlir;
+use crate::write::derived::Files;
 use crate::write::files::Output;
-use crate::write::memory;
 
 pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<(), Failure> {
     let mut folders = Vec::new();
@@ -38,7 +37,7 @@ pub struct Generated<'u> {
     pub verdict: Verdict,
     pub folder: PathBuf,
     pub outcome: Outcome<'u>,
-    memory: Option<String>,
+    further: Files,
 }
 
 /// Writes every unit's files, or, if any unit fails, none.
@@ -49,11 +48,8 @@ pub fn generate<'u>(
 ) -> Result<Vec<Generated<'u>>, Failure> {
     let each = units.iter().map(|unit| {
         let mut outcome = setup.run(unit);
-        let has_memory_file = outcome.has_arrays() || outcome.needs_shared_memory();
         Generated {
-            memory: outcome.program.as_ref().filter(|_| has_memory_file).map(|program| {
-                memory::render(&Layout::of(outcome.kernel, &outcome.bindings, program))
-            }),
+            further: outcome.further_files(),
             verdict: Verdict::of(unit, &mut outcome),
             folder: units.folder(unit, out_dir),
             outcome,
@@ -65,11 +61,11 @@ pub fn generate<'u>(
     }
     if generated.iter().all(|unit| unit.verdict.errors() == 0) {
         let outputs =
-            generated.iter().filter_map(|Generated { outcome, folder, memory, .. }| {
+            generated.iter().filter_map(|Generated { outcome, folder, further, .. }| {
                 Some(Output {
                     program: outcome.program.as_ref()?,
                     reaching_defs: outcome.reaching_defs.as_ref(),
-                    memory: memory.as_deref(),
+                    further,
                     folder,
                 })
             });

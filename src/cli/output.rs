@@ -12,7 +12,7 @@ pub fn write_programs(out_dir: &Path, outputs: &[Output]) -> Result<(), Failure>
     // `new/..` names a folder only once `new` exists.
     files::create_folder(out_dir)?;
     spare_inputs(outputs.iter().copied().flat_map(Output::paths))?;
-    Ok(files::write_programs(out_dir, outputs)?)
+    Ok(files::write_programs(out_dir, outputs, |path| inputs_read::name_of(path).is_some())?)
 }
 
 /// Writes each text to its path: all of them, or none.

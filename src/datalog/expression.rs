@@ -2,7 +2,7 @@
 //!
 //! The recursive cases are separate functions, so that the simple ones are inlined into a join.
 
-use super::language::{Operator, Type, VariableId};
+use super::language::{Operator, Style, Type, VariableId};
 use super::term::{Node, Symbol, Terms};
 use super::{Cell, Column, Texts, value};
 use crate::base::bounds;
@@ -15,6 +15,7 @@ pub enum Expression {
     Leaf(Box<Expression>),
     Apply(Symbol, Vec<Expression>),
     Format(Vec<(Type, Expression)>),
+    Styled(Style, Type, Box<Expression>),
 }
 
 /// Why an expression has no value.
@@ -31,7 +32,7 @@ impl Expression {
             Self::Cell(_) => true,
             Self::Variable(variable_id) => bound[*variable_id],
             Self::Binary(_, left, right) => left.is_known(bound) && right.is_known(bound),
-            Self::Leaf(value) => value.is_known(bound),
+            Self::Leaf(value) | Self::Styled(.., value) => value.is_known(bound),
             Self::Apply(_, arguments) => arguments.iter().all(|part| part.is_known(bound)),
             Self::Format(pieces) => pieces.iter().all(|(_, piece)| piece.is_known(bound)),
         }
@@ -152,6 +153,13 @@ impl Scope<'_> {
                 let values: Vec<_> = pieces.collect::<Result<_, _>>()?;
                 return self.text_of(values, "");
             }
+            Expression::Styled(style, ty, value) => {
+                let text = match self.evaluate(value)? {
+                    number if ty.is_number() => style.number(number),
+                    cell => style.text(&value::show(*ty, cell, self.texts, self.terms)),
+                };
+                return self.intern(text);
+            }
             Expression::Leaf(value) => Node::Literal(self.evaluate(value)?),
             Expression::Apply(name, arguments) => {
                 let arguments = arguments.iter().map(|argument| self.evaluate(argument));
@@ -175,6 +183,10 @@ impl Scope<'_> {
                 return Err(Failure::LongText);
             }
         }
+        self.intern(text)
+    }
+
+    fn intern(&mut self, text: String) -> Result<Cell, Failure> {
         if self.texts.current_memory_usage() > bounds::ALL_TEXT_BYTES {
             return Err(Failure::LongText);
         }

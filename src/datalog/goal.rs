@@ -21,14 +21,20 @@ pub struct Fold {
     pub function: Function,
     pub column: Option<(usize, Type)>,
     pub separator: String,
+    pub order: Option<(usize, Type)>,
 }
 
 pub enum Goal {
-    Scan { rows: Rows, only_new: bool },
+    Scan {
+        rows: Rows,
+        only_new: bool,
+    },
     Absent(Rows),
     Test(Expression),
     Match(Pattern, VariableId),
     Fold(Rows, Fold, VariableId),
+    /// The first variable is from the second up to, and without, the third.
+    Range([VariableId; 3]),
 }
 
 pub struct Goals<'a> {
@@ -68,10 +74,22 @@ impl<'a> Goals<'a> {
                 Premise::Match(pattern, term) => {
                     Goal::Match(self.pattern(pattern)?, self.variable_for(term)?)
                 }
-                Premise::Aggregate(Aggregate { result, function, column, separator, atom }) => {
+                Premise::Range(variable_id, [first, end]) => {
+                    Goal::Range([*variable_id, self.variable_for(first)?, self.variable_for(end)?])
+                }
+                Premise::Aggregate(Aggregate {
+                    result,
+                    function,
+                    column,
+                    separator,
+                    order,
+                    atom,
+                }) => {
                     let columns = &self.database.rules.relations[atom.relation].columns;
-                    let column = column.map(|column| (column, columns[column].ty));
-                    let fold = Fold { function: *function, column, separator: separator.clone() };
+                    let [column, order] =
+                        [column, order].map(|at| at.map(|at| (at, columns[at].ty)));
+                    let fold =
+                        Fold { function: *function, column, separator: separator.clone(), order };
                     Goal::Fold(self.rows(atom)?, fold, *result)
                 }
             };
@@ -158,6 +176,10 @@ impl<'a> Goals<'a> {
                     })
                 });
                 Expression::Apply(name, arguments.collect::<Result<_, Diagnostic>>()?)
+            }
+            TermKind::Styled(style, value) => {
+                let ty = self.body.type_of(value).unwrap_or(Type::Int);
+                Expression::Styled(*style, ty, self.expression(value)?.into())
             }
             TermKind::Format(pieces) => {
                 let pieces = pieces.iter().map(|piece| {

@@ -32,6 +32,9 @@ pub enum Halt {
 /// change.
 pub type Folded = FxHashMap<(usize, Cells), Result<Option<Cell>, Failure>>;
 
+/// The values that an aggregate folds, each after what `join` sorts it by.
+type Folding = smallvec::SmallVec<[(Cell, Cell); 6]>;
+
 pub struct Join<'a> {
     pub tables: &'a [Table],
     pub scope: Scope<'a>,
@@ -59,6 +62,13 @@ impl<'a> Join<'a> {
             }
             Step::Scan { lookup, is_filter, .. } => {
                 return self.scan(lookup, self.candidates(lookup), *is_filter, rest, found);
+            }
+            &Step::Range(variables, is_bound) => {
+                let [value, first, end] = variables.map(|variable| self.scope.values[variable]);
+                if !is_bound {
+                    return self.count(variables[0], first..end, rest, found);
+                }
+                (first..end).contains(&value)
             }
             Step::Absent(lookup) => !self.exists(lookup)?,
             Step::Match(pattern, scrutinee) => {
@@ -92,6 +102,22 @@ impl<'a> Join<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Runs `rest` for each of `values`.
+    #[inline(never)]
+    fn count(
+        &mut self,
+        variable: VariableId,
+        mut values: Range<Cell>,
+        rest: &[Step],
+        found: &mut Found,
+    ) -> Result<(), Halt> {
+        values.try_for_each(|value| {
+            *self.budget = self.budget.checked_sub(1).ok_or(Halt::OverBudget)?;
+            self.scope.values[variable] = value;
+            self.run(rest, found)
+        })
     }
 
     #[inline(never)]
@@ -174,10 +200,13 @@ impl<'a> Join<'a> {
         if let Some(known) = entry.as_ref().and_then(|entry| self.folded.get(entry)) {
             return known.map_err(Halt::Failed);
         }
-        let (table, mut cells) = (&self.tables[lookup.relation], Cells::new());
+        let (table, mut cells) = (&self.tables[lookup.relation], Folding::new());
         for number in candidates {
             if self.examine(lookup, number)? {
-                cells.push(fold.column.map_or(0, |(column, _)| table.row(number)[column]));
+                let cell = |column: Option<(usize, Type)>| {
+                    column.map_or(0, |(at, _)| table.row(number)[at])
+                };
+                cells.push((cell(fold.order), cell(fold.column)));
             }
         }
         let value = self.fold(fold, &mut cells);
@@ -186,21 +215,30 @@ impl<'a> Join<'a> {
     }
 
     /// `min` and `max` of no rows have no value.
-    fn fold(&mut self, fold: &Fold, cells: &mut Cells) -> Result<Option<Cell>, Failure> {
+    fn fold(&mut self, fold: &Fold, cells: &mut Folding) -> Result<Option<Cell>, Failure> {
+        let values = cells.iter().map(|&(_, value)| value);
         Ok(match fold.function {
             Function::Count => Some(cells.len() as Cell),
-            Function::Min => cells.iter().copied().min(),
-            Function::Max => cells.iter().copied().max(),
+            Function::Min => values.min(),
+            Function::Max => values.max(),
             Function::Sum => {
-                let sum: i128 = cells.iter().map(|&cell| i128::from(cell)).sum();
+                let sum: i128 = values.map(i128::from).sum();
                 Some(sum.try_into().map_err(|_| Failure::Arithmetic)?)
             }
             Function::Join => {
-                let ty = fold.column.map_or(Type::Int, |(_, ty)| ty);
-                let Scope { texts, terms, .. } = &self.scope;
-                cells.sort_by(|&first, &second| value::compare(ty, first, second, texts, terms));
+                let [key_type, ty] =
+                    [fold.order, fold.column].map(|it| it.map_or(Type::Int, |(_, ty)| ty));
+                let compare = |ty, one, other| {
+                    value::compare(ty, one, other, self.scope.texts, self.scope.terms)
+                };
+                cells.sort_by(|one, other| {
+                    compare(key_type, one.0, other.0).then_with(|| compare(ty, one.1, other.1))
+                });
                 cells.dedup();
-                Some(self.scope.text_of(cells.iter().map(|&cell| (ty, cell)), &fold.separator)?)
+                Some(
+                    self.scope
+                        .text_of(cells.iter().map(|&(_, cell)| (ty, cell)), &fold.separator)?,
+                )
             }
         })
     }

@@ -29,6 +29,8 @@ pub enum Step {
     },
     Absent(Lookup),
     Match(Pattern, VariableId),
+    /// With whether its variable has a value already.
+    Range([VariableId; 3], bool),
     /// What can fail, and the number of the [`Remainder`] that says whether that is an error.
     Compute(Computation, usize),
 }
@@ -168,6 +170,10 @@ impl Planner<'_> {
                 (test.is_known(bound) || self.solution(test).is_some()).then_some(Rank::Immediate)
             }
             Goal::Match(_, scrutinee) => bound[*scrutinee].then_some(Rank::Immediate),
+            &Goal::Range([variable, first, end]) => {
+                let rank = if bound[variable] { Rank::Immediate } else { Rank::Scan(0) };
+                (bound[first] && bound[end]).then_some(rank)
+            }
             Goal::Absent(rows) => self.is_closed(rows).then_some(Rank::Filter),
             Goal::Fold(rows, ..) => self.is_closed(rows).then_some(Rank::Fold),
             Goal::Scan { only_new: true, .. } => Some(Rank::NewRows),
@@ -228,6 +234,10 @@ impl Planner<'_> {
                 let is_filter = self.is_closed(rows);
                 Step::Scan { lookup: self.lookup(rows), only_new: *only_new, is_filter }
             }
+            &Goal::Range(variables) => Step::Range(
+                variables,
+                std::mem::replace(&mut self.progress.bound[variables[0]], true),
+            ),
             Goal::Absent(rows) => Step::Absent(self.lookup(rows)),
             Goal::Match(pattern, scrutinee) => {
                 Step::Match(pattern.binding(&mut self.progress.bound), *scrutinee)

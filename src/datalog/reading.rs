@@ -89,6 +89,14 @@ impl<'a> Reading<'a> {
             Premise::Match(pattern, term) => {
                 format!("{} = {}", self.term(pattern, 0), self.term(term, 0))
             }
+            Premise::Range(variable_id, [first, end]) => {
+                format!(
+                    "{} in {}..{}",
+                    self.variable(*variable_id),
+                    self.term(first, 0),
+                    self.term(end, 0)
+                )
+            }
             Premise::Aggregate(Aggregate { result, function, column, atom, .. }) => {
                 let columns = &self.database.rules.relations[atom.relation].columns;
                 let over = column.map_or("", |column| &columns[column].name);
@@ -108,6 +116,7 @@ impl<'a> Reading<'a> {
                 let text = format!("{left} {} {right}", operator.symbol());
                 if own < precedence { format!("({text})") } else { text }
             }
+            TermKind::Styled(_, value) => self.term(value, precedence),
             TermKind::Leaf(value) => format!("#{}", self.term(value, u8::MAX)),
             TermKind::Apply(name, arguments) => {
                 format!("{name}({})", joined(arguments.iter().map(|part| self.term(part, 0)), ", "))
@@ -118,7 +127,10 @@ impl<'a> Reading<'a> {
                     if let TermKind::Constant(Constant::Text(words)) = &piece.kind {
                         template += &words.replace('{', "{{").replace('}', "}}");
                     } else {
-                        template += "{}";
+                        template += &match &piece.kind {
+                            TermKind::Styled(style, _) => format!("{{:{style}}}"),
+                            _ => "{}".into(),
+                        };
                         arguments += &format!(", {}", self.term(piece, 0));
                     }
                 }

@@ -12,7 +12,8 @@ use super::Cell;
 use crate::base::bounds;
 use crate::base::wording::joined;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Terms of one name are ordered by their arguments, and literals by their values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Tree {
     Literal(i64),
     /// An instruction's source, by its position.

@@ -146,6 +146,7 @@ impl Writer<'_> {
                 let cell = self.cell(term)?;
                 self.assign(*variable_id, &cell)
             }
+            Premise::Range(_, [first, _]) => return Err(self.refusal(first.span, "`for`")),
             Premise::Match(pattern, _) => return Err(self.refusal(pattern.span, "a term")),
             Premise::Aggregate(Aggregate { function: Function::Join, atom, .. }) => {
                 return Err(self.refusal(atom.span, "`join`"));
@@ -218,7 +219,9 @@ impl Writer<'_> {
             TermKind::Apply(..) | TermKind::Leaf(_) | TermKind::Constant(Constant::Source(_)) => {
                 return Err(self.refusal(term.span, "a term"));
             }
-            TermKind::Format(_) => return Err(self.refusal(term.span, "`format!`")),
+            TermKind::Format(_) | TermKind::Styled(..) => {
+                return Err(self.refusal(term.span, "`format!`"));
+            }
             TermKind::Constant(Constant::Place(Place::Port(port))) => {
                 format!("Place::Port(crate::base::grid::Direction::{port:?}).cell()")
             }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::row::{FromRow, Reason, Row, rows};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::grid::Place;
 use crate::base::wording::closest;
 use crate::datalog::Database;
 use crate::model::literal::is_symbol_char;
@@ -40,6 +41,7 @@ pub fn stated(facts: &mut Database, is_target: bool) -> Result<Machine, Diagnost
     read_opcodes(facts, &mut machine)?;
     read_quirks(facts, &mut machine)?;
     read_slow_links(facts, &mut machine)?;
+    read_resources(facts, &mut machine)?;
     Ok(machine)
 }
 
@@ -136,6 +138,54 @@ fn read_slow_links(facts: &mut Database, machine: &mut Machine) -> Result<(), Di
         }
     }
     Ok(())
+}
+
+fn read_resources(facts: &mut Database, machine: &mut Machine) -> Result<(), Diagnostic> {
+    let declared = |place: Place, reason: &Reason| match place {
+        Place::Named(_) => Ok(place),
+        _ => Err(reason.refused("that is not a name that `place` has declared")),
+    };
+    for row in Row::<rows::WrapsAround>::stated(facts)? {
+        let port = row.port.port().ok_or_else(|| row.reason.refused("that is no port"))?;
+        machine.wrapping_ports.extend([port, port.opposite()]);
+    }
+    let mut stating = FxHashMap::default();
+    for row in Row::<rows::SharedPlace>::stated(facts)? {
+        let sharers = "the tiles that share it are a \"row\", a \"column\", the \"array\" or a block such as \"2x2\"";
+        let block = block(&row.among).ok_or_else(|| row.reason.refused(sharers))?;
+        if machine.is_elastic {
+            return Err(row
+                .reason
+                .refused("the tiles of an elastic machine keep no common time to share it by"));
+        }
+        machine.shared_places.insert(declared(row.place, &row.reason)?, block);
+        if let Some(other) = stating.insert(row.place, row.reason.clone()) {
+            return Err(row.reason.contradicts(&other));
+        }
+    }
+    stating.clear();
+    for row in Row::<rows::QueueDepth>::stated(facts)? {
+        machine
+            .queues
+            .insert(declared(row.place, &row.reason)?, within(&row.reason, row.values, SMALL)?);
+        if let Some(other) = stating.insert(row.place, row.reason.clone()) {
+            return Err(row.reason.contradicts(&other));
+        }
+    }
+    Ok(())
+}
+
+/// Its columns and its rows.
+fn block(among: &str) -> Option<[u16; 2]> {
+    match among {
+        "row" => Some([u16::MAX, 1]),
+        "column" => Some([1, u16::MAX]),
+        "array" => Some([u16::MAX; 2]),
+        _ => {
+            let (columns, rows) = among.split_once('x')?;
+            Some([columns.parse().ok()?, rows.parse().ok()?]).filter(|sides| !sides.contains(&0))
+        }
+    }
 }
 
 fn check_spelling(reason: &Reason, opcode: &str) -> Result<(), Diagnostic> {

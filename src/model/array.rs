@@ -90,7 +90,12 @@ impl Array {
         positions.filter(|&tile| self.has_tile(tile))
     }
 
-    pub fn neighbour(&self, tile: Tile, direction: Direction) -> Option<Tile> {
+    /// Its columns and its rows.
+    pub fn size(&self) -> [i64; 2] {
+        [self.columns, self.rows].map(i64::from)
+    }
+
+    fn neighbour(&self, tile: Tile, direction: Direction) -> Option<Tile> {
         tile.towards(direction).filter(|&other| self.has_tile(other))
     }
 

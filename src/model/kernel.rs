@@ -401,6 +401,6 @@ pub enum Resource {
     InFlight(LinkId),
 
     Register(u32),
-    /// Any other kind; the span is its name.
-    Other(Span),
+    /// Any other kind, by its name and its `id`.
+    Other(Span, Option<u32>),
 }

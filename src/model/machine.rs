@@ -57,6 +57,12 @@ pub struct Machine {
     pub places: Vec<Place>,
     /// The links that take more than a cycle, by the tile that they leave; `None` is every tile.
     pub slow_links: FxHashMap<(Option<Tile>, Direction), Cycle>,
+    /// The ports whose links lead from one edge of the array to the other.
+    pub wrapping_ports: BTreeSet<Direction>,
+    /// The places that several tiles share, each with the columns and the rows of a block of such tiles.
+    pub shared_places: BTreeMap<Place, [u16; 2]>,
+    /// The places that are queues, with how many values each holds.
+    pub queues: BTreeMap<Place, i64>,
 }
 
 impl Machine {
@@ -121,6 +127,34 @@ impl Machine {
     pub fn link_latency(&self, tile: Tile, port: Direction) -> Cycle {
         let stated = |tile| self.slow_links.get(&(tile, port)).copied();
         stated(Some(tile)).or_else(|| stated(None)).unwrap_or(1)
+    }
+
+    /// The position that `port` of `tile` leads to, on a grid of `size` columns and rows. It may be
+    /// off the grid.
+    pub fn across(&self, tile: Tile, port: Direction, size: [i64; 2]) -> Option<Tile> {
+        if !self.wrapping_ports.contains(&port) {
+            return tile.towards(port);
+        }
+        let (east, north) = port.offset();
+        let moved =
+            |from: u16, by: i16, side| (i64::from(from) + i64::from(by)).checked_rem_euclid(side);
+        Tile::new(moved(tile.x, east, size[0])?, moved(tile.y, north, size[1])?)
+    }
+
+    /// The port by which a link leaves `from` for `to`. On a ring of two, that is the one that need not wrap.
+    pub fn port_between(&self, from: Tile, to: Tile, size: [i64; 2]) -> Option<Direction> {
+        let wraps_there = |port: &Direction| self.across(from, *port, size) == Some(to);
+        let direct = self.ports().find(|&port| from.towards(port) == Some(to));
+        direct.or_else(|| self.wrapping_ports.iter().copied().find(wraps_there))
+    }
+
+    /// The first of the tiles that have the same `place` as `tile`.
+    pub fn home(&self, tile: Tile, place: Place) -> Tile {
+        let block = self.shared_places.get(&place);
+        block.map_or(tile, |[columns, rows]| Tile {
+            x: tile.x - tile.x % columns,
+            y: tile.y - tile.y % rows,
+        })
     }
 
     /// The compass, then the declared ports.

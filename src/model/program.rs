@@ -66,6 +66,11 @@ impl Program {
         program
     }
 
+    /// The position that `port` of `tile` leads to. It may be off the grid.
+    pub(crate) fn across(&self, tile: Tile, port: Direction) -> Option<Tile> {
+        self.machine.across(tile, port, [self.columns, self.rows])
+    }
+
     pub(crate) fn omits_timing(&self) -> bool {
         let keys = ["compiled_ii", "index_per_ii", "time_step"];
         keys.iter().any(|key| self.omitted_keys.contains(key))

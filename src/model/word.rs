@@ -51,6 +51,15 @@ impl Scalar {
         matches!(self, Self::Float(_))
     }
 
+    /// As rules and the memory file name it.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Int(_) => "integer",
+            Self::Float(_) => "float",
+            Self::Pointer => "pointer",
+        }
+    }
+
     /// The type as a 32-bit machine holds it. A narrow integer keeps its width.
     pub fn on_target(self) -> Self {
         match self {

@@ -5,13 +5,14 @@ use crate::analysis::dataflow::Dataflow;
 use crate::analysis::validity::Validity;
 use crate::backend;
 use crate::base::diagnostic::{Diagnostic, Error};
-use crate::engine::{self, Context, ProgramFacts, Role, Scope, Session};
+use crate::engine::{self, Context, ProgramFacts, Role, Scope, Session, View};
 use crate::model::kernel::OpId;
 use crate::model::machine::{ORDER, RETURN};
 use crate::model::program::{Instruction, Program};
 use crate::prove::{self, CheckInput};
 use crate::read;
 use crate::read::mlir::typing;
+use crate::write::derived;
 
 impl Driver {
     pub(super) fn judge(
@@ -46,7 +47,12 @@ impl Driver {
         };
         if self.rules.is_custom() || wants_rows || !outcome.repairs.is_empty() || is_miscompiled() {
             let scope = if is_whole && !self.skips_check { Scope::Program } else { Scope::Firm };
-            outcome.diagnostics.extend(self.limits(session, &input, scope)?);
+            let view = &mut session.look_at(program_facts(&input));
+            outcome.diagnostics.extend(self.limits(view, scope)?);
+            let is_checked = matches!(scope, Scope::Program) && !outcome.has_failed();
+            if is_checked && unit.given.is_none() && !self.is_inspecting {
+                outcome.files = derived::files(view)?;
+            }
         }
         Ok(())
     }
@@ -97,13 +103,7 @@ impl Driver {
         }
     }
 
-    fn limits(
-        &self,
-        session: &mut Session,
-        input: &CheckInput,
-        scope: Scope,
-    ) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let view = &mut session.look_at(program_facts(input));
+    fn limits(&self, view: &mut View, scope: Scope) -> Result<Vec<Diagnostic>, Diagnostic> {
         if matches!(scope, Scope::Program) {
             view.program.unmet = backend::unmet(view)?;
         }

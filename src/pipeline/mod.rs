@@ -29,6 +29,8 @@ use crate::model::program::Program;
 use crate::read::mlir::typing::{self, SourceFile};
 use crate::read::{self, bindings};
 use crate::route::{self, Routed};
+use crate::write::derived::Files;
+use crate::write::memory;
 
 /// What a run's flags ask for.
 #[derive(Clone)]
@@ -73,6 +75,8 @@ pub struct Outcome<'a> {
     pub program: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
     pub repairs: Vec<Repair>,
+    /// Those that rules derive from a program that has passed the check.
+    pub files: Files,
     /// How many operations were rewritten, and so tested on values in place of a proof.
     pub tested: usize,
     /// Whether the run on the bound data was right, if that decided anything.
@@ -105,6 +109,21 @@ impl Outcome<'_> {
     pub fn has_arrays(&self) -> bool {
         let has_target = self.program.as_ref().is_some_and(|program| program.machine.is_target);
         self.bindings.has_data() || has_target && !self.bindings.arrays.is_empty()
+    }
+
+    /// The files beside the program's own: those that rules derive, and the memory file.
+    pub fn further_files(&self) -> Files {
+        let mut files = self.files.clone();
+        if let Some(program) = &self.program
+            && (program.machine.is_target
+                || self.has_arrays()
+                || self.needs_shared_memory()
+                || !files.is_empty())
+        {
+            let text = memory::render(&Layout::of(self.kernel, &self.bindings, program), &files);
+            files.insert(memory::FILE_NAME.into(), text);
+        }
+        files
     }
 
     pub fn has_failed(&self) -> bool {
@@ -164,6 +183,7 @@ impl Driver {
             diagnostics,
             program,
             repairs,
+            files: Files::new(),
             tested,
             is_right_on_data,
             reaching_defs,

@@ -64,6 +64,7 @@ fn compare(proof: &Proof, first: Write, second: Write) -> Option<Conflict> {
     let source = |event| proof.tracer.upstream(event).map(|read| (read.place, read.colour));
     if let [Some(one), Some(other)] = events(second.time).map(source)
         && one == other
+        && first.tile == second.tile
     {
         return None;
     }

@@ -111,6 +111,17 @@ pub enum CheckError<'a> {
     DeadInstruction,
 
     // Of a register or a link.
+    UnbalancedQueue {
+        place: Place,
+        writes: usize,
+        reads: usize,
+    },
+    DisorderedQueue(Place),
+    QueueOverflow {
+        place: Place,
+        wait: Cycle,
+        depth: i64,
+    },
     WriteConflict {
         place: Place,
         slot: Cycle,
@@ -292,13 +303,30 @@ impl CheckError<'_> {
                 .help("remove it"),
 
             WriteConflict { place, slot, other, values: [own, others], only_at } => {
-                let kind = if place.is_storage() { "register" } else { "the link" };
+                let kind = match place {
+                    Place::Register(_) => "register",
+                    Place::Port(_) => "the link",
+                    Place::Named(_) => "the place",
+                };
                 let mut finding = error(format!("writes {kind} {place} in slot {slot}, as {other} does"))
                     .label(format!("two values share {kind} {place} in a slot"))
                     .note(format!("one is {own}"))
                     .note(format!("the other is {others}"));
                 finding.details.notes.extend(only_at.map(|at| format!("they differ at cycle {at}, and agree once every move has started")));
                 finding.help("route one of them elsewhere; if the program is generated, map the kernel again")
+            }
+            UnbalancedQueue { place, writes, reads } => {
+                let (writes, reads) = (counted(writes, "value"), counted(reads, "slot"));
+                error(format!("uses the queue {place}, which gets {writes} an iteration and is read in {reads}"))
+                    .note("a read takes its value out of the queue")
+                    .help("read each value once, and keep it in a register if it is needed again")
+            }
+            DisorderedQueue(place) => error(format!("reads the queue {place}, whose values are not read in the order in which they are written"))
+                .help("read each value after it is written and before the next one; a back edge needs a register"),
+            QueueOverflow { place, wait, depth } => {
+                error(format!("leaves a value in the queue {place} for {wait} cycles, in which the queue overflows"))
+                    .note(format!("it holds {}", counted(depth as usize, "value")))
+                    .help("raise its `queue_depth`, or keep some values in registers")
             }
             NoSuchLink { port, grid: [columns, rows], architecture } => {
                 let off_grid = format!("the program sends words off its {columns}x{rows} grid: {REGENERATE}");

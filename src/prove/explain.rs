@@ -71,7 +71,8 @@ impl Proof<'_> {
                 let tile = self.instruction(instruction).tile;
                 if let Some(port) = place.port() {
                     let latency = |far| self.program.machine.link_latency(far, port.opposite());
-                    let slow = tile.towards(port).map(latency).filter(|&cycles| cycles > 1);
+                    let slow =
+                        self.program.across(tile, port).map(latency).filter(|&cycles| cycles > 1);
                     let link = slow.map(|cycles| format!(", over a link of {cycles} cycles"));
                     let link = link.unwrap_or_default();
                     format!(

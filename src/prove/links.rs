@@ -17,7 +17,7 @@ pub fn check_links_exist(proof: &Proof, findings: &mut Vec<Diagnostic>) {
     for (index, instruction) in proof.instructions() {
         let tile = instruction.tile;
         let is_missing = |&port: &_| {
-            !tile.towards(port).is_some_and(|to| proof.array.connects(tile, to))
+            !proof.program.across(tile, port).is_some_and(|to| proof.array.connects(tile, to))
                 && !proof.is_host_port(tile, Place::Port(port))
         };
         if let Some(port) = instruction.writes().filter_map(Place::port).find(is_missing)
@@ -35,7 +35,7 @@ fn architecture_help(Proof { array, program, .. }: &Proof) -> Option<String> {
     let is_on_grid = |tile: Tile| tile.x < array.columns && tile.y < array.rows;
     let stays_on_grid = program.instructions.iter().all(|instruction| {
         let mut ports = instruction.writes().filter_map(Place::port);
-        ports.all(|port| instruction.tile.towards(port).is_some_and(is_on_grid))
+        ports.all(|port| program.across(instruction.tile, port).is_some_and(is_on_grid))
     });
     stays_on_grid.then(|| array.mismatch_help())
 }

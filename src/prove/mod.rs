@@ -29,6 +29,7 @@ mod links;
 mod matching;
 mod operands;
 mod order;
+mod queues;
 mod rewrites;
 mod sources;
 mod start_up;
@@ -147,7 +148,11 @@ impl<'a> Proof<'a> {
         form::check(self, &mut findings);
         links::check_links_exist(self, &mut findings);
         let conflicted = conflicts::check(self, &mut findings);
-        check_operands(&conflicted, &mut findings);
+        // A queue that is out of step gives each of its readers a wrong value.
+        match queues::check(self) {
+            faults if faults.is_empty() => check_operands(&conflicted, &mut findings),
+            faults => findings.extend(faults),
+        }
         if !findings.iter().any(Diagnostic::is_error) {
             links::check_endpoints(self, &mut findings);
         }
@@ -177,7 +182,9 @@ impl<'a> Proof<'a> {
     /// Whether a host may be at the far end of `place`. The target's limits judge that.
     fn is_host_port(&self, tile: Tile, place: Place) -> bool {
         self.runs_as_listed()
-            && place.port().is_some_and(|port| self.array.neighbour(tile, port).is_none())
+            && place.port().is_some_and(|port| {
+                !self.program.across(tile, port).is_some_and(|far| self.array.has_tile(far))
+            })
     }
 
     /// Whether the inventory has already reported the instruction.

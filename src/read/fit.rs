@@ -22,7 +22,7 @@ pub fn ignored_latency(kernel: &Kernel, array: &Array, machine: &Machine) -> Opt
     }
     let mut slow = FxHashMap::default();
     array.for_each_link(|link| {
-        let port = link.from.direction_of(link.to);
+        let port = machine.port_between(link.from, link.to, array.size());
         if array.stated_latency(link) > port.map_or(1, |port| machine.link_latency(link.from, port))
         {
             slow.insert(link.id, link);

@@ -146,6 +146,7 @@ impl<'a> Elastic<'_, 'a> {
         }
         for position in 0..self.slots[slot].due.len() {
             let index = self.slots[slot].due[position];
+            self.engine.pop_sources(index);
             if self.memory_latency.is_none() || !self.defer_access(core, index) {
                 self.fire(index, now, watcher)?;
             }
@@ -196,7 +197,7 @@ impl<'a> Elastic<'_, 'a> {
         for (destination, word) in self.writes.drain(..) {
             match destination.link {
                 Some(link) => self.queues[link].send(word, cycle),
-                None => self.engine.cells[destination.cell] = word,
+                None => self.engine.write(destination.cell, word),
             }
         }
     }
@@ -293,7 +294,7 @@ impl<'a> Elastic<'_, 'a> {
                 return Vec::new();
             };
             let link = &self.loaded.links[need.link];
-            let far = if is_for_room { Some(link.to) } else { link.to.towards(link.port) };
+            let far = if is_for_room { Some(link.to) } else { link.from };
             let serves = |step: &Step| match is_for_room {
                 true => step.sources.iter().any(|source| source.link == Some(need.link)),
                 false => step.destinations.iter().any(|to| to.link == Some(need.link)),

@@ -3,8 +3,10 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::fifo::Fifo;
 use super::memory::{Actor, Ram};
 use super::step::{Action, Loaded, Step};
 use super::values::Typed;
@@ -50,6 +52,8 @@ pub struct Engine<'a> {
     pub loaded: &'a Loaded<'a>,
     pub machine: &'a Machine,
     pub cells: Vec<Typed>,
+    /// By their cells, which hold the value that was last taken out.
+    fifos: FxHashMap<usize, Fifo>,
     pub ram: Ram<'a>,
     pub cycle: Cycle,
     /// How often each instruction has fired.
@@ -70,6 +74,7 @@ impl<'a> Engine<'a> {
             loaded,
             machine,
             cells: loaded.cells.clone(),
+            fifos: loaded.fifos.iter().map(|&(cell, depth)| (cell, Fifo::new(depth))).collect(),
             ram,
             cycle: 0,
             fired: vec![0; steps.len()],
@@ -123,6 +128,29 @@ impl<'a> Engine<'a> {
         self.first_return.is_some_and(|Return { stopping, cycle, .. }| {
             stopping == Some(self.loaded.steps[index].instruction.tile) && self.cycle > cycle + 1
         })
+    }
+
+    /// Brings the values that an instruction is about to read out of their queues.
+    #[inline]
+    pub fn pop_sources(&mut self, index: usize) {
+        if self.fifos.is_empty() {
+            return;
+        }
+        for source in &self.loaded.steps[index].sources {
+            if let Some(value) =
+                self.fifos.get_mut(&source.cell).and_then(|fifo| fifo.pop(self.cycle))
+            {
+                self.cells[source.cell] = value;
+            }
+        }
+    }
+
+    #[inline]
+    pub fn write(&mut self, cell: usize, value: Typed) {
+        match self.fifos.get_mut(&cell) {
+            Some(fifo) => fifo.push(value, self.cycle),
+            None => self.cells[cell] = value,
+        }
     }
 
     /// Reads the instruction's cells, and leaves its results in `results`. It was `issued` in this

@@ -35,8 +35,14 @@ pub fn load<'a>(
 ) -> Loaded<'a> {
     let count = Count::of(graph, bindings);
     let trip_count = literals::trip_count(kernel, count.as_ref());
-    let loaded =
-        Loaded { steps: Vec::new(), cells: Vec::new(), links: Vec::new(), count, trip_count };
+    let loaded = Loaded {
+        steps: Vec::new(),
+        cells: Vec::new(),
+        links: Vec::new(),
+        fifos: Vec::new(),
+        count,
+        trip_count,
+    };
     let mut loader =
         Loader { kernel, graph, bindings, program, loaded, places: FxHashMap::default() };
     let by_position: FxHashMap<_, _> = kernel
@@ -197,7 +203,10 @@ impl<'a> Loader<'a> {
             return Ok(self.place(tile, place, destination.colour));
         };
         let Program { columns, rows, .. } = *self.program;
-        match tile.towards(port).filter(|far| i64::from(far.x) < columns && i64::from(far.y) < rows)
+        match self
+            .program
+            .across(tile, port)
+            .filter(|far| i64::from(far.x) < columns && i64::from(far.y) < rows)
         {
             Some(far) => Ok(self.place(far, Place::Port(port.opposite()), destination.colour)),
             None => Err(format!("writes to {port}, where there is no tile")),
@@ -205,14 +214,16 @@ impl<'a> Loader<'a> {
     }
 
     fn place(&mut self, tile: Tile, place: Place, colour: Colour) -> Source {
-        let (machine, Loaded { cells, links, .. }) = (&self.program.machine, &mut self.loaded);
-        *self.places.entry((tile, place, place.port().map(|_| colour))).or_insert_with(|| {
+        let (program, Loaded { cells, links, fifos, .. }) = (self.program, &mut self.loaded);
+        let (machine, home) = (&program.machine, program.machine.home(tile, place));
+        *self.places.entry((home, place, place.port().map(|_| colour))).or_insert_with(|| {
             let cell = cells.len();
             cells.push(Typed::ABSENT);
+            fifos.extend(machine.queues.get(&place).map(|&depth| (cell, depth as usize)));
             let link = place.port().map(|port| {
-                let latency =
-                    tile.towards(port).map_or(1, |far| machine.link_latency(far, port.opposite()));
-                links.push(Link { to: tile, port, colour, latency });
+                let from = program.across(tile, port);
+                let latency = from.map_or(1, |far| machine.link_latency(far, port.opposite()));
+                links.push(Link { from, to: tile, port, colour, latency });
                 links.len() - 1
             });
             Source { cell, link }

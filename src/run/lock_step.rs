@@ -40,6 +40,7 @@ pub fn run(
             if round < step.idle_rounds || engine.has_stopped(index) {
                 continue;
             }
+            engine.pop_sources(index);
             engine.fire(index, engine.cycle, watcher)?;
             for &destination in &step.destinations {
                 let write = (destination, engine.results[destination.result]);
@@ -54,7 +55,7 @@ pub fn run(
         }
         driven_ports.drain(..).for_each(|cell| engine.cells[cell] = Typed::ABSENT);
         for (destination, value) in writes.drain(..) {
-            engine.cells[destination.cell] = value;
+            engine.write(destination.cell, value);
             driven_ports.extend(destination.link.map(|_| destination.cell));
         }
         (engine.cycle, slot) = (engine.cycle + 1, slot + 1);

@@ -7,6 +7,7 @@ mod divergence;
 mod elastic;
 mod engine;
 mod expectation;
+mod fifo;
 mod findings;
 mod front_end;
 mod hazards;

@@ -21,6 +21,8 @@ pub struct Loaded<'a> {
     /// Every literal, register and incoming port, as it is at the start.
     pub cells: Vec<Typed>,
     pub links: Vec<Link>,
+    /// The cell of each place that is a queue, with its depth.
+    pub fifos: Vec<(usize, usize)>,
     pub count: Option<Count>,
     /// Of a kernel that ends without a return.
     pub trip_count: Option<u64>,
@@ -77,6 +79,7 @@ pub struct Destination {
 
 /// One colour of one link, named by the end that receives.
 pub struct Link {
+    pub from: Option<Tile>,
     pub to: Tile,
     pub port: Direction,
     pub colour: Colour,

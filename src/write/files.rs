@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::derived::Files;
 use super::memory;
 use crate::analysis::reaching_defs::ReachingDefs;
 use crate::base::diagnostic::Diagnostic;
@@ -33,35 +34,45 @@ pub struct Output<'a> {
     pub program: &'a Program,
     /// The verifier's result, if there is one to reuse.
     pub reaching_defs: Option<&'a ReachingDefs>,
-    /// The text of the memory file, where arrays are bound.
-    pub memory: Option<&'a str>,
+    /// The memory file if there is one, and the files that rules have derived.
+    pub further: &'a Files,
     pub folder: &'a Path,
 }
 
 impl Output<'_> {
     pub fn paths(self) -> impl Iterator<Item = PathBuf> {
-        let names = Format::ALL.map(Format::file_name).into_iter().chain([memory::FILE_NAME]);
+        let standard = Format::ALL.map(Format::file_name).into_iter().chain([memory::FILE_NAME]);
+        let names = standard.chain(self.further.keys().map(String::as_str));
         names.map(|name| self.folder.join(name))
     }
 }
 
 /// Each folder is at or below `root`. Runs that share a root take turns.
-pub fn write_programs(root: &Path, outputs: &[Output]) -> Result<(), Diagnostic> {
+pub fn write_programs(
+    root: &Path,
+    outputs: &[Output],
+    is_input: impl Fn(&Path) -> bool,
+) -> Result<(), Diagnostic> {
     let mut staged = Vec::new();
-    for Output { program, reaching_defs, memory, folder } in outputs {
+    for Output { program, reaching_defs, further, folder } in outputs {
         staged.extend(stage_program(&Printer::new(program, *reaching_defs), folder)?);
-        if let Some(text) = memory {
-            staged.push(stage(folder.join(memory::FILE_NAME), |sink| {
-                sink.write_all(text.as_bytes())
-            })?);
+        for (name, text) in *further {
+            staged.push(stage(folder.join(name), |sink| sink.write_all(text.as_bytes()))?);
         }
     }
     let _turn = take_turn(root);
+    // An earlier run's further files would be taken for this program's.
+    let mut stale = Vec::new();
+    for Output { folder, .. } in outputs {
+        stale.extend(
+            memory::derived_files(folder).into_iter().chain([folder.join(memory::FILE_NAME)]),
+        );
+    }
+    stale.retain(|path| {
+        path.is_file() && !is_input(path) && staged.iter().all(|new| new.path != *path)
+    });
     commit(staged)?;
-    // Remove an earlier run's memory file, or it would be taken for this program's.
-    let without_memory = outputs.iter().filter(|output| output.memory.is_none());
-    let stale = without_memory.map(|output| output.folder.join(memory::FILE_NAME));
-    stale.filter(|path| path.is_file()).try_for_each(|path| remove(&path))
+    stale.iter().try_for_each(|path| remove(path))
 }
 
 /// Other runs into `folder` wait until the result is dropped. Not every file system can lock a

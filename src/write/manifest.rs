@@ -12,7 +12,11 @@ use rustc_hash::FxBuildHasher;
 pub const FILE_NAME: &str = ".facts-manifest";
 
 pub fn line(name: &str, bytes: &[u8]) -> String {
-    format!("{:016x} {name}\n", FxBuildHasher.hash_one(bytes))
+    format!("{} {name}\n", hash(bytes))
+}
+
+pub fn hash(bytes: &[u8]) -> String {
+    format!("{:016x}", FxBuildHasher.hash_one(bytes))
 }
 
 /// The regular files of `folder` that are as its manifest lists them, but for those that `stay`.

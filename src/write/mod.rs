@@ -4,6 +4,7 @@
 //! `format!` costs several times as much as appending the pieces.
 
 mod asm;
+pub mod derived;
 pub mod files;
 mod graph;
 mod instructions;

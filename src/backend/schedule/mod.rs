@@ -237,7 +237,8 @@ impl<'a> Builder<'a> {
         let pairs =
             constraints.other_slots.iter().filter(|pair| pair.map(is_instruction) == [true; 2]);
         let groups = units.into_values().chain(links.into_values()).chain(pairs.map(Vec::from));
-        for group in groups.chain(foreign_groups(mapping)).filter(|group| group.len() > 1) {
+        for group in groups.chain(foreign_groups(machine, mapping)).filter(|group| group.len() > 1)
+        {
             let indices = group.into_iter().map(|node| self.index(node)).collect();
             self.problem.groups.push(indices);
         }
@@ -253,14 +254,20 @@ fn earliest(mapping: &Mapping, node: Node) -> Cycle {
     }
 }
 
-/// A tile's foreign resources may hold one value each, so legs that had different slots keep that.
-fn foreign_groups(mapping: &Mapping) -> impl Iterator<Item = Vec<Node>> {
-    let mut tiles: BTreeMap<_, BTreeMap<Cycle, Node>> = BTreeMap::new();
+/// A foreign resource may hold one value, so the legs of a tile that had different slots keep that.
+/// So do those of the tiles that share a place.
+fn foreign_groups(machine: &Machine, mapping: &Mapping) -> impl Iterator<Item = Vec<Node>> {
+    let mut groups: BTreeMap<_, BTreeMap<Cycle, Node>> = BTreeMap::new();
     for leg in mapping.legs() {
-        if let Location::Foreign(Resource::Other(_)) = mapping[leg].location {
-            let slot = mapping[leg].mapped_time.unwrap_or(0) % mapping.mapped_ii;
-            tiles.entry(mapping[leg].tile.row_major()).or_default().insert(slot, Node::Leg(leg));
+        if let Location::Foreign(Resource::Other(..)) = mapping[leg].location {
+            let (tile, slot) =
+                (mapping[leg].tile, mapping[leg].mapped_time.unwrap_or(0) % mapping.mapped_ii);
+            let shared =
+                machine.shared_places.keys().map(|&place| (Some(place), machine.home(tile, place)));
+            for (place, home) in shared.chain([(None, tile)]) {
+                groups.entry((place, home.row_major())).or_default().insert(slot, Node::Leg(leg));
+            }
         }
     }
-    tiles.into_values().map(|slots| slots.into_values().collect())
+    groups.into_values().map(|slots| slots.into_values().collect())
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Operator;
 use super::snapshot::no_source;
+use super::{Operator, Style};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
 use crate::base::source::{Source, Span};
@@ -153,7 +153,9 @@ impl Body {
             TermKind::Variable(variable_id) => self.variables[*variable_id].ty?,
             TermKind::Binary(operator, ..) if !operator.is_arithmetic() => Type::Truth,
             TermKind::Binary(..) | TermKind::Constant(Constant::Number(_)) => Type::Int,
-            TermKind::Format(_) | TermKind::Constant(Constant::Text(_)) => Type::Text,
+            TermKind::Format(_) | TermKind::Styled(..) | TermKind::Constant(Constant::Text(_)) => {
+                Type::Text
+            }
             TermKind::Constant(Constant::Tile(_)) => Type::Tile,
             TermKind::Constant(Constant::Place(_)) => Type::Place,
             TermKind::Constant(Constant::Name(_)) => Type::Op,
@@ -187,6 +189,8 @@ pub enum Premise {
     /// `let PATTERN = term`.
     Match(Term, Term),
     Aggregate(Aggregate),
+    /// `for variable in first..end`.
+    Range(VariableId, [Term; 2]),
 }
 
 impl Premise {
@@ -195,7 +199,7 @@ impl Premise {
             Self::Holds(atom) | Self::Absent(atom) | Self::Aggregate(Aggregate { atom, .. }) => {
                 Some(atom)
             }
-            Self::Condition(_) | Self::Let(..) | Self::Match(..) => None,
+            Self::Condition(_) | Self::Let(..) | Self::Match(..) | Self::Range(..) => None,
         }
     }
 
@@ -220,9 +224,9 @@ impl Premise {
     pub fn outputs(&self) -> Vec<VariableId> {
         let mut outputs = Vec::new();
         match self {
-            Self::Let(result, _) | Self::Aggregate(Aggregate { result, .. }) => {
-                outputs.push(*result)
-            }
+            Self::Let(result, _)
+            | Self::Range(result, _)
+            | Self::Aggregate(Aggregate { result, .. }) => outputs.push(*result),
             _ => self.patterns().iter().for_each(|term| term.add_matched(&mut outputs)),
         }
         outputs
@@ -235,6 +239,7 @@ impl Premise {
     ) -> Option<(VariableId, Span)> {
         let needed = match self {
             Self::Holds(_) => &[],
+            Self::Range(_, bounds) => bounds.as_slice(),
             Self::Absent(atom) | Self::Aggregate(Aggregate { atom, .. }) => atom.terms.as_slice(),
             Self::Condition(term) | Self::Let(_, term) | Self::Match(_, term) => {
                 std::slice::from_ref(term)
@@ -258,6 +263,8 @@ pub struct Aggregate {
     pub column: Option<usize>,
     /// What `join` puts between two values.
     pub separator: String,
+    /// The column by which `join` sorts, if that is not the one that it joins.
+    pub order: Option<usize>,
     pub atom: Atom,
 }
 
@@ -312,6 +319,8 @@ pub enum TermKind {
     Leaf(Box<Term>),
     /// The values that `format!` prints one after the other, its own words among them.
     Format(Vec<Term>),
+    /// One of those values, padded or in another radix.
+    Styled(Style, Box<Term>),
 }
 
 impl Term {
@@ -335,7 +344,9 @@ impl Term {
     pub fn parts(&self) -> impl Iterator<Item = &Self> {
         let (pair, list): (_, &[Self]) = match &self.kind {
             TermKind::Binary(_, left, right) => (Some([&**left, &**right]), &[]),
-            TermKind::Leaf(value) => (None, std::slice::from_ref(value)),
+            TermKind::Leaf(value) | TermKind::Styled(_, value) => {
+                (None, std::slice::from_ref(value))
+            }
             TermKind::Apply(_, parts) | TermKind::Format(parts) => (None, parts),
             TermKind::Wildcard | TermKind::Variable(_) | TermKind::Constant(_) => (None, &[]),
         };

@@ -31,10 +31,15 @@ pub fn rule(
         let body = builder.body(premises.clone(), head.span)?;
         typing::check_head(rules, &head, &body)?;
         let relation = &rules.relations[head.relation];
-        if relation.is_stated && premises.is_some() {
+        let is_of_facts = || {
+            let is_stated = |atom: &Atom| rules.relations[atom.relation].is_stated;
+            body.relations().next().is_some()
+                && body.premises.iter().filter_map(Premise::atom).all(is_stated)
+        };
+        if relation.is_stated && premises.is_some() && !is_of_facts() {
             return Err(builder
                 .error(head.span, format!("`{}` takes only plain facts", relation.name))
-                .note("the check trusts its rows, so no rule may derive them")
+                .note("the check trusts its rows, so no rule may derive them, except from other such facts")
                 .help(format!("state each row without a body: `{}(...);`", relation.name)));
         }
         if layer > 0 {
@@ -136,6 +141,15 @@ impl<'a> Builder<'a> {
             (Rule::aggregate, [name, function, over @ .., atom]) => {
                 Premise::Aggregate(self.aggregate(name, function, over, atom)?)
             }
+            (Rule::range, [name, first, dots, last]) => {
+                let (first, mut end) = (self.term(first.clone())?, self.term(last.clone())?);
+                if dots.as_str() == "..=" {
+                    let one =
+                        Term { kind: TermKind::Constant(Constant::Number(1)), span: end.span };
+                    end = Term::binary(Operator::Add, end, one);
+                }
+                Premise::Range(self.variable_id(name.as_str(), span_of(name)), [first, end])
+            }
             _ => unreachable!("the grammar has no other premise"),
         })
     }
@@ -151,7 +165,7 @@ impl<'a> Builder<'a> {
         let function = Function::ALL.into_iter().find(|it| it.name() == name.as_str());
         let function = function.filter(|function| match function {
             Function::Count => arguments.is_empty(),
-            Function::Join => arguments.len() == 2,
+            Function::Join => arguments.len() >= 2,
             _ => arguments.len() == 1,
         });
         let function = function.ok_or_else(|| {
@@ -160,21 +174,26 @@ impl<'a> Builder<'a> {
         })?;
         let mut atom = self.atom(atom.clone())?;
         let separator = arguments.get(1).map(|text| unquote(text.as_str())).unwrap_or_default();
-        let Some(over) = arguments.first() else {
-            return Ok(Aggregate { result, function, column: None, separator, atom });
-        };
-        let variable_id = Some(self.variable_id(over.as_str(), span_of(over)));
+        let mut column =
+            |name: Option<&Token>| name.map(|name| self.folded_column(name, &mut atom)).transpose();
+        let (column, order) = (column(arguments.first())?, column(arguments.get(2))?);
+        Ok(Aggregate { result, function, column, separator, order, atom })
+    }
+
+    /// The column of `atom` that has the variable `name`, which then matches anything.
+    fn folded_column(&mut self, name: &Token, atom: &mut Atom) -> Result<usize, Diagnostic> {
+        let variable_id = Some(self.variable_id(name.as_str(), span_of(name)));
         let mut columns =
             (0..atom.terms.len()).filter(|&at| atom.terms[at].as_variable() == variable_id);
         let (Some(column), None) = (columns.next(), columns.next()) else {
             let message =
-                format!("`{}` must be exactly one column of this relation", over.as_str());
+                format!("`{}` must be exactly one column of this relation", name.as_str());
             return Err(self
                 .error(atom.span, message)
                 .help("write `agg t = max(x) in time(mov, _, x)`"));
         };
         atom.terms[column].kind = TermKind::Wildcard;
-        Ok(Aggregate { result, function, column: Some(column), separator, atom })
+        Ok(column)
     }
 
     fn relation(&self, name: &str, span: Span) -> Result<RelationId, Diagnostic> {

@@ -4,7 +4,7 @@ use std::iter::Peekable;
 
 use super::clause::Builder;
 use super::syntax::{self, Rule, Token, children, span_of, unquote};
-use super::{Constant, Operator, Term, TermKind, Type};
+use super::{Constant, Operator, Style, Term, TermKind, Type};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Place, Tile};
@@ -132,6 +132,14 @@ impl Builder<'_> {
         self.error(span, format!("unknown constant `{word}`")).help(help)
     }
 
+    fn styled(&self, style: &str, value: Term, template: Span) -> Result<Term, Diagnostic> {
+        let style = Style::parse(style).ok_or_else(|| {
+            self.error(template, format!("`:{}` is not a known format", shortened(style)))
+                .help("write `<`, `>` or `0`, a width of up to 1024, and `x`, `X` or `b`, as in `{word:08x}`")
+        })?;
+        Ok(Term { span: value.span, kind: TermKind::Styled(style, value.into()) })
+    }
+
     /// The pieces of a `format!`, in the order in which they are printed.
     fn format(&mut self, format: Token) -> Result<Vec<Term>, Diagnostic> {
         let mut arguments = children(format);
@@ -160,21 +168,28 @@ impl Builder<'_> {
                 continue;
             }
             let hole = brace.strip_prefix('{').and_then(|inside| inside.split_once('}'));
-            let Some((name, after)) = hole.filter(|(name, _)| is_name_or_empty(name)) else {
+            let hole = hole.map(|(inside, after)| {
+                (inside, inside.split_once(':').unwrap_or((inside, "")), after)
+            });
+            let Some((inside, (name, style), after)) =
+                hole.filter(|(_, (name, _), _)| is_name_or_empty(name))
+            else {
                 return Err(fault(span, "a brace in this text encloses no variable's name"));
             };
             pieces.push(words(plain));
-            pieces.push(if name.is_empty() {
+            let value = if name.is_empty() {
                 let argument = arguments.next();
                 self.term(
                     argument.ok_or_else(|| fault(span, "a `{}` in this text has no argument"))?,
                 )?
             } else {
-                searched += quoted[searched..].find(&format!("{{{name}}}")).map_or(0, |at| at + 1);
+                searched +=
+                    quoted[searched..].find(&format!("{{{inside}}}")).map_or(0, |at| at + 1);
                 let start = span.start() + searched;
                 let span = Span::new(start, start + name.len());
                 Term { kind: self.word(name, span)?, span }
-            });
+            };
+            pieces.push(if style.is_empty() { value } else { self.styled(style, value, span)? });
             rest = after;
         }
         pieces.push(words(rest));

@@ -12,6 +12,7 @@ mod load;
 mod operator;
 mod snapshot;
 mod strata;
+mod style;
 mod syntax;
 mod typing;
 mod vocabulary;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use ast::*;
 pub use operator::Operator;
+pub use style::Style;
 #[allow(unused_imports, reason = "the build script has no use for it")]
 pub use syntax::quote;
 

@@ -12,6 +12,8 @@ pub enum Operator {
     LessOrEqual,
     Greater,
     GreaterOrEqual,
+    BitOr,
+    BitXor,
     BitAnd,
     ShiftLeft,
     ShiftRight,
@@ -24,7 +26,7 @@ pub enum Operator {
 
 impl Operator {
     /// Each with its symbol and how tightly it binds, as in Rust.
-    const TABLE: [(Self, &str, u8); 16] = [
+    const TABLE: [(Self, &str, u8); 18] = [
         (Self::Or, "||", 0),
         (Self::And, "&&", 1),
         (Self::Equal, "==", 2),
@@ -33,14 +35,16 @@ impl Operator {
         (Self::LessOrEqual, "<=", 2),
         (Self::Greater, ">", 2),
         (Self::GreaterOrEqual, ">=", 2),
-        (Self::BitAnd, "&", 3),
-        (Self::ShiftLeft, "<<", 4),
-        (Self::ShiftRight, ">>", 4),
-        (Self::Add, "+", 5),
-        (Self::Subtract, "-", 5),
-        (Self::Multiply, "*", 6),
-        (Self::Divide, "/", 6),
-        (Self::Remainder, "%", 6),
+        (Self::BitOr, "|", 3),
+        (Self::BitXor, "^", 4),
+        (Self::BitAnd, "&", 5),
+        (Self::ShiftLeft, "<<", 6),
+        (Self::ShiftRight, ">>", 6),
+        (Self::Add, "+", 7),
+        (Self::Subtract, "-", 7),
+        (Self::Multiply, "*", 8),
+        (Self::Divide, "/", 8),
+        (Self::Remainder, "%", 8),
     ];
 
     pub fn from_symbol(symbol: &str) -> Option<Self> {
@@ -56,13 +60,15 @@ impl Operator {
     }
 
     pub fn is_arithmetic(self) -> bool {
-        self.precedence() >= Self::BitAnd.precedence()
+        self.precedence() >= Self::BitOr.precedence()
     }
 
     /// Truth is 1 or 0. `None` on overflow or division by zero.
     #[inline]
     pub fn apply(self, left: i64, right: i64) -> Option<i64> {
         let truth = match self {
+            Self::BitOr => return Some(left | right),
+            Self::BitXor => return Some(left ^ right),
             Self::BitAnd => return Some(left & right),
             Self::ShiftLeft => {
                 let shifted = left.checked_shl(right.try_into().ok()?)?;

@@ -115,6 +115,7 @@ fn in_words(rule: Rule) -> Option<&'static str> {
         Rule::equals => "`=`",
         Rule::arrow => "`<--`",
         Rule::in_keyword => "`in`",
+        Rule::dots => "`..`",
         Rule::opposite_keyword => "`opposite`",
         Rule::tile => "an offset such as `(2, 0)`",
         Rule::text => "text in quotes",
@@ -132,7 +133,7 @@ pub fn children(pair: Pair<'_, Rule>) -> impl Iterator<Item = Pair<'_, Rule>> {
     pair.into_inner().filter(|part| {
         !matches!(part.as_rule(), open | close | comma | semicolon | equals | arrow)
             && !matches!(part.as_rule(), relation_keyword | if_keyword | let_keyword)
-            && !matches!(part.as_rule(), agg_keyword | in_keyword)
+            && !matches!(part.as_rule(), agg_keyword | in_keyword | for_keyword)
             && !matches!(part.as_rule(), port_keyword | place_keyword | opposite_keyword)
     })
 }

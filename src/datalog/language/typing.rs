@@ -97,6 +97,7 @@ fn integer_variables(rules: &RuleSet, premises: &[Premise]) -> Vec<VariableId> {
                 }
                 _ => {}
             },
+            Premise::Range(variable_id, _) => integers.push(*variable_id),
             Premise::Aggregate(aggregate) if aggregate.function != Function::Join => {
                 integers.push(aggregate.result);
             }
@@ -158,6 +159,12 @@ fn bind(
         Premise::Let(variable_id, term) => {
             expect(body, term, |ty| ty != Type::Truth, "a value")?;
             Some((*variable_id, type_of(body, term, Role::Value)?, term.span))
+        }
+        Premise::Range(variable_id, bounds) => {
+            bounds
+                .iter()
+                .try_for_each(|bound| expect(body, bound, Type::is_number, "an integer"))?;
+            Some((*variable_id, Type::Int, bounds[0].span))
         }
         Premise::Aggregate(aggregate) => {
             Some((aggregate.result, aggregate_type(rules, body, aggregate)?, aggregate.atom.span))
@@ -222,6 +229,10 @@ fn type_of(body: &Body, term: &Term, role: Role) -> Result<Type, Diagnostic> {
                 }
             }
         }
+        TermKind::Styled(style, value) if style.needs_a_number() => {
+            expect(body, value, Type::is_number, "an integer")?
+        }
+        TermKind::Styled(_, value) => expect(body, value, |ty| ty != Type::Truth, "a value")?,
         TermKind::Format(parts) => {
             parts
                 .iter()

@@ -31,7 +31,10 @@ pub const LOADERS: &[Loader<()>] = &[
     }),
     ("neighbour", |Context { array, machine, .. }, _, sink| {
         let around = |tile: Tile| {
-            machine.ports().filter_map(move |port| Some((tile, port, array.neighbour(tile, port)?)))
+            let across = move |port| {
+                machine.across(tile, port, array.size()).filter(|&far| array.has_tile(far))
+            };
+            machine.ports().filter_map(move |port| Some((tile, port, across(port)?)))
         };
         array
             .tiles()

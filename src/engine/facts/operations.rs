@@ -15,7 +15,6 @@ use crate::engine::facts::legalize::Spelling;
 use crate::model::kernel::{Input, OpId, Operation};
 use crate::model::literal::Literal;
 use crate::model::signature::Signature;
-use crate::model::word::Scalar;
 use crate::read::mlir::typing::foreign_type;
 
 pub const LOADERS: &[Loader<()>] = &[
@@ -76,7 +75,7 @@ pub const LOADERS: &[Loader<()>] = &[
         for (op, signature) in signatures(context) {
             for (position, &scalar) in signature.iter().flat_map(|known| &known.sources).enumerate()
             {
-                put!(sink, op.id, position, kind(scalar), i64::from(scalar.width()));
+                put!(sink, op.id, position, scalar.kind(), i64::from(scalar.width()));
             }
         }
     }),
@@ -85,7 +84,7 @@ pub const LOADERS: &[Loader<()>] = &[
             let first = signature.map(|known| known.results[0]);
             first
                 .into_iter()
-                .for_each(|scalar| put!(sink, op.id, kind(scalar), i64::from(scalar.width())));
+                .for_each(|scalar| put!(sink, op.id, scalar.kind(), i64::from(scalar.width())));
         }
     }),
     ("plain", |context, _, sink| {
@@ -156,7 +155,7 @@ pub const LOADERS: &[Loader<()>] = &[
         let graph = Dataflow::of(context.kernel.unexpanded());
         for Overflow { node, position, range } in width::overflows(&graph, &context.bindings) {
             let signature = graph.nodes[node].signature();
-            let kind = signature.map_or("", |signature| kind(signature.sources[position]));
+            let kind = signature.map_or("", |signature| signature.sources[position].kind());
             let [low, high] = [range.low, range.high].map(|end| end as i64);
             put!(sink, graph.nodes[node].op.id, position, kind, low, high);
         }
@@ -202,6 +201,13 @@ pub const LOADERS: &[Loader<()>] = &[
     ("bound_array", |Context { bindings, .. }, _, sink| {
         for array in &bindings.arrays {
             put!(sink, array.name.as_str(), bindings.extent(array).start, array.length);
+        }
+    }),
+    ("memory_word", |Context { bindings, .. }, _, sink| {
+        for array in &bindings.arrays {
+            for (address, (number, scalar)) in bindings.extent(array).zip(array.elements()) {
+                put!(sink, address, i64::from(number.word(scalar)));
+            }
         }
     }),
     ("same_array", |context, _, sink| {
@@ -271,14 +277,6 @@ fn literals<'a>(
             Input::Operand(..) => None,
         })
     })
-}
-
-fn kind(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Int(_) => "integer",
-        Scalar::Float(_) => "float",
-        Scalar::Pointer => "pointer",
-    }
 }
 
 /// Only for the opcodes that ignore some validity, since the analysis is not free.

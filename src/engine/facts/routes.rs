@@ -38,7 +38,7 @@ pub fn load(
     }
     let relations = &mut facts.relations;
     array.for_each_link(|Link { id, from, to }| {
-        match machine.ports().find(|&port| from.towards(port) == Some(to)) {
+        match machine.port_between(from, to, array.size()) {
             Some(out) => {
                 relations.link.push((id, from, to, Place::Port(out), Place::Port(out.opposite())))
             }
@@ -90,7 +90,10 @@ fn load_route(
                 relations.reg.push((mov.id, index, Place::Register(number)))
             }
             Resource::Tile(_) => other("tile"),
-            Resource::Other(name) => other(kernel.source.slice(name)),
+            Resource::Other(name, id) => {
+                other(kernel.source.slice(name));
+                relations.other_step_id.extend(id.map(|id| (mov.id, index, id.into())));
+            }
         }
     }
     if !route.is_empty() {

@@ -114,7 +114,7 @@ impl<'a> Graph<'a> {
 pub fn outward(program: &Program, tile: Tile, place: Place) -> Option<Direction> {
     let is_inside =
         |far: Tile| i64::from(far.x) < program.columns && i64::from(far.y) < program.rows;
-    place.port().filter(|&port| !tile.towards(port).is_some_and(is_inside))
+    place.port().filter(|&port| !program.across(tile, port).is_some_and(is_inside))
 }
 
 /// By instruction, then by source. Each origin is passed on from move to move.

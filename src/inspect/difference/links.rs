@@ -46,7 +46,7 @@ fn surpluses(program: &Program) -> BTreeMap<Queue, i64> {
         }
         for from in &instruction.sources {
             if let Some(port) = inward(from.place())
-                && let Some(sender) = tile.towards(port)
+                && let Some(sender) = program.across(tile, port)
             {
                 accesses.insert(((sender.row_major(), port.opposite(), from.colour), slot, -1));
             }

@@ -47,7 +47,7 @@ fn from_dictionary(source: &Arc<Source>, span: Span) -> Result<Step, Diagnostic>
             x: number("x", u16::MAX.into())? as u16,
             y: number("y", u16::MAX.into())? as u16,
         }),
-        _ => Resource::Other(kind),
+        _ => Resource::Other(kind, number("id", u32::MAX.into()).ok().map(|id| id as u32)),
     };
     Ok(Step { time: number("time_step", bounds::NUMBER)?, resource, span })
 }

@@ -79,16 +79,20 @@ fn a_fifo_has_its_own_place_and_opcodes() {
          3 (2,0)@4 ADD WEST, #1",
     );
     without_rules(&workspace).exits(1).says("\"FIFO\", which is no register or port");
-    workspace.run("why k.mlir 20001 --rules fifo.dl").prints("is written POP (fifo.dl:11)");
+    workspace.run("why k.mlir 20001 --rules fifo.dl").prints("is written POP (fifo.dl:12)");
     workspace
         .run("run k.mlir --rules fifo.dl --trace --max-cycles 5")
         .prints("FIFO = 7 -> EAST = 7");
 }
 
 #[test]
-fn a_fifo_holds_one_value() {
+fn a_plain_place_holds_one_value() {
     let sketch = "%a = constant at 0,0 0 {value = 7}\n%m = data_mov %a via EAST fifo fifo fifo EAST
                   %b = not %m at 2,0 5";
+    let typed = |ii, sketch| {
+        typed(ii, sketch)
+            .with("fifo.dl", "place FIFO; reg(mov, step, FIFO) <-- other_step(mov, step, _);")
+    };
     typed(4, sketch).run("check k.mlir --rules fifo.dl").succeeds();
     let overfull = typed(2, sketch).run("check k.mlir --rules fifo.dl").exits(1);
     assert!(!overfull.says("from the next iteration").stderr.contains("spare register"));

@@ -3,7 +3,9 @@
 mod edits;
 mod examples;
 mod given;
+mod outputs;
 mod released;
+mod resources;
 mod targets;
 
 use crate::corpus::{project, read};

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod kernels;
+mod packets;
 mod repairs;
 mod rewrites;
 mod vectorcgra;
