@@ -131,7 +131,13 @@ impl Program {
         let folder = folder.as_ref();
         Ok(files::write_programs(
             folder,
-            &[files::Output { program: self, reaching_defs: None, memory: None, folder }],
+            &[files::Output {
+                program: self,
+                reaching_defs: None,
+                further: &Default::default(),
+                folder,
+            }],
+            |_| false,
         )?)
     }
 }

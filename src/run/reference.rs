@@ -47,9 +47,7 @@ pub fn obstacles(kernel: &Kernel, graph: &Dataflow, bindings: &Bindings) -> Vec<
             kernel.types.signatures.get(&node.op.id.0).and_then(|known| known.as_ref().err());
         let spelt = || shortened(kernel.source.slice(node.span));
         let obstacle = match (node.kind, unknown) {
-            (Kind::Unknown, Some(unknown)) => {
-                unknown.clone().help("`run` knows Neura's scalar operations; `generate` needs none")
-            }
+            (Kind::Unknown, Some(unknown)) => unknown.clone(),
             (Kind::Unknown, None) => {
                 let message = format!("`{}` has no value when this operation runs", spelt());
                 kernel.error_at(node.span, message).help("define it before its first use")

@@ -47,3 +47,18 @@ fn a_load_of_a_vector_is_refused_however_its_type_is_spelt() {
 fn memset_is_refused() {
     refused(&with_targets("memset %m %m %m at 0,0 1"), "-fno-builtin");
 }
+
+#[test]
+fn what_a_pass_of_neura_breaks_names_the_pass() {
+    let steering = with_targets("%b = true_steer %m %m at 0,0 1");
+    let baseless =
+        crate::run::straight("", &["constant() {value = 1} : i64", "load_indexed(%1) {} : i32"]);
+    for (workspace, pass) in
+        [(steering, "--transform-to-steer-control"), (baseless, "--fuse-pattern")]
+    {
+        for command in ["check k.mlir --target zeonica", "run k.mlir"] {
+            workspace.run(command).exits(1).says(&format!("map the kernel without `{pass}`"));
+        }
+    }
+    with_targets("memset %m %m %m at 0,0 1").run("run k.mlir").exits(1).says("-fno-builtin");
+}

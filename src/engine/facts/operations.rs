@@ -15,7 +15,7 @@ use crate::engine::facts::legalize::Spelling;
 use crate::model::kernel::{Input, OpId, Operation};
 use crate::model::literal::Literal;
 use crate::model::signature::Signature;
-use crate::read::mlir::typing::foreign_type;
+use crate::read::mlir::typing::{NO_BASE, foreign_type};
 
 pub const LOADERS: &[Loader<()>] = &[
     ("no_kernel", |context, _, sink| {
@@ -149,6 +149,13 @@ pub const LOADERS: &[Loader<()>] = &[
     ("meaningless", |context, _, sink| {
         for (&op, signature) in &context.kernel.types.signatures {
             signature.as_ref().err().into_iter().for_each(|error| put!(sink, op, &*error.message));
+        }
+    }),
+    ("lacks_base", |context, _, sink| {
+        for (&op, signature) in &context.kernel.types.signatures {
+            if signature.as_ref().is_err_and(|error| error.message.ends_with(NO_BASE)) {
+                put!(sink, op);
+            }
         }
     }),
     ("overflows_word", |context, _, sink| {

@@ -31,6 +31,7 @@ use crate::read::mlir::unmapped;
 use aliases::Aliases;
 use elements::Elements;
 pub use foreign::foreign_type;
+pub use plain::NO_BASE;
 use recovered::{Correction, Recovery};
 
 const KEEP_LOCATIONS: &str = "run `mlir-neura-opt` with `--mlir-print-debuginfo`";
@@ -97,7 +98,12 @@ fn types(kernel: &Kernel, source: Option<&SourceFile>) -> Types {
     {
         for op in nest.counters.iter().map(|&counter| graph.nodes[counter].op) {
             let message = format!("{} has no meaning: {fault}", kernel.describe(op));
-            signatures.insert(op.id.0, Err(kernel.error_at(op.span, message)));
+            signatures.insert(
+                op.id.0,
+                Err(kernel
+                    .error_at(op.span, message)
+                    .help("map the loops one by one, and without `--fuse-loop-control`")),
+            );
         }
     }
     let inputs = kernel.constant_inputs.iter().filter_map(|(_, constant)| constant.host_name());

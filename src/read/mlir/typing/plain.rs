@@ -7,6 +7,8 @@ use crate::model::signature::{Formula, Index, Signature};
 use crate::model::word::Scalar;
 use crate::read::mlir::pieces::{attribute, integers};
 
+pub const NO_BASE: &str = "it has no base address";
+
 /// What is stated of one source.
 #[derive(Clone)]
 pub struct Stated {
@@ -133,7 +135,7 @@ fn formula(
             Some(strides.ok_or("an inner size of its memref is not fixed")?)
         }
         (None, Type::Scalar(Scalar::Int(_))) if is_indexed && !sources[base].is_literal => {
-            return Err("it has no base address".into());
+            return Err(NO_BASE.into());
         }
         _ => None,
     };

@@ -95,7 +95,18 @@ impl<'a> Reader<'a> {
 
     fn unknown(&self, op: &Operation, reason: impl std::fmt::Display) -> Diagnostic {
         let message = format!("the meaning of `{}` is not known: {reason}", op.opcode);
-        self.kernel.error_at(op.span, message)
+        let help = match &*op.opcode {
+            "MEMSET" => "compile with `-fno-builtin`",
+            "TRUE_STEER" | "FALSE_STEER" | "CARRY" | "MERGE" | "INVARIANT" => {
+                "map the kernel without `--transform-to-steer-control`"
+            }
+            _ if message.ends_with(plain::NO_BASE) => "map the kernel without `--fuse-pattern`",
+            _ if self.kernel.source.slice(op.extent).contains("vector<") => {
+                "compile with `-fno-vectorize -fno-slp-vectorize`, and without a vectorize pragma"
+            }
+            _ => "`run` knows Neura's scalar operations; `generate` needs none",
+        };
+        self.kernel.error_at(op.span, message).help(help)
     }
 
     fn plain(
