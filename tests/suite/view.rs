@@ -83,3 +83,20 @@ fn a_word_names_the_tile_that_it_reaches() {
     let links: Vec<_> = writes.iter().filter_map(|write| write["link"].get("to")).collect();
     assert_eq!(json!(links), json!([[1, 0], [2, 0]]));
 }
+
+#[test]
+fn a_syntax_error_belongs_to_the_unit_that_holds_it() {
+    let faulty_units = |old: &str, new: &str| {
+        let workspace = Workspace::case("corrected/two_kernels.mesh_4x4");
+        workspace.edit("k.mlir", old, new).run("view k.mlir").succeeds();
+        let data = data(&workspace.read("k.html"));
+        let is_faulty = |unit: &Value| unit["findings"].to_string().contains("syntax error");
+        Vec::from_iter(data["units"].as_array().unwrap().iter().map(is_faulty))
+    };
+    assert_eq!(faulty_units("yield {dfg_id = 4", "yield {dfg_id = = 4"), [true, false]);
+    assert_eq!(faulty_units("yield {dfg_id = 2", "yield {dfg_id = = 2"), [false, true]);
+    assert_eq!(
+        faulty_units("  func.func @kernel_double", "%stray =\n= \nfunc.func @b"),
+        [true, true]
+    );
+}

@@ -70,8 +70,15 @@ pub fn salvage(source: &Arc<Source>) -> Result<Vec<Kernel>, Error> {
     if outline.units.is_empty() && !outline.loose.is_empty() {
         outline.units.push(excerpt::kernel(&source, outline.loose));
     }
-    for unit in &mut outline.units {
-        unit.diagnostics.splice(0..0, outline.errors.iter().cloned());
+    // An error belongs to the units that hold it. One that none holds may have harmed any.
+    let holds = |extent: &Span, error: &Diagnostic| {
+        error.details.location.as_ref().is_some_and(|at| extent.range().contains(&at.span.start()))
+    };
+    let (inside, outside): (Vec<_>, Vec<_>) = (outline.errors.iter())
+        .partition(|error| outline.extents.iter().any(|extent| holds(extent, error)));
+    for (index, unit) in outline.units.iter_mut().enumerate() {
+        let own = inside.iter().filter(|error| holds(&outline.extents[index], error));
+        unit.diagnostics.splice(0..0, own.chain(&outside).copied().cloned());
     }
     if !outline.units.is_empty() {
         return Ok(outline.units);

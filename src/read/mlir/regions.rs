@@ -20,8 +20,11 @@ const KERNEL: &str = "neura.kernel";
 /// Leaves room for a suffix within the 255 bytes that file systems allow.
 const LONGEST_NAME: usize = 200;
 
+#[derive(Default)]
 pub struct Outline {
     pub units: Vec<Kernel>,
+    /// The text of each unit.
+    pub extents: Vec<Span>,
     /// The longest run of mapped operations that no unit encloses.
     pub loose: Vec<Statement>,
     pub errors: Vec<Diagnostic>,
@@ -56,7 +59,7 @@ struct Walk<'a> {
 }
 
 pub fn outline(source: &Arc<Source>, tolerated_errors: usize) -> Outline {
-    let outline = Outline { units: Vec::new(), loose: Vec::new(), errors: Vec::new() };
+    let outline = Outline::default();
     let mut walk = Walk {
         source,
         frames: vec![Frame::default()],
@@ -161,6 +164,9 @@ impl<'a> Walk<'a> {
         match self.innermost().owner.attributes(source).get("mapping_info") {
             Some(info) => match self.unit(info, body) {
                 Ok(kernel) => {
+                    let Statement { extent, opens_region, .. } = self.innermost().owner;
+                    let end = if opens_region { source.text.len() } else { extent.end() };
+                    self.outline.extents.push(Span::new(extent.start(), end));
                     self.unnamed.push(self.outline.units.len());
                     self.outline.units.push(Kernel { name: suffix, ..kernel });
                 }
