@@ -44,8 +44,10 @@ impl<'a> Explainer<'a> {
         for &(mov, op, operand) in &rows.delivers {
             deliverers.entry((op, operand)).or_default().push(mov);
         }
-        let (moves, placed): (Vec<_>, Vec<_>) =
-            program.instructions.iter().partition(|it| it.is_move());
+        // By id, as the instructions of a rewrite all have one origin.
+        let is_placed = |id| kernel.operation(OpId(id)).and_then(Operation::placement).is_some();
+        let (placed, moves): (Vec<_>, Vec<_>) =
+            program.instructions.iter().partition(|it| is_placed(it.id));
         let (hand_ons, moves): (Vec<_>, Vec<_>) =
             moves.into_iter().partition(|mov| served_by_hand_on(kernel, mov).is_some());
         let hand_ons = hand_ons
@@ -65,7 +67,7 @@ impl<'a> Explainer<'a> {
                 .map(|&(op, operand, place)| ((op, operand), place))
                 .collect(),
             dropped: rows.dropped.iter().copied().collect(),
-            placed: placed.into_iter().filter_map(|it| Some((it.origin?, it))).collect(),
+            placed: placed.into_iter().map(|it| (OpId(it.id), it)).collect(),
             moves: moves.into_iter().filter_map(|it| Some((key(it)?, it))).collect(),
         }
     }
