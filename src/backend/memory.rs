@@ -111,7 +111,9 @@ pub fn add_tokens(
             "is inserted, and carries a token from {first} to {}: {why}",
             mapping.name(second)
         );
-        let note = Note { action, limit: Some(limit_of(dependence.kind)), ..Note::default() };
+        let orders = Some([dependence.first, dependence.second]);
+        let note =
+            Note { action, limit: Some(limit_of(dependence.kind)), orders, ..Note::default() };
         constraints.tokens.insert((token.op, second), note);
     }
     !tightest.is_empty()

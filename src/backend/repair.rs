@@ -3,6 +3,7 @@
 use super::mapping::{LegRef, Mapping, Node};
 use crate::base::grid::Place;
 use crate::engine::Reason;
+use crate::model::kernel::OpId;
 
 /// One edit of one instruction of the finished program.
 #[derive(Clone, Debug)]
@@ -16,6 +17,8 @@ pub struct Repair {
     pub rules: Vec<String>,
     /// How the rule's row was derived, where `why` is going to ask.
     pub derivation: Option<String>,
+    /// For a token's move, the earlier and the later access.
+    pub orders: Option<[OpId; 2]>,
 }
 
 /// A [`Repair`] of something that may yet lose its instruction, or get another.
@@ -28,6 +31,7 @@ pub struct Note {
     pub rewrites: Vec<String>,
     /// The limit that it mends, if no rule says so.
     pub limit: Option<&'static str>,
+    pub orders: Option<[OpId; 2]>,
 }
 
 impl Note {
@@ -48,6 +52,7 @@ impl Note {
             action: self.action.clone(),
             rules,
             derivation: self.reason.as_ref().and_then(Reason::derivation).map(String::from),
+            orders: self.orders,
         }
     }
 }

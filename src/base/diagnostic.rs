@@ -43,6 +43,8 @@ pub(crate) struct Details {
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub instruction: Option<InstRef>,
+    /// The further instructions that it covers, or sets against the first.
+    pub others: Vec<InstRef>,
     pub mismatch: Option<Mismatch>,
 }
 
@@ -130,8 +132,9 @@ impl Diagnostic {
     }
 
     /// For one finding that stands for several.
-    pub(crate) fn and_more(self, instructions: usize) -> Self {
-        match instructions {
+    pub(crate) fn and_more(mut self, others: impl Iterator<Item = InstRef>) -> Self {
+        self.details.others = others.collect();
+        match self.details.others.len() {
             0 => self,
             more => self.note(format!("the same goes for {}", counted(more, "more instruction"))),
         }

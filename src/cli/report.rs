@@ -9,7 +9,7 @@ pub fn instruction(InstRef { id, opcode, tile, cycle }: &InstRef) -> Value {
 }
 
 pub fn finding(unit: Option<&str>, finding: &Diagnostic) -> Value {
-    let Details { limit, code, location, label, notes, help, instruction, mismatch } =
+    let Details { limit, code, location, label, notes, help, instruction, mismatch, .. } =
         &*finding.details;
     let column = location.as_ref().map(|location| location.source.column(location.span.start()));
     json!({

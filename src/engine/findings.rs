@@ -81,7 +81,9 @@ pub fn findings(
         details.label = text(&finding.label).or(details.label.take());
         let is_allowed =
             is_limit && allowed.iter().any(|code| code.eq_ignore_ascii_case(&finding.code));
-        let diagnostic = diagnostic.and_more(alike.len() - 1);
+        let others = alike[1..].iter().filter_map(|other| indices.get(&other.subject));
+        let instructions = &view.program.program.instructions;
+        let diagnostic = diagnostic.and_more(others.map(|&index| instructions[index].inst_ref()));
         if finding.is_warning() || is_allowed { diagnostic.into_warning() } else { diagnostic }
     });
     Ok(diagnostics.collect())

@@ -75,9 +75,7 @@ pub fn journeys(kernel: &Kernel, rows: &Relations, texts: &Texts) -> FxHashMap<O
         let words = format!("{}, from {from} to {to}", texts.resolve(&words));
         add(mov, MoveRow { relation: "custom_move", tile, time, from, to, words });
     }
-    for token in
-        kernel.operations.iter().filter(|op| op.route().is_some() && op.operands.is_empty())
-    {
+    for token in kernel.operations.iter().filter(|op| op.is_token()) {
         journeys.entry(token.id).or_default().is_token = true;
     }
     for &(mov,) in &rows.broken_route {

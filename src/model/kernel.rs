@@ -212,6 +212,11 @@ impl Operation {
         }
     }
 
+    /// A route that the back end has added to order two accesses. It carries no value.
+    pub fn is_token(&self) -> bool {
+        self.route().is_some() && self.operands.is_empty()
+    }
+
     pub fn is_mac(&self) -> bool {
         &*self.opcode == "MAC"
     }

@@ -27,7 +27,8 @@ pub fn exceeded(array: &Array, program: &Program, input: Option<&CheckInput>) ->
     if let Some((index, register, count)) = beyond.next() {
         let error = CheckError::NoSuchRegister { register, count };
         let warning = locate(input, program, index, error.describe());
-        warnings.push(warning.and_more(beyond.count()));
+        let others = beyond.map(|(index, ..)| program.instructions[index].inst_ref());
+        warnings.push(warning.and_more(others));
     }
     warnings
 }

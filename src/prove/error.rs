@@ -198,6 +198,27 @@ impl CheckError<'_> {
     /// The finding, with no location yet. If it is of an instruction, [`locate`] puts that in
     /// front.
     pub fn describe(self) -> Diagnostic {
+        let other = self.other_instruction().cloned();
+        let mut finding = self.in_words();
+        finding.details.others.extend(other);
+        finding
+    }
+
+    /// The second instruction of a violation that takes two.
+    fn other_instruction(&self) -> Option<&InstRef> {
+        match self {
+            Self::Unordered { first: other, .. }
+            | Self::DuplicateId(other)
+            | Self::FunctionUnitConflict { other, .. }
+            | Self::WriteConflict { other, .. }
+            | Self::SendersDifferInColour { other, .. }
+            | Self::ReadsOtherColour { sender: other, .. }
+            | Self::ReaderStartsLate { reader: other, .. } => Some(other),
+            _ => None,
+        }
+    }
+
+    fn in_words(self) -> Diagnostic {
         use CheckError::*;
         let error = |message: String| Diagnostic::error(message);
         let warning = |message: String| Diagnostic::warning(message);

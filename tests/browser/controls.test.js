@@ -1,7 +1,7 @@
 // The array, the schedule, the search box and the keys.
 
 import assert from "node:assert/strict";
-import { DOT, count, each, edited, litTiles, pageTest, says, search } from "./harness.js";
+import { DOT, TWO_KERNELS, count, each, edited, litTiles, pageTest, says, search } from "./harness.js";
 
 pageTest("the array is drawn north up, with the whole schedule", [DOT], async (page) => {
   await says(page, "#verdict", /the check holds/);
@@ -51,6 +51,32 @@ pageTest("Esc clears the search, and Enter repeats it", [DOT], async (page) => {
   await page.keyboard.press("Escape");
   assert.equal(await page.inputValue("#search"), "");
   assert.deepEqual(await litTiles(page), []);
+});
+
+pageTest("/ selects the old text, so that typing replaces it", [DOT], async (page) => {
+  for (const text of ["%35", "LOAD", "37"]) {
+    await page.keyboard.press("/");
+    await page.keyboard.type(text);
+    await page.keyboard.press("Enter");
+    assert.equal(await page.inputValue("#search"), text);
+  }
+});
+
+pageTest("the arrow keys step after Esc, and after a choice from either menu", [TWO_KERNELS], async (page) => {
+  const stepsTo = async (slot) => {
+    await page.keyboard.press("ArrowRight");
+    await says(page, "#slot-label", new RegExp(`^slot ${slot} `));
+  };
+  for (const key of ["/", "x", "Escape"]) await page.keyboard.press(key);
+  await stepsTo(1);
+  await page.click("#shading");
+  for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await stepsTo(2);
+  assert.equal(await page.inputValue("#shading"), "operations");
+  await page.click("#unit");
+  for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await stepsTo(1);
+  assert.equal(await page.textContent("#title"), "kernel_double");
 });
 
 pageTest("Enter keeps the focus on an instruction, a register or an arrow", [DOT], async (page) => {

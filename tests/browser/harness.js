@@ -25,7 +25,11 @@ export const DOT = "examples/dot/mapped.mlir";
 export const MATVEC = "examples/matvec/mapped.mlir";
 export const KING = "tests/fixtures/same/dot.king_3x3/mapped.mlir";
 export const MERGED = "tests/fixtures/refused/dot.merged/mapped.mlir";
-const LATENCY = "tests/fixtures/corrected/dot.latency";
+export const SYSTOLIC = "examples/systolic/mapped.mlir";
+/** Under a target it gets rewrites, new routes, moved operations and a token. */
+export const CLOCK_FACE = "tests/fixtures/ordering/clock_face/mapped.mlir";
+export const TWO_KERNELS = "tests/fixtures/corrected/two_kernels.mesh_4x4/mapped.mlir";
+export const LATENCY = "tests/fixtures/corrected/dot.latency";
 export const LATE_PROGRAM = [`${LATENCY}/mapped.mlir`, "--program", `${LATENCY}/faulty.yaml`];
 
 export const WIDE = { width: 1280, height: 800 };
@@ -41,11 +45,15 @@ export function edited(path, name, edit) {
   return copy;
 }
 
-/** The arguments that show the dot product with an edit of its own program. */
-export function withEditedProgram(name, edit) {
-  tilerules("generate", DOT, "-o", scratch);
-  return [DOT, "--program", edited(join(scratch, "tmp-generated-instructions.yaml"), name, edit)];
+/** Generates a program in a folder of its own, and returns the path of its YAML. */
+export function generated(...generateArguments) {
+  const folder = mkdtempSync(join(scratch, "out-"));
+  tilerules("generate", ...generateArguments, "-o", folder);
+  return join(folder, "tmp-generated-instructions.yaml");
 }
+
+/** The arguments that show the dot product with an edit of its own program. */
+export const withEditedProgram = (name, edit) => [DOT, "--program", edited(generated(DOT), name, edit)];
 
 /** Runs `body` on the page for these arguments. The page must log nothing and request nothing. */
 export function pageTest(name, viewArguments, body, viewport = WIDE) {
@@ -68,10 +76,13 @@ export function pageTest(name, viewArguments, body, viewport = WIDE) {
 export const each = (page, selector, key) => page.$$eval(selector, (nodes, key) => nodes.map((node) => node.dataset[key]), key);
 export const count = (page, selector) => page.locator(selector).count();
 export const litTiles = async (page) => (await each(page, ".tile.lit", "tile")).sort();
+export const litIds = async (page) => (await each(page, "#schedule .lit", "id")).sort();
 export const says = async (page, selector, pattern) => assert.match(await page.textContent(selector), pattern);
 export const unitData = (page) => page.$eval("#data", (node) => JSON.parse(node.textContent).units[0]);
 
 /** Types into an empty search box, key by key, and presses Enter. */
 export async function search(page, text) {
-  for (const key of ["Escape", "/", ...text, "Enter"]) await page.keyboard.press(key);
+  for (const key of ["Escape", "/"]) await page.keyboard.press(key);
+  await page.keyboard.type(text);
+  await page.keyboard.press("Enter");
 }

@@ -10,7 +10,7 @@ pageTest("a repaired instruction is marked, and names its rule", TINY, async (pa
   assert.equal(await count(page, "#schedule .repaired"), 7);
   await page.click('#schedule .instruction:has(.repaired):has-text("MUL")');
   await says(page, "#detail .changes", /through a register, to mend T1 \(examples\/rules\/tiny.dl:\d+\).*As mapped, MUL/);
-  await says(page, "#detail .caveat", /The repaired program may do otherwise/);
+  await says(page, "#detail .caveat", /story of the repaired mapping/);
   await page.click("#schedule .move:has(.repaired)");
   await says(page, "#detail .changes", /It is inserted/);
 });

@@ -1,12 +1,12 @@
 // What a selection lights, in whole kernels and in excerpts.
 
 import assert from "node:assert/strict";
-import { DOT, KING, MATVEC, count, each, edited, litTiles, pageTest, says, search, unitData } from "./harness.js";
+import { DOT, KING, LATENCY, MATVEC, count, each, edited, litIds, litTiles, pageTest, says, search, unitData } from "./harness.js";
 
 pageTest("a click lights the route beside its story and its line", [DOT], async (page) => {
   await page.click('#schedule [data-id="290001"]');
   assert.deepEqual(await litTiles(page), ["1,1", "1,2", "2,2"]);
-  assert.deepEqual((await each(page, "#schedule .lit", "id")).sort(), ["27", "290000", "290001", "38"]);
+  assert.deepEqual(await litIds(page), ["27", "290000", "290001", "38"]);
   await says(page, "#detail .story", /sends it from \$1 to SOUTH/);
   await says(page, "#detail .mlir", /^%32 = "neura.data_mov"/);
   await page.click("#close");
@@ -15,7 +15,7 @@ pageTest("a click lights the route beside its story and its line", [DOT], async 
 
 pageTest("a producer lights all of its routes", [DOT], async (page) => {
   await search(page, "%27");
-  assert.deepEqual((await each(page, "#schedule .lit", "id")).sort(), ["27", "290000", "290001", "32", "38"]);
+  assert.deepEqual(await litIds(page), ["27", "290000", "290001", "32", "38"]);
 });
 
 for (const kernel of [MATVEC, KING]) {
@@ -50,6 +50,23 @@ pageTest("a selection hides no other value's word", [DOT], async (page) => {
   await says(page, "#detail .story", /PHI_START/);
 });
 
+pageTest("an instruction of several cycles is drawn in each of them", [`${LATENCY}/mapped.mlir`], async (page) => {
+  const { ii, instructions } = await unitData(page);
+  const { cycle, latency } = instructions.find(({ id }) => id === "21");
+  assert.equal(latency, 2);
+  const slots = await each(page, '#schedule td:has([data-id="21"])', "slot");
+  assert.deepEqual(slots.map(Number).sort(), [cycle % ii, (cycle + 1) % ii].sort());
+  await search(page, "21");
+  await says(page, "#detail h2", new RegExp(`at cycles ${cycle}–${cycle + 1}$`));
+  await page.keyboard.press("ArrowRight");
+  const second = '#array [data-id="21"]:not(.elsewhen)';
+  await says(page, second, /cycle 2 of 2/);
+  await page.click(second);
+  await says(page, "#slot-label", new RegExp(`slot ${(cycle + 1) % ii} `));
+  await page.keyboard.press("ArrowRight");
+  assert.equal(await count(page, second), 0);
+});
+
 const onlyLines = (...patterns) => (text) => text.split("\n").filter((line) => patterns.some((pattern) => pattern.test(line))).join("\n");
 
 pageTest("an excerpt's move lights its whole route without its ends", [edited(DOT, "move.mlir", onlyLines(/%32 = /))], async (page) => {
@@ -59,6 +76,11 @@ pageTest("an excerpt's move lights its whole route without its ends", [edited(DO
   await says(page, "#slot-label", /slot 4 /);
   await says(page, '[data-tile="2,2"] .outside', /producer of %27/);
   await says(page, "#summary", / 2 instructions/);
+});
+
+pageTest("an excerpt opens on its first instruction", [edited(DOT, "late.mlir", onlyLines(/%27 = /))], async (page) => {
+  await says(page, "#slot-label", /slot 4 /);
+  assert.deepEqual(await each(page, "#array .instruction", "id"), ["27"]);
 });
 
 const hold = edited(MATVEC, "hold.mlir", onlyLines(/%26 = /, /%60 = /));

@@ -85,6 +85,29 @@ fn a_word_names_the_tile_that_it_reaches() {
 }
 
 #[test]
+fn each_move_of_a_repaired_program_writes_the_value_of_its_route() {
+    for target in ["vectorcgra", "zeonica"] {
+        let workspace = Workspace::case("ordering/clock_face");
+        workspace.run(&format!("view k.mlir --target {target}")).succeeds();
+        let unit = &data(&workspace.read("k.html"))["units"][0];
+        let entry = |list: &str, index: &Value| &unit[list][index.as_u64().unwrap() as usize];
+        let (mut values, mut tokens) = (0, 0);
+        for write in unit["writes"].as_array().unwrap() {
+            let writer = entry("instructions", &write["instruction"]);
+            if writer["orders"].is_array() {
+                assert_contains(&entry("values", &write["value"]).to_string(), "the token");
+                tokens += 1;
+            } else if writer["kind"] == "move" {
+                let route = &entry("operations", &writer["operation"])["route"];
+                assert_eq!(route["value"], write["value"], "{writer}");
+                values += 1;
+            }
+        }
+        assert!(values > 0 && tokens > 0, "{target}: {values} values and {tokens} tokens");
+    }
+}
+
+#[test]
 fn a_syntax_error_belongs_to_the_unit_that_holds_it() {
     let faulty_units = |old: &str, new: &str| {
         let workspace = Workspace::case("corrected/two_kernels.mesh_4x4");

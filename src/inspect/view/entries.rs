@@ -1,5 +1,5 @@
-//! The page's entries for instructions, operations and findings, which name each other by index:
-//! in a faulty program, an id may be used twice.
+//! The page's entries for instructions and findings. Entries name each other by index: in a faulty
+//! program, an id may be used twice.
 
 use std::sync::Arc;
 
@@ -7,29 +7,40 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::board::position;
+use super::catalogue::Catalogue;
 use super::stand_ins::is_stand_in;
 use super::traffic::Traffic;
-use crate::base::diagnostic::{Diagnostic, Location};
+use crate::base::diagnostic::{Diagnostic, InstRef, Location};
 use crate::base::grid::{Cycle, Direction, Place, Tile};
 use crate::base::wording::{joined, shortened};
-use crate::inspect::Explainer;
-use crate::model::kernel::{OpId, Operation, Role};
+use crate::inspect::{DebugSession, Explainer};
+use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::{Instruction, Operand};
 use crate::prove::CheckInput;
 
 pub struct Entries<'a> {
-    subject: &'a CheckInput<'a>,
-    explainer: &'a Explainer<'a>,
-    traffic: &'a Traffic<'a>,
+    pub(super) subject: &'a CheckInput<'a>,
+    /// What the stories tell of.
+    pub(super) mapping: &'a Kernel,
+    pub(super) explainer: &'a Explainer<'a>,
+    pub(super) traffic: &'a Traffic<'a>,
+    pub(super) catalogue: Catalogue<'a>,
     /// The instruction that stands for each placed operation.
-    placed: FxHashMap<OpId, usize>,
+    pub(super) placed: FxHashMap<OpId, usize>,
     /// The stand-in that reads each move whose consumer is outside the excerpt.
-    outside_readers: FxHashMap<OpId, usize>,
+    pub(super) outside_readers: FxHashMap<OpId, usize>,
+    /// By a token's move, the two accesses that it orders.
+    orders: FxHashMap<i64, [OpId; 2]>,
     inst_refs: FxHashMap<(i64, &'a str, Tile, Cycle), usize>,
 }
 
 impl<'a> Entries<'a> {
-    pub fn new(subject: &'a CheckInput, explainer: &'a Explainer, traffic: &'a Traffic) -> Self {
+    pub fn new(
+        debug: &'a DebugSession,
+        subject: &'a CheckInput,
+        explainer: &'a Explainer,
+        traffic: &'a Traffic,
+    ) -> Self {
         let (mut placed, mut outside_readers, mut inst_refs) =
             (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
         for (index, instruction) in subject.instructions() {
@@ -46,75 +57,56 @@ impl<'a> Entries<'a> {
                 outside_readers.extend(instruction.origin.map(|mov| (mov, index)));
             }
         }
-        Self { subject, explainer, traffic, placed, outside_readers, inst_refs }
+        let tokens = debug.repairs.iter().filter_map(|it| Some((it.instruction, it.orders?)));
+        Self {
+            subject,
+            mapping: debug.session.mapping(),
+            explainer,
+            traffic,
+            catalogue: Catalogue::new(debug.kernel, subject.kernel),
+            placed,
+            outside_readers,
+            orders: tokens.collect(),
+            inst_refs,
+        }
     }
 
     pub fn instructions(&self) -> Value {
-        let describe = |(index, instruction): (usize, &Instruction)| {
-            let (kind, id) = match instruction.id.to_string() {
-                _ if is_stand_in(instruction) => ("outside", String::new()),
-                id if self.traffic.is_move(index) => ("move", id),
-                id => ("operation", id),
-            };
-            let operation = self.subject.attributed_to(index).map(|op| op.id);
-            // The page names no move, unless the machine has an opcode of its own for it.
-            let name = (kind == "move" && !instruction.is_move()).then_some(&instruction.opcode);
-            json!({
-                "id": id,
-                "kind": kind,
-                "opcode": &*instruction.opcode,
-                "operands": instruction.operands(),
-                "brief": name.map(|name| format!("{name} ")).unwrap_or_default() + &brief(instruction),
-                "tile": position(instruction.tile),
-                "cycle": instruction.time,
-                "operation": operation.and_then(|id| self.index_of(id)),
-                "sources": self.traffic.sources[index],
-            })
-        };
-        self.subject.instructions().map(describe).collect()
+        self.subject.instructions().map(|(index, it)| self.instruction(index, it)).collect()
     }
 
-    pub fn operation(&self, op: &'a Operation) -> Value {
-        let kernel = self.subject.kernel;
-        let mov = match op.role {
-            Role::Reserve => self.explainer.moves_at(op.id).next().map(|(mov, _)| mov),
-            _ => op.route().map(|_| op),
+    fn instruction(&self, index: usize, instruction: &Instruction) -> Value {
+        let (kind, id) = match instruction.id.to_string() {
+            _ if is_stand_in(instruction) => ("outside", String::new()),
+            id if self.traffic.is_move(index) => ("move", id),
+            id => ("operation", id),
         };
-        let route = mov.map(|mov| {
-            let wanted =
-                mov.operands.first().and_then(|cargo| self.subject.use_def.expected(cargo));
-            json!({
-                "move": self.index_of(mov.id),
-                "value": self.traffic.carried_by(mov),
-                "producer": wanted.and_then(|wanted| self.placed.get(&wanted.producer.id)),
-                "ends": self.ends(mov),
-                "isMissing": op.route().is_some_and(<[_]>::is_empty),
-            })
+        let operation = self.subject.attributed_to(index).map(|op| op.id);
+        // The page names no move, unless the machine has an opcode of its own for it.
+        let name = (kind == "move" && !instruction.is_move()).then_some(&instruction.opcode);
+        let mut entry = json!({
+            "id": id,
+            "kind": kind,
+            "opcode": &*instruction.opcode,
+            "operands": instruction.operands(),
+            "brief": name.map(|name| format!("{name} ")).unwrap_or_default() + &brief(instruction),
+            "tile": position(instruction.tile),
+            "cycle": instruction.time,
+            "latency": self.traffic.latency(index),
+            "operation": operation.and_then(|id| self.catalogue.index_of(id)),
+            "sources": self.traffic.sources[index],
         });
-        json!({
-            "id": op.id.to_string(),
-            "title": kernel.describe(op),
-            "names": op.results.iter().map(|group| kernel.source.slice(group.name)).collect::<Value>(),
-            "instruction": self.placed.get(&op.id),
-            "route": route,
-            "line": kernel.source.line_number(op.span.start()),
-            "mlir": kernel.source.slice(op.extent),
-            "story": self.explainer.story(op),
-        })
-    }
-
-    /// The instructions that a move delivers to, each with the index of that source.
-    fn ends(&self, mov: &Operation) -> Vec<(usize, usize)> {
-        let journey = self.explainer.journey(mov.id);
-        let deliveries = journey.into_iter().flat_map(|journey| &journey.deliveries);
-        let inside = deliveries.filter_map(|delivery| {
-            let literals = &self.subject.kernel.operation(delivery.consumer)?.placement()?.literals;
-            let source = literals.iter().fold(delivery.operand as usize, |source, literal| {
-                source + usize::from(literal.position <= source)
-            });
-            Some((*self.placed.get(&delivery.consumer)?, source))
-        });
-        inside.chain(self.outside_readers.get(&mov.id).map(|&reader| (reader, 0))).collect()
+        if self.traffic.token_of(index).is_some() {
+            let accesses = self.orders.get(&instruction.id).into_iter().flatten();
+            entry["orders"] = accesses.filter_map(|op| self.placed.get(op).copied()).collect();
+        }
+        let stated = self.subject.operations[index].and_then(|op| self.catalogue.stated_as(op));
+        if let Some(home) = stated.and_then(Operation::placement)
+            && home.tile != instruction.tile
+        {
+            entry["movedFrom"] = position(home.tile);
+        }
+        entry
     }
 
     /// Quotes only what the finding underlines, since its line may be the whole file.
@@ -123,10 +115,11 @@ impl<'a> Entries<'a> {
         let location = details.location.as_ref();
         let operation = location.and_then(|location| self.operation_at(location));
         let inst_ref = details.instruction.as_ref();
-        let instruction = match inst_ref {
-            Some(named) => self.inst_refs.get(&(named.id, &*named.opcode, named.tile, named.cycle)),
-            None => operation.and_then(|op| self.placed.get(&op.id)),
+        let first = match inst_ref {
+            Some(named) => self.index_of(named),
+            None => operation.and_then(|op| self.placed.get(&op.id).copied()),
         };
+        let others: Value = details.others.iter().filter_map(|it| self.index_of(it)).collect();
         let home = operation.and_then(Operation::placement).map(|home| (home.tile, home.start));
         let spot = inst_ref.map(|named| (named.tile, named.cycle)).or(home);
         json!({
@@ -138,22 +131,22 @@ impl<'a> Entries<'a> {
             "label": details.label,
             "notes": details.notes,
             "help": details.help,
-            "instruction": instruction,
-            "operation": operation.and_then(|op| self.index_of(op.id)),
+            "instruction": first,
+            "others": others,
+            "operation": operation.and_then(|op| self.catalogue.index_of(op.id)),
             "spot": spot.map(|(tile, cycle)| json!({ "tile": position(tile), "cycle": cycle })),
         })
     }
 
-    fn operation_at(&self, location: &Location) -> Option<&'a Operation> {
-        let kernel = self.subject.kernel;
-        let at = location.span.start();
-        let before = kernel.operations.partition_point(|op| op.extent.start() <= at);
-        let candidate = kernel.operations[..before].last();
-        candidate.filter(|op| at < op.extent.end() && Arc::ptr_eq(&location.source, &kernel.source))
+    fn operation_at(&self, Location { source, span }: &Location) -> Option<&'a Operation> {
+        if !Arc::ptr_eq(source, &self.catalogue.stated.source) {
+            return None;
+        }
+        self.catalogue.stated_at(span.start())
     }
 
-    fn index_of(&self, op: OpId) -> Option<usize> {
-        self.subject.kernel.positions.get(&op).copied()
+    fn index_of(&self, named: &InstRef) -> Option<usize> {
+        self.inst_refs.get(&(named.id, &*named.opcode, named.tile, named.cycle)).copied()
     }
 }
 

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::model::program::{Instruction, Program};
+use crate::model::literal::Literal;
+use crate::model::program::{Instruction, Operand, Program};
 use crate::run::{Sample, Samples};
 
 pub fn add(entries: &mut Value, program: &Program, samples: &Samples) {
@@ -19,8 +20,7 @@ fn table(instruction: &Instruction, firings: &[Sample], is_cut: bool) -> Value {
     let results = firings.first().filter(|_| is_computed).map_or(0, |first| first.results.len());
     let result_name =
         |number| if results == 1 { "result".into() } else { format!("result {number}") };
-    let columns =
-        instruction.sources.iter().map(ToString::to_string).chain((0..results).map(result_name));
+    let columns = instruction.sources.iter().map(heading).chain((0..results).map(result_name));
     let row = |firing: &Sample| {
         let values = firing.sources.iter().chain(&firing.results[..results]);
         let cells = values.map(|value| value.word.is_valid.then(|| value.to_string()));
@@ -31,4 +31,10 @@ fn table(instruction: &Instruction, firings: &[Sample], is_cut: bool) -> Value {
         "rows": firings.iter().map(row).collect::<Value>(),
         "isCut": is_cut,
     })
+}
+
+/// A configured source's offsets would crowd out the numbers.
+fn heading(source: &Operand) -> String {
+    let configured = source.literal().and_then(Literal::as_configured);
+    configured.map_or_else(|| source.to_string(), |configured| configured.access.name().into())
 }

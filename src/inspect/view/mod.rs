@@ -4,9 +4,12 @@
 //! `script/types.js` describes that JSON.
 
 mod board;
+mod catalogue;
 mod entries;
 mod firings;
 mod load;
+mod operations;
+mod origins;
 mod stand_ins;
 mod traffic;
 
@@ -15,6 +18,7 @@ use serde_json::{Value, json};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::inspect::DebugSession;
+use crate::model::program::{Instruction, Program};
 use crate::prove::CheckInput;
 use crate::run::Samples;
 use entries::Entries;
@@ -22,12 +26,13 @@ pub use load::load;
 use traffic::Traffic;
 
 /// The script's modules, each after those that it imports. An import must fit on one line.
-const MODULES: [&str; 15] = [
+const MODULES: [&str; 16] = [
     include_str!("script/dom.js"),
     include_str!("script/unit.js"),
     include_str!("script/selection.js"),
     include_str!("script/state.js"),
     include_str!("script/chips.js"),
+    include_str!("script/heights.js"),
     include_str!("script/shading.js"),
     include_str!("script/wires.js"),
     include_str!("script/array.js"),
@@ -57,10 +62,15 @@ pub fn page(input: &str, program: Option<&str>, units: Vec<Value>) -> String {
 pub fn unit(debug: &DebugSession, findings: &[Diagnostic], samples: Option<&Samples>) -> Value {
     let DebugSession { kernel, array, ref program, .. } = *debug;
     let explainer = debug.explainer();
+    let confirmed = debug.is_given.then(|| origins::confirmed(program, &debug.mapped));
+    let program = confirmed.as_ref().unwrap_or(program);
     let completed = kernel.is_excerpt.then(|| stand_ins::complete(kernel, &explainer, program));
-    let subject = CheckInput::new(kernel, array, completed.as_ref().unwrap_or(program));
+    // The back end's instructions name the operations and routes of its own mapping.
+    let mapping = debug.session.mapping();
+    let drawn = if debug.is_given { debug.session.context.kernel } else { mapping };
+    let subject = CheckInput::new(drawn, array, completed.as_ref().unwrap_or(program));
     let traffic = Traffic::of(&subject);
-    let entries = Entries::new(&subject, &explainer, &traffic);
+    let entries = Entries::new(debug, &subject, &explainer, &traffic);
     let mut instructions = entries.instructions();
     if let Some(samples) = samples {
         firings::add(&mut instructions, program, samples);
@@ -79,12 +89,23 @@ pub fn unit(debug: &DebugSession, findings: &[Diagnostic], samples: Option<&Samp
         ("array", array.describe().into()),
         ("ii", program.ii.into()),
         ("mappedIi", debug.mapped.ii.into()),
-        ("isLowered", (!changes.is_empty() || !debug.is_given && program.ii != kernel.ii).into()),
+        ("hasKernel", (!kernel.is_absent()).into()),
+        ("isRemapped", (!std::ptr::eq(mapping, kernel)).into()),
+        ("isEdited", (!debug.is_given && differs(program, &debug.routed)).into()),
         ("tiles", board::tiles(&subject)),
         ("instructions", instructions),
         ("writes", board::writes(array, &traffic)),
         ("values", traffic.value_names().into()),
-        ("operations", kernel.operations.iter().map(|op| entries.operation(op)).collect()),
+        ("operations", entries.operations()),
         ("findings", findings.iter().map(|finding| entries.finding(finding)).collect()),
     ])
+}
+
+/// Whether finishing has changed an opcode, a place or the set of instructions that a story names.
+fn differs(finished: &Program, routed: &Program) -> bool {
+    let told = |program: &Program| -> FxHashSet<_> {
+        let places = |it: &Instruction| Vec::from_iter(it.reads().chain(it.writes()));
+        program.instructions.iter().map(|it| (it.id, it.opcode.clone(), places(it))).collect()
+    };
+    told(finished) != told(routed)
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::stand_ins::is_stand_in;
-use crate::analysis::reaching_defs::Write;
+use crate::analysis::reaching_defs::{ReachingDefs, Write};
 use crate::base::grid::Cycle;
 use crate::model::kernel::{OpId, Operation};
 use crate::prove::CheckInput;
@@ -23,6 +23,8 @@ enum Maker {
     Operation(OpId),
     /// An instruction that stands for no operation, by its index.
     Instruction(usize),
+    /// The move that sends a token, by its index.
+    Token(usize),
 }
 
 pub struct Traffic<'a> {
@@ -36,15 +38,48 @@ pub struct Traffic<'a> {
 
 impl<'a> Traffic<'a> {
     pub fn of(subject: &'a CheckInput<'a>) -> Self {
-        let reaching_defs = subject.reaching_defs();
+        let (sources, values) = Default::default();
+        let mut traffic = Self { subject, transits: Vec::new(), sources, values };
+        traffic.connect();
+        traffic.name_values();
+        traffic
+    }
+
+    /// The kernel's or, where there is none, what the program states.
+    pub fn latency(&self, index: usize) -> Cycle {
+        if self.subject.kernel.is_absent() {
+            self.subject.instruction(index).latency
+        } else {
+            self.subject.latency(index)
+        }
+    }
+
+    /// The token's route that a move is on, if it is on one.
+    pub fn token_of(&self, index: usize) -> Option<&'a Operation> {
+        self.subject.attributed_to(index).filter(|mov| mov.is_token())
+    }
+
+    /// Whether a move starts a token's route. What its source holds then means nothing.
+    fn sends_token(&self, index: usize) -> bool {
+        let start = self.token_of(index).and_then(|mov| mov.route()?.get(1));
+        start.is_some_and(|step| step.time == self.subject.instruction(index).time)
+    }
+
+    fn connect(&mut self) {
+        let subject = self.subject;
+        let reaching_defs =
+            ReachingDefs::new(subject.program, |index, _, _| self.latency(index) - 1);
         let writes = reaching_defs.groups().flatten();
         let mut transits: Vec<_> =
             writes.map(|&write| Transit { write, value: 0, until: write.time }).collect();
         let key = |write: &Write| (write.instruction, write.place, write.colour, write.result);
         let indices: FxHashMap<_, _> =
             transits.iter().map(|transit| key(&transit.write)).zip(0..).collect();
-        let mut sources = Vec::new();
         for (reader, _) in subject.instructions() {
+            if self.sends_token(reader) {
+                self.sources.push(vec![None]);
+                continue;
+            }
             let read = reaching_defs.supplies(reader).map(|supply| {
                 let (group, age) = supply?;
                 let index: usize = indices[&key(&group[0])];
@@ -52,11 +87,9 @@ impl<'a> Traffic<'a> {
                 *until = (write.time + age - 1).max(*until);
                 Some(index)
             });
-            sources.push(read.collect());
+            self.sources.push(read.collect());
         }
-        let mut traffic = Self { subject, transits, sources, values: FxHashMap::default() };
-        traffic.name_values();
-        traffic
+        self.transits = transits;
     }
 
     pub fn is_move(&self, index: usize) -> bool {
@@ -77,9 +110,15 @@ impl<'a> Traffic<'a> {
                 Maker::Operation(id) => kernel
                     .operation(id)
                     .map_or_else(String::new, |op| kernel.describe_result(op, result)),
+                Maker::Token(index) => {
+                    format!("the token that move {} sends", self.subject.instruction(index).id)
+                }
                 Maker::Instruction(index) => match self.subject.instruction(index) {
                     outside if is_stand_in(outside) => {
                         format!("the result of the {}", outside.opcode)
+                    }
+                    mov if self.is_move(index) => {
+                        format!("whatever {} {} finds in its source", mov.opcode, mov.id)
                     }
                     inside => format!("the result of {}", inside.inst_ref()),
                 },
@@ -107,6 +146,7 @@ impl<'a> Traffic<'a> {
             };
             let own = match self.subject.operations[instruction] {
                 Some(op) => (Maker::Operation(op.id), result),
+                None if self.sends_token(instruction) => (Maker::Token(instruction), 0),
                 None => (Maker::Instruction(instruction), result),
             };
             let value = self.is_move(instruction).then(passed_on).flatten().unwrap_or(own);

@@ -2,7 +2,7 @@
 
 /** @import { Finding, Instruction, Operation, Write } from "./types.js" */
 /** @import { Child } from "./dom.js" */
-import { element } from "./dom.js";
+import { element, tileName } from "./dom.js";
 import { ofInstruction, ofOperation, ofWrite } from "./selection.js";
 import { page, select, state } from "./state.js";
 
@@ -21,28 +21,43 @@ export function findingMark(findings) {
  * A move of a program from elsewhere that belongs to none of the MLIR's routes.
  * @param {Instruction} instruction
  */
-export const isStray = ({ kind, operation }) => page.program !== null && kind === "move" && operation === null;
+export const isExtra = ({ kind, operation }) => page.program !== null && state.unit.hasKernel && kind === "move" && operation === null;
 
 /** @param {Instruction} instruction */
 export const instructionName = ({ kind, opcode, id }) => (kind === "outside" ? `The ${opcode}, outside the excerpt,` : `${opcode} ${id}`);
 
-/** @param {Instruction} instruction @param {Child[]} label */
-export function instructionChip(instruction, label) {
+/** @param {Instruction} instruction */
+export const cyclesOf = ({ cycle, latency }) => (latency > 1 ? `cycles ${cycle}–${cycle + latency - 1}` : `cycle ${cycle}`);
+
+/** @param {Instruction} instruction */
+export const moveLabel = ({ brief, orders }) => (orders ? `token ${brief}` : brief);
+
+/**
+ * @param {Instruction} instruction @param {Child[]} label
+ * @param {number} cycle Which of the instruction's cycles the chip stands for.
+ */
+export function instructionChip(instruction, label, cycle) {
   const findings = state.unit.findingsOf(instruction);
-  const stray = isStray(instruction) ? element("i", "stray", " no route") : "";
-  const repaired = instruction.isRepaired ? element("span", "repaired", "✎ ") : "";
-  const chip = element("button", `instruction ${instruction.kind} ${severity(findings)}`, findingMark(findings), repaired, label, stray);
-  chip.title = `${instructionName(instruction)} at cycle ${instruction.cycle}: ${instruction.operands}`;
+  const extra = isExtra(instruction) ? element("i", "extra", " extra") : "";
+  const { kind, movedFrom, isRepaired } = instruction;
+  const sign = movedFrom || isRepaired ? element("span", isRepaired ? "repaired" : "", movedFrom ? "↷ " : "✎ ") : "";
+  const chip = element("button", `instruction ${kind} ${severity(findings)}`, findingMark(findings), sign, label, extra);
+  chip.classList.toggle("token", Boolean(instruction.orders));
+  chip.classList.toggle("continued", cycle > instruction.cycle);
+  const moved = movedFrom ? `, moved from tile ${tileName(movedFrom)}` : "";
+  chip.title = `${instructionName(instruction)} at ${cyclesOf(instruction)}${moved}: ${instruction.operands}`;
   chip.dataset.id = instruction.id;
-  chip.addEventListener("click", () => select(ofInstruction(state.unit, instruction), chip));
+  chip.addEventListener("click", () => select({ ...ofInstruction(state.unit, instruction), spot: { tile: instruction.tile, cycle } }, chip));
   paintChip(chip, instruction);
   return chip;
 }
 
 /** @param {HTMLElement} chip @param {Instruction} instruction */
 export function paintChip(chip, instruction) {
-  chip.classList.toggle("lit", state.selection.instructions.has(instruction));
-  chip.classList.toggle("chosen", instruction === state.selection.instruction);
+  const { unit, selection } = state;
+  const isCovered = selection.finding !== undefined && unit.findingsOf(instruction).includes(selection.finding);
+  chip.classList.toggle("lit", selection.instructions.has(instruction) || isCovered);
+  chip.classList.toggle("chosen", instruction === selection.instruction);
 }
 
 /**
@@ -50,21 +65,26 @@ export function paintChip(chip, instruction) {
  * @param {Operation} move
  */
 export function unroutedChip(move) {
-  const chip = element("button", "unrouted", `${move.names[0] ?? move.title} has no route`);
+  const chip = element("button", "unrouted", `${move.results[0]?.name ?? move.title} has no route`);
   chip.title = move.title;
   chip.addEventListener("click", () => select(ofOperation(state.unit, move), chip));
   return chip;
 }
 
 /** @param {Write} hold */
+const cyclesHeld = ({ cycle, until }) => (until > cycle ? `${cycle}–${until}` : `${cycle}`);
+
+/** @param {Write} hold @param {boolean} isLit */
+export const holdLabel = (hold, isLit) => (isLit ? `${hold.place} @${cyclesHeld(hold)}` : hold.place);
+
+/** @param {Write} hold */
 export function registerChip(hold) {
   const { unit, slot, selection } = state;
-  const cycles = hold.until > hold.cycle ? `${hold.cycle}–${hold.until}` : `${hold.cycle}`;
   const isLit = selection.writes.has(hold);
-  const chip = element("button", "register", isLit ? `${hold.place} @${cycles}` : hold.place);
+  const chip = element("button", "register", holdLabel(hold, isLit));
   chip.classList.toggle("lit", isLit);
   chip.classList.toggle("elsewhen", !unit.isLive(hold, slot));
-  chip.title = `${hold.place} holds ${unit.values[hold.value]} in ${hold.until > hold.cycle ? "cycles" : "cycle"} ${cycles}`;
+  chip.title = `${hold.place} holds ${unit.values[hold.value]} in ${hold.until > hold.cycle ? "cycles" : "cycle"} ${cyclesHeld(hold)}`;
   chip.addEventListener("click", () => select(ofWrite(unit, hold), chip));
   return chip;
 }

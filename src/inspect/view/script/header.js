@@ -17,8 +17,10 @@ function drawVerdict() {
   const faulty = page.units.filter((unit) => unit.findings.length);
   const where = faulty.length === 1 ? faulty[0].name : `${faulty.length} of ${page.units.length} units`;
   const scope = page.units.length > 1 ? ` in ${where}` : "";
-  byId("verdict").className = severity(findings);
-  byId("verdict").textContent = findings.length ? tally(findings) + scope : "✓ the check holds";
+  const isProved = page.units.every(({ hasKernel }) => hasKernel);
+  const verdict = findings.length ? tally(findings) + scope : isProved ? "✓ the check holds" : "no findings";
+  byId("verdict").className = severity(findings) || (isProved ? "holds" : "");
+  byId("verdict").textContent = isProved ? verdict : `${verdict}; without the MLIR, only the form is checked`;
 }
 
 function drawMenu() {
@@ -31,12 +33,14 @@ function drawMenu() {
 }
 
 function drawSummary() {
-  const { name, array, ii, mappedIi, isLowered, instructions } = state.unit;
+  const { name, array, ii, mappedIi, isRemapped, instructions } = state.unit;
   const count = counted(instructions.filter(({ kind }) => kind !== "outside").length, "instruction");
   const repaired = instructions.filter(({ isRepaired }) => isRepaired).length;
-  const mapped = isLowered && ii !== mappedIi ? ` (mapped at ${mappedIi})` : "";
+  const mapped = isRemapped && ii !== mappedIi ? ` (mapped at ${mappedIi})` : "";
   const origin = page.program !== null ? ` from ${page.program}` : repaired ? `, ${repaired} repaired ✎` : "";
   document.title = `${name} · tilerules`;
+  byId("token-key").hidden = !instructions.some(({ orders }) => orders);
+  byId("repair-key").hidden = !instructions.some(({ isRepaired, movedFrom }) => isRepaired || movedFrom);
   byId("title").textContent = name;
   byId("summary").textContent = `${array} · II ${ii}${mapped} · ${count}${origin}`;
 }

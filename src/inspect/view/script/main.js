@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
 import { startFindings } from "./findings.js";
 import { startHeader } from "./header.js";
 import { startSchedule } from "./schedule.js";
-import { clearSearch, searchBox, startSearch } from "./search.js";
+import { clearSearch, openSearch, searchBox, startSearch } from "./search.js";
 import { onChange, openUnit, showSlot, state } from "./state.js";
 
 function startSlotControls() {
@@ -25,10 +25,11 @@ function startSlotControls() {
 function handleKey(event) {
   const { key, target, altKey, ctrlKey, metaKey } = event;
   if (key === "Escape") clearSearch();
-  if (altKey || ctrlKey || metaKey || target === searchBox || target instanceof HTMLSelectElement) return;
+  if (altKey || ctrlKey || metaKey || target === searchBox && key !== "/") return;
+  // A menu keeps the up and down keys.
   if (key === "ArrowLeft") showSlot(state.slot - 1);
   else if (key === "ArrowRight") showSlot(state.slot + 1);
-  else if (key === "/") searchBox.focus();
+  else if (key === "/") openSearch();
   else return;
   event.preventDefault();
 }
@@ -36,7 +37,6 @@ function handleKey(event) {
 startHeader();
 startSlotControls();
 startFindings();
-// Before the array, whose redrawing detaches what was picked.
 startDetail();
 startArray();
 startSchedule();

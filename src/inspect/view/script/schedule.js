@@ -2,7 +2,7 @@
 
 /** @import { Instruction, Position } from "./types.js" */
 /** @import { Change } from "./state.js" */
-import { findingMark, instructionChip, paintChip, unroutedChip } from "./chips.js";
+import { findingMark, instructionChip, moveLabel, paintChip, unroutedChip } from "./chips.js";
 import { byId, element, fill, reveal, tileName } from "./dom.js";
 import { onChange, showSlot, state } from "./state.js";
 
@@ -12,16 +12,19 @@ const tablePane = byId("schedule-scroll");
 /** With a larger II, the slots in which nothing happens are left out. */
 const MOST_SLOTS_LISTED = 64;
 
-/** @type {Map<Instruction, HTMLElement>} */
+/** @type {Map<HTMLElement, Instruction>} */
 const tableChips = new Map();
 
 /** @param {Position} tile @param {number} slot */
 function tableCell(tile, slot) {
   const { unit } = state;
   const chips = unit.inCell([tile, slot]).filter(({ kind }) => kind !== "outside").flatMap((instruction) => {
-    const chip = instructionChip(instruction, [instruction.kind === "move" ? instruction.brief : instruction.opcode]);
-    tableChips.set(instruction, chip);
-    return [chip, ...unit.unroutedAt(instruction).map(unroutedChip)];
+    const cycle = unit.cycleIn(instruction, slot);
+    const isStart = cycle === instruction.cycle;
+    const label = instruction.kind === "move" ? moveLabel(instruction) : instruction.opcode;
+    const chip = instructionChip(instruction, [isStart ? label : `… ${label}`], cycle);
+    tableChips.set(chip, instruction);
+    return [chip, ...(isStart ? unit.unroutedAt(instruction).map(unroutedChip) : [])];
   });
   const cell = element("td", "", findingMark(unit.looseFindingsIn([tile, slot])), chips);
   cell.dataset.slot = String(slot);
@@ -40,11 +43,12 @@ function slotHeading(slot) {
 
 function drawTable() {
   const { unit } = state;
-  const spots = [...unit.instructions.filter(({ kind }) => kind !== "outside"), ...unit.looseSpots];
+  const inside = unit.instructions.filter(({ kind }) => kind !== "outside");
+  const used = [...inside.flatMap(unit.slotsOf), ...unit.looseSpots.map(({ cycle }) => unit.slotOf(cycle))];
   const slots = unit.ii <= MOST_SLOTS_LISTED
     ? [...Array(unit.ii).keys()]
-    : [...new Set(spots.map(({ cycle }) => unit.slotOf(cycle)))].sort((earlier, later) => earlier - later);
-  const busy = new Set(spots.map(({ tile }) => String(tile)));
+    : [...new Set(used)].sort((earlier, later) => earlier - later);
+  const busy = new Set([...inside, ...unit.looseSpots].map(({ tile }) => String(tile)));
   tableChips.clear();
   const rows = unit.tiles
     .filter(({ tile }) => busy.has(String(tile)))
@@ -55,7 +59,7 @@ function drawTable() {
 /** @param {Change} change */
 function updateSchedule({ of, picked }) {
   if (of === "unit") drawTable();
-  if (of === "selection") for (const [instruction, chip] of tableChips) paintChip(chip, instruction);
+  if (of === "selection") for (const [chip, instruction] of tableChips) paintChip(chip, instruction);
   for (const cell of table.querySelectorAll(".current")) cell.classList.remove("current");
   const column = [...table.querySelectorAll(`[data-slot="${state.slot}"]`)];
   for (const cell of column) cell.classList.add("current");

@@ -1,8 +1,9 @@
-// Finds an id or an SSA name as it is typed. Enter steps through the things of that name.
+// Finds an id, an opcode or an SSA name as it is typed. Enter steps through the matches.
 
-/** @import { Instruction } from "./types.js" */
+/** @import { Instruction, Operation } from "./types.js" */
+/** @import { Selection } from "./selection.js" */
 import { byId } from "./dom.js";
-import { nothing, ofInstruction, ofOperation } from "./selection.js";
+import { nothing, ofInstruction, ofOperation, ofResult } from "./selection.js";
 import { onChange, select, state } from "./state.js";
 import { entryAt } from "./unit.js";
 
@@ -12,21 +13,55 @@ export const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 let nextMatch = 0;
 
 /**
- * The MLIR's operation comes first, then any other instruction with that id.
- * @param {string} wanted
+ * The moves that take the one result that `word` names: `%1#1`, or one of an operation's several names.
+ * @param {Operation} operation @param {string} word
  */
-function matchesOf(wanted) {
+function movesOfResult({ results }, word) {
+  const [wanted, number] = word.split("#");
+  const moves = results.find(({ name }) => name === wanted)?.moves;
+  if (number === undefined) return results.length > 1 && moves?.length === 1 ? moves[0] : undefined;
+  return moves?.[Number(number)];
+}
+
+/** @param {Operation} operation @param {string} word */
+function operationAnswersTo(operation, word) {
+  const { id, opcode, results, inputs } = operation;
+  return id === word || opcode.toUpperCase() === word.toUpperCase()
+    || results.some(({ name }) => name === word) || movesOfResult(operation, word) !== undefined
+    || inputs.includes(word) || inputs.includes(`%${word}`) && !/^\d/.test(word);
+}
+
+/** @param {Instruction} instruction @param {string} word */
+function instructionAnswersTo({ id, kind, opcode, operands, orders }, word) {
+  const argument = word.match(/^%?(arg\d+)$/)?.[1];
+  return kind !== "outside" && (id === word || opcode.toUpperCase() === word.toUpperCase()
+    || orders !== undefined && word.toLowerCase() === "token"
+    || argument !== undefined && operands.split(/\W+/).includes(argument));
+}
+
+/**
+ * What answers to all of the words: first the operations, then any other instructions.
+ * @param {string[]} words
+ * @returns {(() => Selection)[]}
+ */
+function matchesOf(words) {
   const { unit } = state;
-  const operations = unit.operations.filter(({ id, names }) => id === wanted || names.includes(wanted));
-  const namesakes = unit.instructions.filter(({ id }) => id === wanted);
-  const isCovered = (/** @type {Instruction} */ namesake) => operations.some((operation) =>
-    operation.route
-      ? namesakes.length === 1 && entryAt(unit.operations, namesake.operation) === operation
-      : entryAt(unit.instructions, operation.instruction) === namesake);
-  const others = namesakes.filter((namesake) => !isCovered(namesake));
+  const operations = unit.operations.filter((operation) => words.every((word) => operationAnswersTo(operation, word)));
+  const instructions = unit.instructions.filter((instruction) => words.every((word) => instructionAnswersTo(instruction, word)));
+  const found = new Set(operations);
+  const isCovered = (/** @type {Instruction} */ instruction) => {
+    const operation = entryAt(unit.operations, instruction.operation);
+    if (!operation || !found.has(operation)) return false;
+    return operation.route ? unit.withId(instruction.id).length === 1 : entryAt(unit.instructions, operation.instruction) === instruction;
+  };
+  const show = (/** @type {Operation} */ operation) => {
+    const word = words.find((word) => movesOfResult(operation, word));
+    if (word === undefined || operation.route) return ofOperation(unit, operation);
+    return { ...ofResult(unit, operation, movesOfResult(operation, word) ?? []), remark: `Only the routes of ${word} are lit.` };
+  };
   return [
-    ...operations.map((operation) => () => ofOperation(unit, operation)),
-    ...others.map((instruction) => () => ofInstruction(unit, instruction)),
+    ...operations.map((operation) => () => show(operation)),
+    ...instructions.filter((instruction) => !isCovered(instruction)).map((instruction) => () => ofInstruction(unit, instruction)),
   ];
 }
 
@@ -35,20 +70,32 @@ function matchesOf(wanted) {
  * @returns The number of matches.
  */
 function showMatch(position) {
-  const wanted = searchBox.value.trim().replace(/(.)#\d*$/, "$1");
-  const matches = wanted ? matchesOf(wanted) : [];
+  const wanted = searchBox.value.trim();
+  // So that `ADD 33 (%21)` can be pasted from a story, and `%1#` stays found while it is typed.
+  const words = wanted.replace(/(.)#$/, "$1").split(/[\s(),]+/).filter(Boolean);
+  const matches = words.length ? matchesOf(words) : [];
   if (!matches.length) {
     select({ ...nothing(), remark: wanted ? `Nothing here is called ${wanted}.` : undefined });
     return 0;
   }
   const matchShown = position % matches.length;
-  const remark = `${matchShown + 1} of ${matches.length} with the id ${wanted}. Enter steps through them.`;
-  select({ ...matches[matchShown](), remark: matches.length > 1 ? remark : undefined });
+  const selection = matches[matchShown]();
+  const count = `${matchShown + 1} of ${matches.length} matches for ${wanted}. Enter steps through them.`;
+  select({ ...selection, remark: matches.length > 1 ? count : selection.remark });
+  byId("stage").scrollIntoView({ block: "nearest" });
   return matches.length;
 }
 
+/** What is typed next replaces the old text. */
+export function openSearch() {
+  searchBox.focus();
+  searchBox.select();
+}
+
+/** The keys then step through the slots again. */
 export function clearSearch() {
   searchBox.value = "";
+  searchBox.blur();
   select(nothing());
 }
 
@@ -58,10 +105,8 @@ export function startSearch() {
     showMatch(0);
   });
   searchBox.addEventListener("keydown", ({ key }) => {
-    if (key !== "Enter" || showMatch(nextMatch++) !== 1) return;
-    // The search is over, so the arrow keys may step through the slots.
-    searchBox.blur();
-    byId("array-panel").scrollIntoView({ block: "nearest" });
+    // With one match the search is over, so the arrow keys may step through the slots.
+    if (key === "Enter" && showMatch(nextMatch++) === 1) searchBox.blur();
   });
   onChange(({ of }) => {
     if (of === "unit") searchBox.value = "";

@@ -21,13 +21,15 @@ export const nothing = () => ({ instructions: new Set(), writes: new Set() });
 /**
  * Adds a write and the way that its value came.
  * @param {Unit} unit @param {Selection} selection @param {Write | undefined} write
+ * @param {Instruction} [producer] A `mac`, at whose hand-on the way starts.
  */
-function addUpstream(unit, selection, write) {
+function addUpstream(unit, selection, write, producer) {
   while (write && !selection.writes.has(write)) {
     const writer = unit.instructions[write.instruction];
     selection.writes.add(write);
     selection.instructions.add(writer);
-    write = writer.kind === "move" ? unit.readBy(writer)[0] : undefined;
+    const isHandOn = writer.operation !== null && writer.operation === producer?.operation;
+    write = writer.kind === "move" && !isHandOn ? unit.readBy(writer)[0] : undefined;
   }
 }
 
@@ -48,45 +50,67 @@ function addDownstream(unit, selection, writes) {
 }
 
 /**
- * One move's route, without the others that carry the same value.
- * @param {Unit} unit @param {Route} route
+ * Where a consumer takes `value`. In a given program, any step of a rewrite may do that for it.
+ * @param {Unit} unit @param {Instruction} consumer @param {number} source @param {number | null} value
+ * @returns {[Instruction, Write | undefined][]}
  */
-function ofRoute(unit, { move, value, producer, ends }) {
-  const selection = nothing();
-  const isCargo = (/** @type {Write | undefined} */ write) => write && (value === null || write.value === value);
-  for (const [index, source] of ends) {
-    const consumer = unit.instructions[index];
-    selection.instructions.add(consumer);
-    // A rewritten consumer may read the value through another of its sources.
-    const others = value === null ? [] : unit.readBy(consumer);
-    addUpstream(unit, selection, [entryAt(unit.writes, consumer.sources[source]), ...others].find(isCargo));
+function takersOf(unit, consumer, source, value) {
+  const direct = entryAt(unit.writes, consumer.sources[source]);
+  if (value === null || direct?.value === value) return [[consumer, direct]];
+  /** @type {[Instruction, Write | undefined][]} */
+  const takers = [[consumer, undefined]];
+  const steps = new Set([consumer]);
+  for (const step of steps) {
+    for (const write of unit.readBy(step)) {
+      const writer = unit.instructions[write.instruction];
+      if (write.value === value) takers.push([step, write]);
+      else if (writer.operation === null) steps.add(writer);
+    }
   }
-  // What is left of a route that breaks off.
-  for (const own of unit.madeFor(move).filter((instruction) => !selection.instructions.has(instruction))) {
-    selection.instructions.add(own);
-    for (const write of [...unit.writtenBy(own), ...unit.readBy(own)]) addUpstream(unit, selection, write);
-  }
-  if (producer !== null) selection.instructions.add(unit.instructions[producer]);
-  return selection;
+  return takers;
 }
 
 /**
+ * Adds one move's route, without the others that carry the same value.
+ * @param {Unit} unit @param {Selection} selection @param {Route | null} route
+ */
+function addRoute(unit, selection, route) {
+  if (!route) return;
+  const producer = entryAt(unit.instructions, route.producer);
+  if (producer) selection.instructions.add(producer);
+  for (const [taker, write] of route.ends.flatMap(([end, source]) => takersOf(unit, unit.instructions[end], source, route.value))) {
+    selection.instructions.add(taker);
+    addUpstream(unit, selection, write, producer);
+  }
+  // A token's moves, or what is left of a route that breaks off.
+  for (const own of unit.madeFor(route.move).filter((instruction) => !selection.instructions.has(instruction))) {
+    selection.instructions.add(own);
+    for (const write of [...unit.writtenBy(own), ...unit.readBy(own)]) addUpstream(unit, selection, write, producer);
+  }
+  for (const access of unit.madeFor(route.move).flatMap(({ orders }) => orders ?? [])) selection.instructions.add(unit.instructions[access]);
+}
+
+/**
+ * A move lights its route, and an operation every route of its results.
  * @param {Unit} unit @param {Instruction} instruction
  * @returns {Selection}
  */
 export function ofInstruction(unit, instruction) {
   const operation = entryAt(unit.operations, instruction.operation);
-  const selection = operation?.route && instruction.kind !== "operation" ? ofRoute(unit, operation.route) : nothing();
-  if (!selection.instructions.has(instruction)) {
-    selection.instructions.add(instruction);
-    const written = unit.writtenBy(instruction);
-    if (instruction.kind === "move" || !written.length) {
-      for (const write of unit.readBy(instruction)) addUpstream(unit, selection, write);
-    }
+  const [selection, written] = [nothing(), unit.writtenBy(instruction)];
+  if (operation?.route && instruction.kind !== "operation") addRoute(unit, selection, operation.route);
+  if (instruction.kind === "move") {
+    if (!selection.instructions.has(instruction)) for (const write of unit.readBy(instruction)) addUpstream(unit, selection, write);
+    // A merged move serves other routes too.
+    addDownstream(unit, selection, written.filter((write) => !selection.writes.has(write)));
+  } else if (!selection.instructions.has(instruction)) {
+    if (!written.length) for (const write of unit.readBy(instruction)) addUpstream(unit, selection, write);
     // By value, so that what lies beyond a break in a route lights up too.
-    const values = [...new Set(written.map((write) => write.value))];
-    addDownstream(unit, selection, instruction.kind === "move" ? written : values.flatMap(unit.carrying));
+    addDownstream(unit, selection, [...new Set(written.map((write) => write.value))].flatMap(unit.carrying));
+    // What a `mac` hands on is a result that it does not write.
+    for (const move of operation?.results.flatMap(({ moves }) => moves.flat()) ?? []) addRoute(unit, selection, unit.operations[move].route);
   }
+  selection.instructions.add(instruction);
   return { ...selection, instruction, operation, spot: instruction };
 }
 
@@ -97,9 +121,22 @@ export function ofInstruction(unit, instruction) {
 export function ofOperation(unit, operation) {
   const instruction = entryAt(unit.instructions, operation.instruction);
   if (instruction) return ofInstruction(unit, instruction);
-  const selection = operation.route ? ofRoute(unit, operation.route) : nothing();
+  const selection = nothing();
+  addRoute(unit, selection, operation.route);
   const steps = selection.writes.size ? [...selection.writes] : unit.anchorsOf(operation);
   return { ...selection, operation, spot: steps.sort(byCycle)[0] };
+}
+
+/**
+ * One of an operation's results.
+ * @param {Unit} unit @param {Operation} operation @param {number[]} moves Those that take it.
+ * @returns {Selection}
+ */
+export function ofResult(unit, operation, moves) {
+  const [selection, instruction] = [nothing(), entryAt(unit.instructions, operation.instruction)];
+  if (instruction) selection.instructions.add(instruction);
+  for (const move of moves) addRoute(unit, selection, unit.operations[move].route);
+  return { ...selection, instruction, operation, spot: instruction };
 }
 
 /**

@@ -4,12 +4,12 @@
 /** @import { Selection } from "./selection.js" */
 import { byId } from "./dom.js";
 import { nothing } from "./selection.js";
-import { indexUnit } from "./unit.js";
+import { byCycle, indexUnit } from "./unit.js";
 
 /**
  * @typedef {object} Change
  * @property {"unit" | "selection" | "slot"} of
- * @property {Element} [picked] What was clicked. It must stay where it is.
+ * @property {Element} [picked] What was clicked. Its pane must not scroll.
  */
 
 /** @type {PageData} */
@@ -32,7 +32,11 @@ function announce(change) {
 
 /** @param {number} index */
 export function openUnit(index) {
-  Object.assign(state, { unit: indexUnit(page.units[index]), slot: 0, selection: nothing() });
+  const unit = indexUnit(page.units[index]);
+  // An excerpt may have nothing in slot 0.
+  const inOrder = unit.instructions.toSorted(byCycle);
+  const first = inOrder.find(({ kind }) => kind !== "outside") ?? inOrder.at(0);
+  Object.assign(state, { unit, slot: unit.slotOf(first?.cycle ?? 0), selection: nothing() });
   announce({ of: "unit" });
 }
 

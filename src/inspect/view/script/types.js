@@ -15,7 +15,9 @@
  * @property {string} array
  * @property {number} ii The program's, which may differ from the kernel's.
  * @property {number} mappedIi The kernel's.
- * @property {boolean} isLowered Repairs have changed the program that the routes give.
+ * @property {boolean} hasKernel Without one, only the form of a program is checked.
+ * @property {boolean} isRemapped The back end has changed the mapping, which the stories tell of.
+ * @property {boolean} isEdited It has then edited the instructions, which no story tells of.
  * @property {Tile[]} tiles
  * @property {Instruction[]} instructions
  * @property {Write[]} writes
@@ -39,8 +41,11 @@
  * @property {string} brief The operands, with the compass abbreviated.
  * @property {Position} tile
  * @property {number} cycle
+ * @property {number} latency The cycles that it takes.
  * @property {number | null} operation
  * @property {(number | null)[]} sources The write that each source reads.
+ * @property {number[]} [orders] Only of a token's move: the earlier access, and the later.
+ * @property {Position} [movedFrom] The tile that the MLIR gives it, if that is another.
  * @property {string[]} [changes] How it differs from the mapping, and by which rules.
  * @property {boolean} [isRepaired] It was edited or inserted, and not just moved along with others.
  * @property {Firings} [firings] Where arrays are bound.
@@ -68,11 +73,13 @@
 /** @typedef {{ to: Position, exists: boolean }} Link */
 
 /**
- * An operation of the MLIR.
+ * An operation of the MLIR, or an operation or a route that the back end has added.
  * @typedef {object} Operation
  * @property {string} id
+ * @property {string} opcode
  * @property {string} title
- * @property {string[]} names
+ * @property {{ name: string, moves: number[][] }[]} results For each result of a name, the moves that take it.
+ * @property {string[]} inputs The names that it reads from outside the unit.
  * @property {number | null} instruction Of a placed operation.
  * @property {Route | null} route Of a move, or of the move that fills a `reserve`.
  * @property {number} line
@@ -100,6 +107,7 @@
  * @property {string[]} notes
  * @property {string | null} help
  * @property {number | null} instruction
+ * @property {number[]} others The further instructions that it covers.
  * @property {number | null} operation
  * @property {{ tile: Position, cycle: number } | null} spot
  */

@@ -49,8 +49,12 @@ export function indexUnit(data) {
     return consumers.length || !producer ? consumers : [producer];
   }
   /** @param {Finding} finding */
-  const markedBy = ({ instruction, operation }) =>
-    instruction === null ? anchorsOf(entryAt(operations, operation)) : [instructions[instruction]];
+  const markedBy = ({ instruction, others, operation }) => [
+    ...(instruction === null ? anchorsOf(entryAt(operations, operation)) : [instructions[instruction]]),
+    ...others.map((other) => instructions[other]),
+  ];
+  /** @param {Instruction} instruction */
+  const slotsOf = ({ cycle, latency }) => Array.from({ length: Math.max(1, Math.min(latency, ii)) }, (_, late) => slotOf(cycle + late));
   const loose = findings.filter((finding) => !markedBy(finding).length);
   const unrouted = operations.filter((operation) => operation.route?.isMissing);
 
@@ -59,9 +63,14 @@ export function indexUnit(data) {
     slotOf,
     readBy,
     anchorsOf,
+    markedBy,
+    slotsOf,
+    /** The first cycle, from an instruction's start on, that falls in `slot`. @param {Instruction} instruction @param {number} slot */
+    cycleIn: ({ cycle }, slot) => cycle + slotOf(slot - cycle),
     /** @param {Write} hold @param {number} slot */
     isLive: (hold, slot) => slotOf(slot - hold.cycle) <= hold.until - hold.cycle,
-    inCell: indexBy(instructions, (instruction) => [cellOf(instruction)]),
+    inCell: indexBy(instructions, (instruction) => slotsOf(instruction).map((slot) => [instruction.tile, slot])),
+    withId: indexBy(instructions, ({ id }) => [id]),
     onTile: indexBy(instructions, (instruction) => [instruction.tile]),
     madeFor: indexBy(instructions, (instruction) => [instruction.operation]),
     readersOf: indexBy(instructions, readBy),
