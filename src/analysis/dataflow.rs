@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::base::source::Span;
 use crate::model::configured::Configured;
-use crate::model::kernel::{Input, Kernel, Operation, Role, Value};
+use crate::model::kernel::{Input, Kernel, Operation, Role, UnusedLoop, Value};
 use crate::model::literal::Literal;
 use crate::model::meaning::Meaning;
 use crate::model::signature::{Body, Feed, Signature, Signatures};
@@ -16,6 +16,7 @@ pub struct Dataflow<'a> {
     pub nodes: Vec<Node<'a>>,
     /// The node of each result. A store and a return have a result 0.
     pub values: FxHashMap<Value, usize>,
+    pub unused_loops: &'a [UnusedLoop],
 }
 
 type Nodes = SmallVec<[usize; 3]>;
@@ -104,7 +105,11 @@ impl<'a> Dataflow<'a> {
     }
 
     pub fn with(kernel: &'a Kernel, signatures: &'a Signatures) -> Self {
-        let mut graph = Self { nodes: Vec::new(), values: FxHashMap::default() };
+        let mut graph = Self {
+            nodes: Vec::new(),
+            values: FxHashMap::default(),
+            unused_loops: &kernel.unused_loops,
+        };
         for op in &kernel.operations {
             let signature = signatures.get(&op.id.0).and_then(|known| known.as_ref().ok());
             let results = graph.add_operation(op, signature);

@@ -176,7 +176,9 @@ fn have_own_words(graph: &Dataflow, first: &Access, second: &Access) -> bool {
     };
     let mut counters =
         (0..graph.nodes.len()).filter(|&node| graph.nodes[node].is_counter()).peekable();
-    counters.peek().is_some() && counters.all(|counter| indices.contains(&counter))
+    graph.unused_loops.is_empty()
+        && counters.peek().is_some()
+        && counters.all(|counter| indices.contains(&counter))
 }
 
 /// An access that has no signature, such as one of vectors, may touch anything.

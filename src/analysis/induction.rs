@@ -206,7 +206,8 @@ impl<'a, 'g> Sums<'a, 'g> {
     fn lone_counter(&self, node: &Node<'a>) -> Option<Sum<'a>> {
         let &[lower, _, step] = &*node.sources else { return None };
         let (lower, step) = (self.sums[lower].as_constant()?, self.sums[step].as_constant()?);
-        let is_alone = self.graph.nodes.iter().filter(|node| node.is_counter()).count() == 1;
+        let is_alone = self.graph.unused_loops.is_empty()
+            && self.graph.nodes.iter().filter(|node| node.is_counter()).count() == 1;
         is_alone.then(|| Sum::constant(lower).plus(&Sum::of(Term::Iteration), step))
     }
 

@@ -11,11 +11,20 @@ use crate::model::meaning::Meaning;
 use crate::model::word::{Scalar, Word};
 
 pub struct Nest {
-    /// The nodes, outermost first.
+    /// The nodes, outermost first. A loop whose index is unused has none.
     pub counters: Vec<usize>,
     /// No access takes effect once they have run out. That does not hold of a `loop_control`, whose
     /// kernel has code after the loop.
     pub ends_kernel: bool,
+}
+
+/// One loop of a nest.
+pub struct Level {
+    /// Its `counter_id`.
+    pub depth: Option<i64>,
+    pub node: Option<usize>,
+    /// The lower bound, the upper bound and the step.
+    pub bounds: [Invariant; 3],
 }
 
 /// A nest whose bounds are known.
@@ -28,7 +37,7 @@ pub struct Count {
 
 #[derive(Clone)]
 struct Loop {
-    node: usize,
+    node: Option<usize>,
     scalar: Scalar,
     lower: i64,
     step: i64,
@@ -51,15 +60,22 @@ impl Nest {
         let nodes = 0..graph.nodes.len();
         let mut counters: Vec<_> = nodes.filter(|&node| graph.nodes[node].is_counter()).collect();
         counters.sort_by_key(|&node| counter_id(&graph.nodes[node]));
-        let ends_kernel = counter_id(&graph.nodes[*counters.first()?]).is_some();
+        let ends_kernel = match counters.first() {
+            Some(&first) => counter_id(&graph.nodes[first]).is_some(),
+            None => graph.unused_loops.first().map(|_| true)?,
+        };
         Some(Self { counters, ends_kernel })
     }
 
     /// Why the counters have no meaning, whatever is bound.
     pub fn fault(&self, graph: &Dataflow) -> Option<&'static str> {
         let counters = || self.counters.iter().map(|&node| &graph.nodes[node]);
-        if self.bounds(graph, &Bindings::default()).as_flattened().contains(&Invariant::Varies) {
-            return Some("a bound changes while the loop runs, or comes from memory");
+        let levels = self.levels(graph, &Bindings::default());
+        if let Some(level) = levels.iter().find(|level| level.bounds.contains(&Invariant::Varies)) {
+            return Some(match level.node {
+                Some(_) => "a bound changes while the loop runs, or comes from memory",
+                None => "a loop whose index is unused has a bound that is no constant",
+            });
         }
         if let Some(fused) = counters().find(|node| node.part.is_some()) {
             let is_alone = self.counters.len() == 1
@@ -68,33 +84,66 @@ impl Nest {
             return (!is_alone)
                 .then_some("it never restarts, so it must be the kernel's only loop");
         }
-        let last = self.counters.len() - 1;
-        let is_in_place = |(depth, node): (usize, &Node)| {
+        let last = levels.len() - 1;
+        let is_in_place = |(depth, level): (usize, &Level)| {
             let role = match depth {
                 _ if depth == last => "leaf",
                 0 => "root",
                 _ => "relay",
             };
-            counter_id(node) == Some(depth as i64)
-                && node.op.annotation("counter_type") == Some(&AnnotationValue::Text(role.into()))
+            let stated = |node: usize| graph.nodes[node].op.annotation("counter_type");
+            level.depth == Some(depth as i64)
+                && level
+                    .node
+                    .is_none_or(|node| stated(node) == Some(&AnnotationValue::Text(role.into())))
         };
-        (!counters().enumerate().all(is_in_place))
+        (!levels.iter().enumerate().all(is_in_place))
             .then_some("the counters are not one whole nest, numbered from its root to its leaf")
     }
 
-    /// The lower bound, the upper bound and the step of each counter.
-    pub fn bounds(&self, graph: &Dataflow, bindings: &Bindings) -> Vec<[Invariant; 3]> {
+    /// Every loop, outermost first.
+    pub fn levels(&self, graph: &Dataflow, bindings: &Bindings) -> Vec<Level> {
         let values = invariants(graph, bindings);
-        let of = |&node: &usize| [0, 1, 2].map(|source| values[graph.nodes[node].sources[source]]);
-        self.counters.iter().map(of).collect()
+        let counted = self.counters.iter().map(|&node| Level {
+            depth: counter_id(&graph.nodes[node]),
+            node: Some(node),
+            bounds: [0, 1, 2].map(|source| values[graph.nodes[node].sources[source]]),
+        });
+        let unused = graph.unused_loops.iter().map(|it| Level {
+            depth: Some(it.depth),
+            node: None,
+            bounds: it
+                .bounds
+                .filter(|[.., step]| *step > 0)
+                .map_or([Invariant::Varies; 3], |it| it.map(Invariant::Known)),
+        });
+        let mut levels = Vec::from_iter(counted.chain(unused));
+        levels.sort_by_key(|level| level.depth);
+        levels
     }
 
     /// The first counter that would never reach its upper bound, and its step.
     pub fn stalling(&self, graph: &Dataflow, bindings: &Bindings) -> Option<(usize, i64)> {
-        self.counters.iter().zip(self.bounds(graph, bindings)).find_map(|(&node, bounds)| {
-            let [_, _, Invariant::Known(step @ ..=0)] = bounds else { return None };
-            Some((node, step))
+        self.levels(graph, bindings).into_iter().find_map(|level| {
+            let [_, _, Invariant::Known(step @ ..=0)] = level.bounds else { return None };
+            Some((level.node?, step))
         })
+    }
+
+    /// Whether every loop is there, stays within its bounds, and ends.
+    pub fn can_count(&self, graph: &Dataflow, bindings: &Bindings) -> bool {
+        let is_refused =
+            |node: &Node| matches!(node.kind, Kind::Unknown) && &*node.op.opcode == "COUNTER";
+        let is_whole = !graph.nodes.iter().any(is_refused);
+        let levels = self.levels(graph, bindings);
+        is_whole
+            && self.stalling(graph, bindings).is_none()
+            && levels.iter().all(|it| !it.bounds.contains(&Invariant::Varies))
+    }
+
+    /// The operations that have no meaning if the nest has none: its counters, or else the accesses that it repeats.
+    pub fn dependants(&self, graph: &Dataflow) -> Vec<usize> {
+        if self.counters.is_empty() { self.ungated_accesses(graph) } else { self.counters.clone() }
     }
 
     /// The accesses that would be valid after the last iteration, since they depend on no counter.
@@ -125,10 +174,12 @@ impl Count {
         use Invariant::Known;
         let nest = Nest::of(graph)?;
         let (mut loops, mut total) = (Vec::new(), 1_u64);
-        for (&node, bounds) in nest.counters.iter().zip(nest.bounds(graph, bindings)).rev() {
+        for Level { node, bounds, .. } in nest.levels(graph, bindings).into_iter().rev() {
             let [Known(lower), Known(upper), Known(step @ 1..)] = bounds else { return None };
             let trips = upper.max(lower).abs_diff(lower).div_ceil(step as u64);
-            let scalar = graph.nodes[node].signature()?.results[0];
+            let scalar = node
+                .and_then(|node| graph.nodes[node].signature())
+                .map_or(Scalar::I64, |it| it.results[0]);
             loops.push(Loop { node, scalar, lower, step, trips, stride: total });
             total = total.saturating_mul(trips);
         }
@@ -137,7 +188,7 @@ impl Count {
 
     /// What the counter `node` gives.
     pub fn word(&self, node: usize, iteration: u64) -> Word {
-        let own = self.loops.iter().find(|it| it.node == node && iteration < self.total);
+        let own = self.loops.iter().find(|it| it.node == Some(node) && iteration < self.total);
         own.map_or(Word::ABSENT, |own| {
             let digit = (iteration / own.stride % own.trips) as i64;
             Word::valid(

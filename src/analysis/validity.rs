@@ -104,7 +104,7 @@ impl KnownValidities {
 
 impl Validity {
     pub fn of(graph: &Dataflow) -> Self {
-        let nest = Nest::of(graph);
+        let nest = Nest::of(graph).filter(|nest| !nest.counters.is_empty());
         let (mut components, places) = components(graph, nest.as_ref());
         let explorer = Explorer { graph, places: &places, nest, constants: graph.constants() };
         let returns = graph.nodes.iter().any(is_return);

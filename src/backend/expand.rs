@@ -9,6 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::definitions::{Definitions, EARLIER};
+use crate::analysis::dataflow::Dataflow;
+use crate::analysis::nest::Nest;
 use crate::base::diagnostic::Diagnostic;
 use crate::datalog::term::Tree;
 use crate::engine::{Reason, Session, rows};
@@ -28,9 +30,14 @@ pub fn expansion<'a>(
 ) -> Result<Option<(&'a Kernel, Reason)>, Diagnostic> {
     let kernel = session.context.kernel;
     let mut signatures = kernel.placed().filter_map(|(op, _)| kernel.signature(op.id));
-    let Some(counter) = signatures.find(|it| it.meaning == Meaning::Counter) else {
+    let counter = signatures.find(|it| it.meaning == Meaning::Counter);
+    if counter.is_none() && kernel.unused_loops.is_empty() {
         return Ok(None);
-    };
+    }
+    let graph = Dataflow::of(kernel);
+    if !Nest::of(&graph).is_some_and(|nest| nest.can_count(&graph, &session.context.bindings)) {
+        return Ok(None);
+    }
     let view = &mut session.look_at_own(program);
     let (results, sources) = (view.rows::<rows::Expands>()?, view.rows::<rows::ExpandsSource>()?);
     let reasons =
@@ -40,7 +47,7 @@ pub fn expansion<'a>(
     let mut expander = Expander {
         kernel,
         definitions: Definitions::read(view, Scalar::I64)?,
-        index: counter.results[0],
+        index: counter.map_or(Scalar::I64, |it| it.results[0]),
         results: results.iter().map(|row| (OpId(row.op), row.term.clone())).collect(),
         sources: sources
             .iter()
@@ -118,6 +125,7 @@ impl<'a> Expander<'a> {
         Some(Kernel {
             types: Types { signatures: std::mem::take(&mut self.signatures), ..Types::default() },
             expanded_from: Some(Box::new(original)),
+            unused_loops: Vec::new(),
             ..kernel.remapped(kernel.ii, std::mem::take(&mut self.operations))
         })
     }

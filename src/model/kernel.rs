@@ -41,6 +41,8 @@ pub struct Kernel {
     pub(crate) is_excerpt: bool,
     /// The inputs that trace back to a constant in the same file, each with that.
     pub(crate) constant_inputs: Vec<(String, Literal)>,
+    /// The loops of the enclosing task that have no counter in the kernel, as nothing reads their index.
+    pub(crate) unused_loops: Vec<UnusedLoop>,
     /// Empty until type inference has run.
     pub(crate) types: Types,
     pub(crate) unfused: OnceLock<Option<Box<Self>>>,
@@ -144,6 +146,7 @@ impl Kernel {
             types: Types::default(),
             unfused: OnceLock::new(),
             constant_inputs: Vec::new(),
+            unused_loops: self.unused_loops.clone(),
             expanded_from: None,
             expansions: Expansions::default(),
             ..*self
@@ -163,6 +166,14 @@ impl Kernel {
         let error = Diagnostic::error(message);
         if self.is_absent() { error } else { error.at(&self.source, span) }
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct UnusedLoop {
+    /// Its `counter_id`.
+    pub depth: i64,
+    /// The lower bound, the upper bound and the step, if they are constants.
+    pub bounds: Option<[i64; 3]>,
 }
 
 /// One kernel can be expanded for several machines.

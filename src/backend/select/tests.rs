@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pretty_assertions::assert_eq;
+use rustc_hash::FxHashMap;
 
-use super::forms::simplified;
 use crate::base::bounds;
 use crate::base::source::Source;
 use crate::datalog::term::Tree;
@@ -18,7 +18,8 @@ use crate::model::word::{Scalar, Word};
 use crate::read::mlir;
 
 /// A machine for which every conditional rewrite applies.
-const TARGET: &str = r#"offers("DIV", "DIV"); offers("UDIV", "UDIV"); crashes_if_undefined("DIV"); crashes_if_undefined("UDIV");"#;
+const TARGET: &str = r#"offers("DIV", "DIV"); offers("UDIV", "UDIV"); crashes_if_undefined("DIV"); crashes_if_undefined("UDIV");
+    opcodes("LRS"); float_bits();"#;
 
 const INTEGERS: [i32; 19] = [
     0,
@@ -82,19 +83,38 @@ fn terms() -> Vec<Tree> {
     terms.extend((3..=6).map(|count| apply("PHI", &variables[..count])));
     let product = apply("MUL", &[a.clone(), b]);
     terms.extend([apply("ADD", &[product.clone(), c.clone()]), apply("ADD", &[c, product])]);
-    terms.extend([apply("SIGN", &[a]), apply("GRANT_ALWAYS", &[Tree::Literal(5)])]);
+    let unary = ["SIGN", "IS_NAN", "CAST_FPTOSI", "CAST_FPTOUI", "CAST_SITOFP", "CAST_UITOFP"];
+    terms.extend(unary.map(|name| apply(name, &variables[..1])));
+    terms.extend([apply("GRANT_ALWAYS", &[Tree::Literal(5)]), apply("QUOTIENT", &variables[..2])]);
+    terms.extend(FLOATS.map(|divisor| {
+        apply("FDIV", &[a.clone(), Tree::Literal((divisor.to_bits() as i32).into())])
+    }));
     terms
 }
 
+/// The named parts of terms, with their values on one input.
+struct Parts<'a> {
+    definitions: &'a FxHashMap<Tree, Tree>,
+    values: FxHashMap<Tree, Option<Word>>,
+}
+
 /// `None` where the term has no meaning.
-fn evaluate(term: &Tree, sources: &[Word]) -> Option<Word> {
+fn evaluate(term: &Tree, sources: &[Word], parts: &mut Parts) -> Option<Word> {
+    if let Some(&known) = parts.values.get(term) {
+        return known;
+    } else if let Some(definition) = parts.definitions.get(term) {
+        let word = evaluate(definition, sources, parts);
+        return *parts.values.entry(term.clone()).or_insert(word);
+    }
     let (name, arguments) = match term {
         Tree::Literal(value) => return Some(Word::valid((*value as u32).into())),
         Tree::Source(position) => return Some(sources[*position]),
         Tree::Apply(name, arguments) => (&**name, arguments),
     };
-    let words: Vec<_> =
-        arguments.iter().map(|argument| evaluate(argument, sources)).collect::<Option<_>>()?;
+    let words: Vec<_> = arguments
+        .iter()
+        .map(|argument| evaluate(argument, sources, parts))
+        .collect::<Option<_>>()?;
     let (first, last) = (words[0].bits as i32, words[words.len() - 1].bits as i32);
     let value = match name {
         "SIGN" => {
@@ -108,7 +128,14 @@ fn evaluate(term: &Tree, sources: &[Word]) -> Option<Word> {
         "SIGNED" => first << (32 - last) >> (32 - last),
         "UNSIGNED" => first & (u32::MAX >> (32 - last)) as i32,
         "EXACT_DIV" => (first % last == 0).then(|| first / last)?,
-        "SHL" | "LRS" | "ARS" if last as u32 >= 32 => return None,
+        "IS_NAN" => f32::from_bits(first as u32).is_nan().into(),
+        "QUOTIENT" if first < 0 || last <= 0 => return None,
+        "QUOTIENT" => {
+            return Some(Word {
+                bits: (first / last) as u64,
+                is_valid: words.iter().all(|it| it.is_valid),
+            });
+        }
         _ => {
             let meaning = Meaning::from_name(name).unwrap();
             let scalar = |is_float| if is_float { Scalar::F32 } else { Scalar::I32 };
@@ -127,7 +154,7 @@ fn evaluate(term: &Tree, sources: &[Word]) -> Option<Word> {
 
 /// Every choice of edge values for up to three variables, then every pattern of validity.
 fn inputs(term: &Tree) -> Vec<[Word; 6]> {
-    let is_float = matches!(term, Tree::Apply(name, _) if name.starts_with('F'));
+    let is_float = matches!(term, Tree::Apply(name, _) if name.starts_with('F') || name.starts_with("CAST_F") || &**name == "IS_NAN");
     let values = if is_float {
         FLOATS.map(f32::to_bits).to_vec()
     } else {
@@ -166,9 +193,11 @@ fn every_rewrite_is_exact() {
     let (mut view, terms) = (session.look_at_own(&program), terms());
     view.compute((0..).zip(&terms));
     let rewrites = view.rows::<rows::MayBecome>().unwrap();
+    let definitions = view.rows::<rows::StandsFor>().unwrap();
+    let definitions = &definitions.iter().map(|row| (row.name.clone(), row.term.clone())).collect();
 
     for row in &rewrites {
-        let (term, rewritten) = (&terms[row.id as usize], simplified(&row.term, &rules.machine));
+        let (term, rewritten) = (&terms[row.id as usize], &row.term);
         let is_float = matches!(term, Tree::Apply(name, _) if Meaning::from_name(name).is_some_and(Meaning::gives_float));
         // What an invalid word holds, and which NaN a float is, may differ.
         let seen = |word: Word| {
@@ -181,8 +210,12 @@ fn every_rewrite_is_exact() {
             })
         };
         for sources in inputs(term) {
-            if let Some(expected) = evaluate(term, &sources) {
-                let actual = evaluate(&rewritten, &sources).map(seen);
+            let parts = &mut Parts { definitions, values: FxHashMap::default() };
+            // A shift by a word's width or more is poison in the source.
+            let is_poison = matches!(term, Tree::Apply(name, arguments)
+                if matches!(&**name, "SHL" | "LRS" | "ARS") && evaluate(&arguments[1], &sources, parts).is_some_and(|it| it.bits >= 32));
+            if let Some(expected) = evaluate(term, &sources, parts).filter(|_| !is_poison) {
+                let actual = evaluate(rewritten, &sources, parts).map(seen);
                 assert_eq!(
                     actual,
                     Some(seen(expected)),
@@ -198,9 +231,14 @@ fn every_rewrite_is_exact() {
         numbers.filter(|&&number| tally.of(number) == 0).map(|&number| &rules.set.clauses[number]);
     let heads: BTreeSet<_> =
         idle.map(|clause| clause.body.source.slice(clause.head.span)).collect();
-    // These hold only of an instruction with a first firing, so the targets' tests run them.
+    // These hold only of an operation in a kernel, so the targets' tests run them.
     assert_eq!(
         heads,
-        ["may_become(id, GRANT_PREDICATE(a, GRANT_ONCE(1)))", "may_become(id, PHI(a, b))"].into()
+        [
+            "may_become(id, GRANT_PREDICATE(a, GRANT_ONCE(1)))",
+            "may_become(id, PHI(a, b))",
+            "may_become(id, a)"
+        ]
+        .into()
     );
 }

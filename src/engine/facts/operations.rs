@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use super::{Context, Loader, Sink, put};
 use crate::analysis::dataflow::{Dataflow, Node};
 use crate::analysis::dependence::Kind;
-use crate::analysis::nest::{Invariant, Nest};
+use crate::analysis::nest::{Invariant, Level, Nest};
 use crate::analysis::use_def::UseDef;
 use crate::analysis::validity::{Miscompile, Validity};
 use crate::analysis::width::{self, Overflow};
@@ -110,22 +110,23 @@ pub const LOADERS: &[Loader<()>] = &[
     }),
     ("nested_counter", |context, _, sink| {
         let graph = Dataflow::of(context.kernel);
-        for (depth, &node) in Nest::of(&graph).iter().flat_map(|nest| &nest.counters).enumerate() {
-            if graph.nodes[node].part.is_none() {
+        for (depth, level) in levels(context, &graph) {
+            if let Some(node) = level.node.filter(|&node| graph.nodes[node].part.is_none()) {
                 put!(sink, graph.nodes[node].op.id, depth);
             }
         }
     }),
-    ("counter_bound", |context, _, sink| {
-        let graph = Dataflow::of(context.kernel.unexpanded());
-        let Some(nest) = Nest::of(&graph) else { return };
-        for (&node, bounds) in nest.counters.iter().zip(nest.bounds(&graph, &context.bindings)) {
-            for (position, bound) in bounds.into_iter().enumerate() {
+    ("loop_bound", |context, _, sink| {
+        for (depth, level) in levels(context, &Dataflow::of(context.kernel.unexpanded())) {
+            for (position, bound) in level.bounds.into_iter().enumerate() {
                 if let Invariant::Known(value) = bound {
-                    put!(sink, graph.nodes[node].op.id, position, value);
+                    put!(sink, depth, position, value);
                 }
             }
         }
+    }),
+    ("unused_loop", |context, _, sink| {
+        context.kernel.unused_loops.iter().for_each(|it| put!(sink, it.depth))
     }),
     ("source_term", |context, _, sink| {
         for (op, _) in context.kernel.placed() {
@@ -265,6 +266,15 @@ impl Context<'_> {
             self.bindings.value_of(literal).filter(|_| self.machine.is_target || !is_default);
         self.machine.spelling(bound, literal)
     }
+}
+
+/// The loops of the kernel's nest, each with its depth.
+fn levels(context: &Context, graph: &Dataflow) -> impl Iterator<Item = (usize, Level)> + use<> {
+    Nest::of(graph)
+        .map(|nest| nest.levels(graph, &context.bindings))
+        .unwrap_or_default()
+        .into_iter()
+        .enumerate()
 }
 
 /// The placed operations, each with its signature if that is known.

@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use super::traffic::{Traffic, Transit};
 use crate::base::grid::{Direction, Tile};
-use crate::model::array::Array;
 use crate::prove::CheckInput;
 
 /// A larger grid is cropped to the tiles in use.
@@ -26,7 +25,7 @@ pub fn tiles(CheckInput { kernel, array, program, .. }: &CheckInput) -> Value {
         drawn.extend(kernel.placed().map(|(_, placed)| placed.tile.row_major()));
     }
     let describe = |tile: Tile| {
-        let neighbours = program.machine.ports().filter_map(|port| tile.towards(port));
+        let neighbours = program.machine.ports().filter_map(|port| program.across(tile, port));
         let links: Value =
             neighbours.filter(|&to| array.connects(tile, to)).map(position).collect();
         json!({ "tile": position(tile), "exists": array.has_tile(tile), "links": links })
@@ -35,7 +34,7 @@ pub fn tiles(CheckInput { kernel, array, program, .. }: &CheckInput) -> Value {
 }
 
 /// Each word sent on a link, and each stay in a register.
-pub fn writes(array: &Array, traffic: &Traffic) -> Value {
+pub fn writes(subject: &CheckInput, traffic: &Traffic) -> Value {
     let describe = |&Transit { write, value, until }: &Transit| {
         json!({
             "instruction": write.instruction,
@@ -44,17 +43,19 @@ pub fn writes(array: &Array, traffic: &Traffic) -> Value {
             "cycle": write.time,
             "until": until,
             "value": value,
-            "link": write.place.port().map(|port| link(array, write.tile, port)),
+            "link": write.place.port().map(|port| link(subject, write.tile, port)),
         })
     };
     traffic.transits.iter().map(describe).collect()
 }
 
 /// The far end may be off the array, even below 0.
-fn link(array: &Array, from: Tile, port: Direction) -> Value {
-    let (east, north) = port.offset();
-    let to = [i32::from(from.x) + i32::from(east), i32::from(from.y) + i32::from(north)];
-    let exists = from.towards(port).is_some_and(|to| match port {
+fn link(CheckInput { array, program, .. }: &CheckInput, from: Tile, port: Direction) -> Value {
+    let ((east, north), far) = (port.offset(), program.across(from, port));
+    let beyond =
+        || json!([i32::from(from.x) + i32::from(east), i32::from(from.y) + i32::from(north)]);
+    let to = far.map_or_else(beyond, position);
+    let exists = far.is_some_and(|to| match port {
         Direction::Declared(_) => array.has_tile(to),
         _ => array.connects(from, to),
     });

@@ -94,7 +94,7 @@ pub fn unit(debug: &DebugSession, findings: &[Diagnostic], samples: Option<&Samp
         ("isEdited", (!debug.is_given && differs(program, &debug.routed)).into()),
         ("tiles", board::tiles(&subject)),
         ("instructions", instructions),
-        ("writes", board::writes(array, &traffic)),
+        ("writes", board::writes(&subject, &traffic)),
         ("values", traffic.value_names().into()),
         ("operations", entries.operations()),
         ("findings", findings.iter().map(|finding| entries.finding(finding)).collect()),

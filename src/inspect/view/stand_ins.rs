@@ -40,7 +40,8 @@ pub fn complete(kernel: &Kernel, explainer: &Explainer, program: &Program) -> Pr
             completed.instructions.push(producer);
         }
         let last_write = journey.rows.last().map(|row| (row.tile, row.to)).or(start);
-        if let Some((tile, place)) = last_write.and_then(|(tile, place)| far_end(tile, place))
+        if let Some((tile, place)) =
+            last_write.and_then(|(tile, place)| far_end(program, tile, place))
             && journey.deliveries.is_empty()
             && !read.contains(&(tile, last.time + 1, place))
         {
@@ -56,9 +57,9 @@ pub fn complete(kernel: &Kernel, explainer: &Explainer, program: &Program) -> Pr
 }
 
 /// Where a value is read that `tile` writes to `place`.
-fn far_end(tile: Tile, place: Place) -> Option<(Tile, Place)> {
+fn far_end(program: &Program, tile: Tile, place: Place) -> Option<(Tile, Place)> {
     match place.port() {
-        Some(port) => Some((tile.towards(port)?, Place::Port(port.opposite()))),
+        Some(port) => Some((program.across(tile, port)?, Place::Port(port.opposite()))),
         None => Some((tile, place)),
     }
 }

@@ -26,6 +26,7 @@ mod stationary;
 mod step;
 mod stream;
 mod syntax_error;
+mod task;
 pub mod typing;
 mod unit;
 mod unmapped;

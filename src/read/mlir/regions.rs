@@ -8,15 +8,15 @@ use super::attribute::{Attribute, unescape};
 use super::inputs::Header;
 use super::names::base_name;
 use super::statement::{Kind, Statement};
-use super::{alias, folded, inputs, stream, syntax_error, unit};
+use super::task::Surroundings;
+use super::{alias, inputs, stream, syntax_error, unit};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::model::kernel::Kernel;
-use crate::model::literal::{Literal, is_symbol_char};
+use crate::model::literal::is_symbol_char;
 
 const KERNEL: &str = "neura.kernel";
-const TASK: &str = "taskflow.task";
 
 /// Leaves room for a suffix within the 255 bytes that file systems allow.
 const LONGEST_NAME: usize = 200;
@@ -33,18 +33,18 @@ pub struct Outline {
 
 /// An operation whose region is open.
 #[derive(Default)]
-struct Frame<'a> {
-    owner: Statement,
+pub struct Frame<'a> {
+    pub owner: Statement,
     /// The arguments of its first block.
-    arguments: Vec<Span>,
+    pub arguments: Vec<Span>,
     /// What follows the region, once that has closed.
     tail: Span,
-    body: Vec<Statement>,
+    pub body: Vec<Statement>,
     /// What a unit inside may name: the region's arguments, and the results of `body[..indexed]`.
-    names: FxHashSet<&'a str>,
+    pub names: FxHashSet<&'a str>,
     indexed: usize,
     /// The operations of `body[..indexed]` that have no operands, by their results.
-    leaves: FxHashMap<&'a str, usize>,
+    pub leaves: FxHashMap<&'a str, usize>,
     /// How many units had been found when the region opened.
     earlier_units: usize,
     kernels_seen: usize,
@@ -157,28 +157,12 @@ impl<'a> Walk<'a> {
         });
         let operands =
             header.iter().flat_map(|it| inputs::operand_names(source, it).zip(&it.kernel.uses));
-        let constant_inputs =
-            operands.filter_map(|(name, &operand)| Some((name, self.constant(operand)?))).collect();
-        Ok(Kernel { constant_inputs, ..unit::kernel(source, header, info, body, is_outer)? })
-    }
-
-    /// The constant that an operand of the innermost operation is, through any tasks around it.
-    fn constant(&self, operand: Span) -> Option<Literal> {
-        let source = self.source;
-        let mut name = source.slice(operand);
-        for frame in self.frames.iter().rev().skip(1) {
-            if let Some(&leaf) = frame.leaves.get(name) {
-                return folded::constant(source, &frame.body[leaf]);
-            }
-            match frame.arguments.iter().position(|&argument| source.slice(argument) == name) {
-                Some(number) if frame.owner.name(source) == TASK => {
-                    name = source.slice(*frame.owner.uses.get(number)?);
-                }
-                _ if frame.names.contains(name) => return None,
-                _ => {}
-            }
-        }
-        None
+        let around = Surroundings { source, frames: &self.frames[..self.frames.len() - 1] };
+        let constant_inputs = operands
+            .filter_map(|(name, &operand)| Some((name, around.constant(operand)?)))
+            .collect();
+        let kernel = unit::kernel(source, header, info, body, is_outer)?;
+        Ok(Kernel { constant_inputs, unused_loops: around.unused_loops(&kernel), ..kernel })
     }
 
     fn is_function(&self, frame: &Frame) -> bool {

@@ -95,6 +95,7 @@ pub fn build(source: &Arc<Source>, body: Vec<Statement>, enclosure: &Enclosure) 
         types: Default::default(),
         unfused: Default::default(),
         constant_inputs: Vec::new(),
+        unused_loops: Vec::new(),
         expanded_from: None,
         expansions: Default::default(),
     };

@@ -15,6 +15,9 @@ fn everywhere(workspace: &Workspace, flags: &str) -> serde_json::Value {
     workspace.write("lacking.dl", LACKING);
     let results = MACHINES.map(|machine| {
         workspace.run(&format!("generate k.mlir {machine} {flags} --deny-warnings")).succeeds();
+        if workspace.path("two_stage.0").exists() {
+            workspace.write(YAML, workspace.read(&format!("two_stage.0/{YAML}")));
+        }
         assert_eq!(
             workspace.read(YAML).contains("\"COUNTER\""),
             machine.is_empty() && workspace.read("k.mlir").contains("neura.counter")
@@ -55,7 +58,8 @@ fn the_cases_give_their_results() {
         let workspace = operation(name);
         let expected: serde_json::Value =
             serde_json::from_str(&workspace.read("result.json")).unwrap();
-        assert_eq!(everywhere(&workspace, ""), json!([expected["returned"], expected["arrays"]]));
+        assert_eq!(everywhere(&workspace, "")[0], expected["returned"]);
+        workspace.run("run k.mlir --expect result.json").succeeds();
     }
 }
 
@@ -92,6 +96,58 @@ fn a_nest_counts_row_by_row() {
 }
 
 #[test]
+fn a_loop_whose_index_is_unused_still_runs() {
+    // The second kernel doubles each of 8 elements.
+    let with_loops = |loops: &str, counter: &str| {
+        let workspace = Workspace::case("corrected/two_stage.taskflow")
+            .with("bindings.yaml", "arg0: [1, 2, 3, 4, 5, 6, 7, 8]");
+        let kernel = workspace.read("k.mlir");
+        let (first, second) = kernel.split_at(kernel.find("%c8 =").unwrap());
+        let own = r#"counter_id = 0 : i32, counter_type = "leaf""#;
+        let second = second.replace(own, counter).replacen(
+            "neura.kernel",
+            &format!("%c3 = arith.constant 3 : index\n{loops}\nneura.kernel"),
+            1,
+        );
+        workspace.with(
+            "k.mlir",
+            [first, &second].concat().replacen("neura.kernel", "neura.other", 1).replacen(
+                "mapping_info",
+                "other",
+                1,
+            ),
+        )
+    };
+    let unused = |id, upper| {
+        format!(
+            "%u{id} = taskflow.counter from %c0 to {upper} step %c1 attributes {{counter_id = {id} : i32}} : index"
+        )
+    };
+    for (loops, counter, factor) in [
+        (unused(0, "%c3"), r#"counter_id = 1 : i32, counter_type = "leaf""#, 8),
+        (unused(1, "%c3"), r#"counter_id = 0 : i32, counter_type = "root""#, 8),
+        (
+            unused(0, "%c3") + "\n" + &unused(2, "%c3"),
+            r#"counter_id = 1 : i32, counter_type = "relay""#,
+            512,
+        ),
+    ] {
+        let workspace = with_loops(&loops, counter).with("lacking.dl", LACKING);
+        for machine in MACHINES {
+            let run =
+                workspace.run(&format!("run k.mlir {machine} --format json")).succeeds().json();
+            assert_eq!(
+                run["arrays"]["arg0"],
+                json!(Vec::from_iter((1..=8).map(|element| element * factor))),
+                "{machine} {loops}"
+            );
+        }
+    }
+    let unknown = with_loops(&unused(0, "%arg3"), r#"counter_id = 1 : i32, counter_type = "leaf""#);
+    unknown.run("check k.mlir --target zeonica").exits(1).says("no constant");
+}
+
+#[test]
 fn a_bound_may_be_a_name() {
     let workspace = Workspace::case("corrected/odd.dynamic_counter").with("lacking.dl", LACKING);
     workspace.run("generate k.mlir --rules lacking.dl -o unbound").succeeds();
@@ -110,6 +166,22 @@ fn an_access_that_depends_on_no_counter_stops_with_them() {
     let workspace = super::straight("%arg0: !llvm.ptr", &lines).with("bindings.yaml", "arg0: [1]");
     workspace.without_return();
     assert_eq!(everywhere(&workspace, "")[1]["arg0"], json!([11]));
+
+    // So does one in a kernel that has no counter at all.
+    let kernel = workspace.read("k.mlir").replace("\"neura.counter\"", "\"neura.constant\"");
+    let kernel = kernel.replace(&lines[0][11..lines[0].find('}').unwrap()], "value = 0");
+    let body =
+        kernel.replacen("func.func @k(%arg0: !llvm.ptr)", "neura.kernel inputs(%a : !llvm.ptr)", 1);
+    let task = |upper| {
+        format!(
+        "func.func @k(%a: !llvm.ptr, %n: index) {{\ntaskflow.task @t {{\n%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index
+         %c4 = arith.constant 4 : index\n%i = taskflow.counter from %c0 to {upper} step %c1 attributes {{counter_id = 0}} : index\n{body}\n}}\n}}"
+    )
+    };
+    workspace.write("k.mlir", task("%c4"));
+    assert_eq!(everywhere(&workspace, "")[1]["arg0"], json!([9]));
+    workspace.write("k.mlir", task("%n"));
+    workspace.run("check k.mlir --target zeonica").exits(1).says("no constant");
 }
 
 #[test]
@@ -129,13 +201,10 @@ fn a_machine_that_offers_counters_keeps_them() {
 fn a_damaged_expansion_is_refused_from_its_file() {
     let workspace = operation("counter");
     workspace.run("generate k.mlir --target zeonica").succeeds();
-    workspace.edit(YAML, "\"#6\"", "\"#5\"");
+    workspace.edit(YAML, "\"#1\"", "\"#2\"");
 
     workspace.write("bindings.yaml", "arg0: 0");
-    workspace
-        .run(&format!("check k.mlir --target zeonica --program {YAML}"))
-        .exits(1)
-        .says("does not compute");
+    workspace.run(&format!("check k.mlir --target zeonica --program {YAML}")).exits(1).says("#2");
 }
 
 #[test]

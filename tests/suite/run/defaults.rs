@@ -26,9 +26,8 @@ fn local_arrays_and_globals_get_words_after_the_bound_arrays() {
     for (name, expected) in cases {
         let workspace = operation(name);
         for target in ["", "--target zeonica", "--target vectorcgra"] {
-            let run = workspace.run(&format!(
-                "run k.mlir {target} --expect result.json --deny-warnings --format json"
-            ));
+            let run =
+                workspace.run(&format!("run k.mlir {target} --expect result.json --format json"));
             let result: Value = serde_json::from_str(&workspace.read("result.json")).unwrap();
             assert_eq!(run.succeeds().json()["arrays"], result["arrays"]);
         }

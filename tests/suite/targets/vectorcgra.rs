@@ -416,5 +416,8 @@ fn v29_a_divisor_is_guarded_but_a_zero_stays_an_error() {
 
 #[test]
 fn v14_does_not_advise_the_stock_float_units() {
-    single("fadd %m %m").run("check k.mlir --target vectorcgra").exits(1).says("not binary32");
+    single("fadd %m %m")
+        .run("check k.mlir --target vectorcgra")
+        .exits(1)
+        .says("the stock ones give 1.5 for 1 + 1");
 }

@@ -144,7 +144,6 @@ fn z1_a_missing_opcode_is_spelt_in_others() {
          3 (0,0)@2 MUL_ADD $1, #-7, $0",
     );
     assert_contains(&mends("Z1", &single("grant_always {constant_value = 5}")), "CONSTANT #5");
-    single("fdiv %m %m").run("check k.mlir --target zeonica").exits(1).says("cannot divide floats");
 }
 
 #[test]

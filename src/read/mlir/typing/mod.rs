@@ -96,7 +96,7 @@ fn types(kernel: &Kernel, source: Option<&SourceFile>) -> Types {
     if let Some(nest) = Nest::of(&graph)
         && let Some(fault) = nest.fault(&graph)
     {
-        for op in nest.counters.iter().map(|&counter| graph.nodes[counter].op) {
+        for op in nest.dependants(&graph).into_iter().map(|node| graph.nodes[node].op) {
             let message = format!("{} has no meaning: {fault}", kernel.describe(op));
             signatures.insert(
                 op.id.0,
