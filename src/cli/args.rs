@@ -72,8 +72,9 @@ pub enum Command {
   tilerules view mapped.mlir -o mapping.html")]
     View(View),
 
-    /// List every relation: its columns, its meaning and where it is defined
-    #[command(after_help = "Example:
+    /// List or search the relations: their columns, their meanings and where they are defined
+    #[command(after_help = "Examples:
+  tilerules relations register slot
   tilerules relations --rules mine.dl")]
     Relations(Relations),
 
@@ -251,6 +252,9 @@ pub struct View {
 
 #[derive(Args)]
 pub struct Relations {
+    /// List only those that have each of these words in their name, columns or comment
+    #[arg(value_name = "WORD")]
+    pub words: Vec<String>,
     /// Also list this rule file's relations; repeatable
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,

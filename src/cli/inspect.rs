@@ -1,18 +1,13 @@
-//! `why`, `view`, `relations` and `rules`: the commands for when something is wrong.
+//! `why`, `view` and `rules`: the commands for when something is wrong.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-
-use super::args::{Input, Relations, ReportFormat, View, Why};
+use super::args::{Input, View, Why};
 use super::setup::{self, Setup};
-use super::strictness::Strictness;
 use super::{Failure, console, input, output};
-use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};
 use crate::datalog::Depth;
-use crate::datalog::language::RuleSet;
 use crate::engine::{self, embedded};
 use crate::inspect::{DebugSession, view};
 use crate::pipeline::Unit;
@@ -102,13 +97,6 @@ fn page_path(View { input, out, program, .. }: &View) -> PathBuf {
     out.clone().unwrap_or_else(|| Path::new(stem).with_extension("html"))
 }
 
-pub fn relations(arguments: &Relations) -> Result<(), Failure> {
-    let Relations { rules, target, format, deny_warnings } = arguments;
-    let strictness = Strictness { denies_warnings: *deny_warnings, allowed: &[] };
-    let rules = setup::rules(target.as_deref(), rules, bounds::DEFAULT_MAX_ROWS, &strictness)?;
-    console::print(&list_relations(&rules.with_analysis()?.set, *format))
-}
-
 pub fn rules(name: Option<&str>) -> Result<(), Failure> {
     let Some(name) = name else {
         return console::print(
@@ -117,30 +105,4 @@ pub fn rules(name: Option<&str>) -> Result<(), Failure> {
     };
     let files = engine::built_in_target(name).ok_or_else(|| setup::unknown_target(name))?;
     console::print(&joined(files.iter().map(|file| &file.text), "\n"))
-}
-
-/// The public relations come first.
-pub fn list_relations(rules: &RuleSet, format: ReportFormat) -> String {
-    let mut relations: Vec<_> = rules.visible().map(|(_, relation)| relation).collect();
-    relations.sort_by_key(|relation| !relation.is_public);
-    if format == ReportFormat::Text {
-        let entries = relations.iter().map(|it| {
-            let scope = if it.is_public { ", public" } else { "" };
-            let meaning =
-                if it.doc.is_empty() { String::new() } else { format!("    {}\n", it.doc) };
-            format!("{it}\n{meaning}    {}{scope}\n", it.source.cite(it.span))
-        });
-        return joined(entries, "\n");
-    }
-    let entries = relations.iter().map(|it| {
-        json!({
-            "name": it.name,
-            "columns": it.columns.iter().map(|it| json!({ "name": it.name, "type": it.type_name })).collect::<Value>(),
-            "meaning": it.doc,
-            "public": it.is_public,
-            "file": it.source.name,
-            "line": it.source.line_number(it.span.start()),
-        })
-    });
-    format!("{:#}\n", entries.collect::<Value>())
 }

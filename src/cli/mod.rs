@@ -16,6 +16,7 @@ mod inspect;
 mod output;
 mod prompt;
 mod query;
+mod relations;
 mod report;
 mod run;
 mod selection;
@@ -89,7 +90,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Facts(arguments) => facts::run(&arguments),
         Command::Why(arguments) => inspect::why(&arguments),
         Command::View(arguments) => inspect::view(&arguments),
-        Command::Relations(arguments) => inspect::relations(&arguments),
+        Command::Relations(arguments) => relations::run(&arguments),
         Command::Rules { name } => inspect::rules(name.as_deref()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -12,7 +12,7 @@ use super::args::{ReportFormat, Shape};
 use super::setup::Setup;
 use super::strictness::Strictness;
 use super::table::Table;
-use super::{Failure, console, inspect};
+use super::{Failure, console, relations};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Direction;
 use crate::base::source::Source;
@@ -26,7 +26,7 @@ deposit(mov, tile, _, _, $0)    a query: any rule body, or a relation's name
 why %35                         explain an instruction, an operation, a fact or ii; add --full for all
 relation slow(mov: Op);         declare a relation
 slow(m) <-- time(m, 8, _);      add a rule
-relations                       list the relations
+relations slot                  search the relations for a word; without one, list them all
 quit                            leave, as Ctrl-D does
 ";
 
@@ -137,9 +137,7 @@ impl Prompt<'_, '_> {
         match word {
             _ if entry.is_empty() || entry.starts_with("//") => Ok(String::new()),
             "help" | "?" => Ok(HELP.into()),
-            "relations" => {
-                Ok(inspect::list_relations(&debug.session.rules.set, ReportFormat::Text))
-            }
+            "relations" => Ok(relations::list(&debug.session.rules.set, rest, ReportFormat::Text)),
             "why" => {
                 let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
                 let explanation =

@@ -37,6 +37,7 @@ mod query;
 mod rare_rules;
 mod reading;
 mod refusals;
+mod relations;
 mod routes;
 mod rule_faults;
 mod run;

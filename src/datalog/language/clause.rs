@@ -179,13 +179,7 @@ impl<'a> Builder<'a> {
 
     fn relation(&self, name: &str, span: Span) -> Result<RelationId, Diagnostic> {
         self.rules.find(name).ok_or_else(|| {
-            let names = self.rules.visible().map(|(_, relation)| relation.name.as_str());
-            let help = match closest(name, names) {
-                Some(name) => format!("did you mean `{name}`?"),
-                None => {
-                    "`tilerules relations` lists them; `relation name(op: Op);` adds one".into()
-                }
-            };
+            let help = self.rules.suggestion(&shortened(name));
             self.error(span, format!("unknown relation `{}`", shortened(name))).help(help)
         })
     }

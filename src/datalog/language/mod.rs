@@ -10,6 +10,7 @@ mod expression;
 mod lint;
 mod load;
 mod operator;
+mod search;
 mod snapshot;
 mod strata;
 mod syntax;

@@ -1,0 +1,57 @@
+//! `tilerules relations`, which the prompt has too.
+
+use serde_json::{Value, json};
+
+use super::args::{Relations, ReportFormat};
+use super::strictness::Strictness;
+use super::{Failure, console, setup};
+use crate::base::bounds;
+use crate::base::wording::{joined, shortened};
+use crate::datalog::language::{Declaration, RuleSet};
+
+pub fn run(arguments: &Relations) -> Result<(), Failure> {
+    let Relations { words, rules, target, format, deny_warnings } = arguments;
+    let strictness = Strictness { denies_warnings: *deny_warnings, allowed: &[] };
+    let rules = setup::rules(target.as_deref(), rules, bounds::DEFAULT_MAX_ROWS, &strictness)?;
+    console::print(&list(&rules.with_analysis()?.set, &words.join(" "), *format))
+}
+
+/// The relations that have `words` or, without any, all of them, the public ones first.
+pub fn list(rules: &RuleSet, words: &str, format: ReportFormat) -> String {
+    let relations = if words.trim().is_empty() {
+        let mut all: Vec<_> = rules.visible().map(|(_, relation)| relation).collect();
+        all.sort_by_key(|relation| !relation.is_public);
+        all
+    } else {
+        rules.search(words)
+    };
+    match format {
+        ReportFormat::Text if relations.is_empty() => {
+            format!("no relation has `{}` in its name, columns or comment\n", shortened(words))
+        }
+        ReportFormat::Text => joined(relations.into_iter().map(as_text), "\n"),
+        ReportFormat::Json => {
+            format!("{:#}\n", Value::from_iter(relations.into_iter().map(as_json)))
+        }
+    }
+}
+
+fn as_text(relation: &Declaration) -> String {
+    let Declaration { doc, source, span, is_public, .. } = relation;
+    let scope = if *is_public { ", public" } else { "" };
+    let meaning = if doc.is_empty() { String::new() } else { format!("    {doc}\n") };
+    format!("{relation}\n{meaning}    {}{scope}\n", source.cite(*span))
+}
+
+fn as_json(relation: &Declaration) -> Value {
+    let columns =
+        relation.columns.iter().map(|it| json!({ "name": it.name, "type": it.type_name }));
+    json!({
+        "name": relation.name,
+        "columns": Value::from_iter(columns),
+        "meaning": relation.doc,
+        "public": relation.is_public,
+        "file": relation.source.name,
+        "line": relation.source.line_number(relation.span.start()),
+    })
+}
