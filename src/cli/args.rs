@@ -135,6 +135,9 @@ pub struct Run {
     /// Fail unless the results are those in this JSON file, with `returned` and `arrays`
     #[arg(long, value_name = "FILE")]
     pub expect: Option<PathBuf>,
+    /// Write each array, as the run leaves it, to NAME.npy in this folder
+    #[arg(short, long, value_name = "DIR")]
+    pub out_dir: Option<PathBuf>,
     /// List each firing with its cycle, tile, instruction and values
     #[arg(long)]
     pub trace: bool,

@@ -1,15 +1,17 @@
-//! Reads a file as text.
+//! Reads files.
 
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::inputs_read;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
+use crate::model::bindings::{Bindings, Expected};
+use crate::read::bindings::DataFiles;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
@@ -19,18 +21,7 @@ pub fn is_stdin(path: &Path) -> bool {
 
 /// Reads a file, or standard input for `-`. A byte order mark selects UTF-8 or UTF-16.
 pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
-    let name = if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() };
-    inputs_read::record(if is_stdin(path) { Path::new("/dev/stdin") } else { path }, &name);
-    let bytes = read_bytes(path).map_err(|error| match error.kind() {
-        io::ErrorKind::FileTooLarge => bounds::too_large(&name),
-        io::ErrorKind::PermissionDenied if path.is_dir() => unreadable_folder(&name, &error),
-        _ if path.is_dir() => {
-            Diagnostic::error(format!("cannot read {name}: it is a directory, not a file"))
-                .help("name a file in it; `tilerules batch` takes folders of kernels")
-        }
-        _ => Diagnostic::error(format!("cannot read {name}: {error}"))
-            .help("check the path and its permissions"),
-    })?;
+    let (name, bytes) = (name_of(path), read_binary(path)?);
     if bytes.starts_with(BYTECODE_MAGIC) {
         return Err(Diagnostic::error(format!("{name} is MLIR bytecode, not text")).help(
             "run `mlir-neura-opt` without `--emit-bytecode`, or pass the file through it once",
@@ -44,6 +35,25 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
         text => text.into_owned(),
     };
     Ok(Source::new(name, text))
+}
+
+fn name_of(path: &Path) -> String {
+    if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+fn read_binary(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    let name = name_of(path);
+    inputs_read::record(if is_stdin(path) { Path::new("/dev/stdin") } else { path }, &name);
+    read_bytes(path).map_err(|error| match error.kind() {
+        io::ErrorKind::FileTooLarge => bounds::too_large(&name),
+        io::ErrorKind::PermissionDenied if path.is_dir() => unreadable_folder(&name, &error),
+        _ if path.is_dir() => {
+            Diagnostic::error(format!("cannot read {name}: it is a directory, not a file"))
+                .help("name a file in it; `tilerules batch` takes folders of kernels")
+        }
+        _ => Diagnostic::error(format!("cannot read {name}: {error}"))
+            .help("check the path and its permissions"),
+    })
 }
 
 pub fn unreadable_folder(name: &str, cause: &io::Error) -> Diagnostic {
@@ -67,7 +77,35 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// The file of that name beside `input`, if there is one. A broken link counts, to be reported.
-pub fn read_beside(input: &Path, name: &str) -> Result<Option<Arc<Source>>, Diagnostic> {
-    let path = input.with_file_name(name);
-    (!is_stdin(input) && path.symlink_metadata().is_ok()).then(|| read(&path)).transpose()
+pub fn beside(input: &Path, name: impl AsRef<Path>) -> Option<PathBuf> {
+    let path = Beside(input).path(name);
+    (!is_stdin(input) && path.symlink_metadata().is_ok()).then_some(path)
+}
+
+pub fn read_bindings(path: &Path) -> Result<Bindings, Diagnostic> {
+    Bindings::read(&read(path)?, &Beside(path))
+}
+
+pub fn read_expected(path: &Path) -> Result<Expected, Diagnostic> {
+    Expected::read(&read(path)?, &Beside(path))
+}
+
+/// The files that one file names, from its own folder.
+struct Beside<'a>(&'a Path);
+
+impl Beside<'_> {
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        let path = self.0.parent().unwrap_or(Path::new("")).join(name);
+        if is_stdin(&path) { Path::new(".").join(path) } else { path }
+    }
+}
+
+impl DataFiles for Beside<'_> {
+    fn text(&self, name: &str) -> Result<Arc<Source>, Diagnostic> {
+        read(&self.path(name))
+    }
+
+    fn bytes(&self, name: &str) -> Result<Vec<u8>, Diagnostic> {
+        read_binary(&self.path(name))
+    }
 }

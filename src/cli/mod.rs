@@ -76,6 +76,7 @@ fn parse_arguments() -> Arguments {
 
 fn dispatch(command: Command) -> Result<(), Failure> {
     if let Command::Generate(args::Generate { out_dir, .. })
+    | Command::Run(args::Run { out_dir: Some(out_dir), .. })
     | Command::Batch(args::Batch { out_dir, .. })
     | Command::Facts(args::Facts { out_dir, .. }) = &command
     {

@@ -16,7 +16,7 @@ pub fn write_programs(out_dir: &Path, outputs: &[Output]) -> Result<(), Failure>
 }
 
 /// Writes each text to its path: all of them, or none.
-pub fn write_files(texts: &[(PathBuf, String)]) -> Result<(), Failure> {
+pub fn write_files(texts: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<(), Failure> {
     // `new/../input` names the input only once `new` exists.
     for (path, _) in texts {
         files::create_folder(path.parent().unwrap_or(Path::new("")))?;

@@ -1,21 +1,22 @@
 //! `tilerules run`.
 
 use std::ops::ControlFlow::{self, Continue};
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::args::{ReportFormat, Run};
 use super::setup::{Setup, Units};
-use super::{Failure, console, input, report};
+use super::{Failure, console, input, output, report};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::grid::Cycle;
-use crate::model::bindings::Expected;
 use crate::pipeline;
 
 use crate::read::bindings::unbound_names;
 use crate::read::mlir::{self, typing};
 use crate::run::{Firing, Job, Outcome, Watcher};
+use crate::write::npy;
 
 pub fn run(arguments: &Run) -> Result<(), Failure> {
     let Run { input, program, format, .. } = arguments;
@@ -42,8 +43,7 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
     let Setup { driver, strictness, .. } = setup;
     let unit = units.only()?;
     let kernel = unit.kernel;
-    let read_expected = |path| Expected::read(&input::read(path)?);
-    let expected = arguments.expect.as_deref().map(read_expected).transpose()?;
+    let expected = arguments.expect.as_deref().map(input::read_expected).transpose()?;
     Error::unless_clean(kernel.types.errors.clone())?;
     if let Some(error) = unbound_names(unit.bindings, kernel) {
         return Err(error.into());
@@ -75,6 +75,9 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
     findings.extend(outcome.verdict.findings().iter().cloned());
     findings.extend(expected.iter().flat_map(|expected| job.unexpected(&outcome, expected)));
     strictness.apply(&mut findings);
+    if let Some(folder) = arguments.out_dir.as_ref().filter(|_| outcome.has_returned) {
+        write_arrays(&outcome, folder)?;
+    }
     if is_json {
         console::print(&as_json(Some(kernel.name()), Some(&outcome), &findings))?;
     } else {
@@ -82,6 +85,14 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
         console::print(&outcome.text())?;
     }
     Ok(!findings.iter().any(Diagnostic::is_error))
+}
+
+fn write_arrays(outcome: &Outcome, folder: &Path) -> Result<(), Failure> {
+    let files = outcome.contents.arrays().map(|(array, elements)| {
+        let bytes = npy::render(array, elements.map(|element| element.number()));
+        (folder.join(format!("{}.npy", array.name)), bytes)
+    });
+    output::write_files(&Vec::from_iter(files))
 }
 
 fn as_json(unit: Option<&str>, outcome: Option<&Outcome>, findings: &[Diagnostic]) -> String {

@@ -101,7 +101,7 @@ impl<'a> Setup<'a> {
                 .as_ref()
                 .map(Architecture::read)
                 .transpose()?,
-            bindings: read_stated(&loading.bindings)?.as_ref().map(Bindings::read).transpose()?,
+            bindings: loading.bindings.as_deref().map(input::read_bindings).transpose()?,
             source: read_stated(&loading.source)?.map(|text| SourceFile { text, is_named: true }),
         })
     }
@@ -179,15 +179,13 @@ impl<'a> Setup<'a> {
     pub fn units(&self, input: &Path, mut kernels: Vec<Kernel>) -> Result<Units, Diagnostic> {
         let architecture = match &self.architecture {
             Some(stated) => stated.clone(),
-            None => input::read_beside(input, ARCHITECTURE)?
-                .as_ref()
-                .map_or(Ok(Architecture::default()), Architecture::read)?,
+            None => input::beside(input, ARCHITECTURE)
+                .map_or(Ok(Architecture::default()), |path| Architecture::read(&read(&path)?))?,
         };
         let bindings = match &self.bindings {
             Some(stated) => stated.clone(),
-            None => input::read_beside(input, BINDINGS)?
-                .as_ref()
-                .map_or(Ok(Bindings::default()), Bindings::read)?,
+            None => input::beside(input, BINDINGS)
+                .map_or(Ok(Bindings::default()), |path| input::read_bindings(&path))?,
         };
         let bindings = bindings.with(&self.loading.bind);
         let has_several = kernels.len() > 1;

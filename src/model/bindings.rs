@@ -40,6 +40,8 @@ pub struct BoundArray {
     pub name: String,
     pub span: Span,
     pub length: usize,
+    /// The sides that it was given with, outermost first. Their product is `length`.
+    pub shape: Vec<usize>,
     /// Empty for `{zeros: N}`. An `Arc<[_]>` would need a second copy while it is made.
     pub numbers: Arc<Vec<(Number, Span)>>,
     /// The type of each element, or one for all. Empty until a kernel has typed them.

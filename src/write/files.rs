@@ -75,9 +75,9 @@ pub fn remove(path: &Path) -> Result<(), Diagnostic> {
 }
 
 /// Writes all of the files, or none. Their folders must exist.
-pub fn write_files(files: &[(PathBuf, String)]) -> Result<(), Diagnostic> {
-    let stage_one = |(path, text): &(PathBuf, String)| {
-        stage(path.clone(), |sink| sink.write_all(text.as_bytes()))
+pub fn write_files(files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<(), Diagnostic> {
+    let stage_one = |(path, content): &(PathBuf, _)| {
+        stage(path.clone(), |sink| sink.write_all(AsRef::as_ref(content)))
     };
     commit(files.iter().map(stage_one).collect::<Result<_, _>>()?)
 }

@@ -9,6 +9,7 @@ mod graph;
 mod instructions;
 pub mod manifest;
 pub mod memory;
+pub mod npy;
 
 use std::cell::OnceCell;
 use std::io::{self, Write};

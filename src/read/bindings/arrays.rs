@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::file::{self, Data, DataFiles, Place};
 use super::read_number;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
@@ -10,27 +11,35 @@ use crate::base::wording::shortened;
 use crate::model::bindings::{BoundArray, Number};
 use crate::read::yaml::{Event, Events, Node, Scalar};
 
+/// `file` and its options.
+const MOST_KEYS: usize = 4;
+
 pub enum Value {
     Scalar(String),
     Array(BoundArray),
 }
 
 /// Reads the arrays of one file, which share the limit on words.
-pub struct ArrayReader {
+pub struct ArrayReader<'a> {
+    files: &'a dyn DataFiles,
     words_read: usize,
     /// The help for a value that is written wrongly.
     forms: &'static str,
 }
 
-impl ArrayReader {
-    pub fn new(source: &Arc<Source>, forms: &'static str) -> Result<Self, Diagnostic> {
+impl<'a> ArrayReader<'a> {
+    pub fn new(
+        source: &Arc<Source>,
+        files: &'a dyn DataFiles,
+        forms: &'static str,
+    ) -> Result<Self, Diagnostic> {
         // A word takes two bytes or more.
         if source.text.len() > 2 * bounds::ARRAY_WORDS
             && least_words(&source.text) > bounds::ARRAY_WORDS
         {
             return Err(too_many_words(source, Span::at(0)));
         }
-        Ok(Self { words_read: 0, forms })
+        Ok(Self { files, words_read: 0, forms })
     }
 
     pub fn words_read(&self) -> usize {
@@ -44,27 +53,22 @@ impl ArrayReader {
         name: &str,
         span: Span,
     ) -> Result<Value, Diagnostic> {
-        let (length, numbers) = match events.next_resolved()? {
+        let Data { numbers, shape } = match events.next_resolved()? {
             Event::Scalar(scalar) => return Ok(Value::Scalar(scalar.text)),
-            Event::List => {
-                let numbers = self.list(events, name, span)?;
-                (numbers.len(), numbers)
-            }
-            _ => (self.zeros(events, name, span)?, Vec::new()),
+            Event::List => self.list(events, name, span)?,
+            _ => self.table(events, name, span)?,
         };
+        let length = shape.iter().fold(1, |words: usize, &side| words.saturating_mul(side));
         let (numbers, scalars) = (Arc::new(numbers), Arc::default());
-        Ok(Value::Array(BoundArray { name: name.into(), span, length, numbers, scalars }))
+        Ok(Value::Array(BoundArray { name: name.into(), span, length, shape, numbers, scalars }))
     }
 
     /// Lists within the list are its rows, and lie one after the other as in C.
-    fn list(
-        &mut self,
-        events: &mut Events,
-        name: &str,
-        span: Span,
-    ) -> Result<Vec<(Number, Span)>, Diagnostic> {
+    fn list(&mut self, events: &mut Events, name: &str, span: Span) -> Result<Data, Diagnostic> {
         // Each open list has the position of its first word, and the length of its rows.
         let (mut numbers, mut open) = (Vec::new(), vec![(0, None)]);
+        // The words of the first list at each depth.
+        let mut sizes = Vec::new();
         while let Some(&(start, _)) = open.last() {
             match events.next_resolved()? {
                 Event::Scalar(item) => {
@@ -75,6 +79,8 @@ impl ArrayReader {
                 Event::End => {
                     open.pop();
                     let length = numbers.len() - start;
+                    sizes.resize(sizes.len().max(open.len() + 1), None);
+                    sizes[open.len()].get_or_insert(length);
                     let first = open.last_mut().map(|(_, rows)| *rows.get_or_insert(length));
                     // C would fill a short row with zeros, and a flat list would not.
                     if let Some(first) = first.filter(|&first| first != length) {
@@ -93,22 +99,51 @@ impl ArrayReader {
             }
         }
         numbers.shrink_to_fit();
-        Ok(numbers)
+        let sizes = Vec::from_iter(sizes.into_iter().flatten().chain([1]));
+        let side =
+            |&[outer, inner]: &[usize; 2]| (inner > 0 && outer % inner == 0).then(|| outer / inner);
+        let shape = sizes.array_windows().map(side).collect::<Option<_>>();
+        Ok(Data { shape: shape.unwrap_or_else(|| vec![numbers.len()]), numbers })
     }
 
-    /// The `N` of `{zeros: N}`.
-    fn zeros(&mut self, events: &mut Events, name: &str, span: Span) -> Result<usize, Diagnostic> {
-        let value = match events.next_key()? {
-            Some(key) if key.text == "zeros" => Some(Node::read(events)?),
-            _ => None,
-        };
-        let count = match value.as_ref().and_then(Node::scalar) {
-            Some(count) if events.next_key()?.is_none() => count,
-            _ => {
-                let message = format!("`{name}` has a table other than `{{zeros: N}}`");
-                return Err(self.error(events, span, message));
+    /// `{zeros: N}`, or `{file: NAME}` with its options.
+    fn table(&mut self, events: &mut Events, name: &str, span: Span) -> Result<Data, Diagnostic> {
+        let message =
+            || format!("`{name}` has a table other than `{{zeros: N}}` or `{{file: NAME}}`");
+        let mut entries: Vec<(Scalar, Scalar)> = Vec::new();
+        while let Some(key) = events.next_key()? {
+            let is_new = entries.iter().all(|(earlier, _)| earlier.text != key.text);
+            match Node::read(events)?.scalar() {
+                Some(value) if is_new && entries.len() < MOST_KEYS => {
+                    entries.push((key, value.clone()))
+                }
+                _ => return Err(self.error(events, key.span, message())),
             }
-        };
+        }
+        entries.sort_by_key(|(key, _)| key.text != "file");
+        match &*entries {
+            [(key, count)] if key.text == "zeros" => Ok(Data {
+                numbers: Vec::new(),
+                shape: vec![self.zeros(events, name, count, span)?],
+            }),
+            [(key, path), options @ ..] if key.text == "file" && !path.is_null() => {
+                let room = bounds::ARRAY_WORDS - self.words_read;
+                let place = Place { source: events.source, span: path.span, room };
+                let data = file::read(self.files, &path.text, options, &place)?;
+                self.count(data.numbers.len(), events, span)?;
+                Ok(data)
+            }
+            _ => Err(self.error(events, span, message())),
+        }
+    }
+
+    fn zeros(
+        &mut self,
+        events: &Events,
+        name: &str,
+        count: &Scalar,
+        span: Span,
+    ) -> Result<usize, Diagnostic> {
         let Some(length @ 0..) = self.element(events, name, count)?.whole() else {
             let message = "`zeros` needs a whole number, from 0".into();
             return Err(self.error(events, count.span, message));
@@ -155,7 +190,7 @@ fn least_words(text: &str) -> usize {
     numbers.saturating_sub(3 * keys)
 }
 
-fn too_many_words(source: &Arc<Source>, span: Span) -> Diagnostic {
+pub fn too_many_words(source: &Arc<Source>, span: Span) -> Diagnostic {
     let limit = bounds::ARRAY_WORDS;
     Diagnostic::error(format!("the arrays pass the limit of {limit} words in all"))
         .at(source, span)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::arrays::{ArrayReader, Value};
-use super::{read_name, read_number};
+use super::{DataFiles, read_name, read_number};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::{Source, Span};
 use crate::base::wording::shortened;
@@ -16,7 +16,7 @@ const FORM: &str = r#"write `{"returned": 7, "arrays": {"arg0": [1, 2]}}`, or ei
 const REPORT_KEYS: [&str; 3] = ["ok", "cycles", "findings"];
 
 impl Expected {
-    pub fn read(source: &Arc<Source>) -> Result<Self, Diagnostic> {
+    pub fn read(source: &Arc<Source>, files: &dyn DataFiles) -> Result<Self, Diagnostic> {
         let mut events = Events::new(source, "an expected result")?;
         let (mut returned, mut arrays, mut unknown) = (None, None, None);
         events.for_each_entry("a JSON object", |events, key| {
@@ -24,7 +24,7 @@ impl Expected {
                 "returned" if returned.is_none() => {
                     returned = Some(read_returned(events, key.span)?)
                 }
-                "arrays" if arrays.is_none() => arrays = Some(read_arrays(events)?),
+                "arrays" if arrays.is_none() => arrays = Some(read_arrays(events, files)?),
                 name @ ("returned" | "arrays") => {
                     return Err(error(source, key.span, format!("`{name}` is there twice")));
                 }
@@ -69,9 +69,9 @@ fn read_returned(events: &mut Events, key: Span) -> Result<(Option<Number>, Span
     }
 }
 
-fn read_arrays(events: &mut Events) -> Result<Vec<BoundArray>, Diagnostic> {
+fn read_arrays(events: &mut Events, files: &dyn DataFiles) -> Result<Vec<BoundArray>, Diagnostic> {
     let source = events.source;
-    let (mut reader, mut arrays) = (ArrayReader::new(source, FORM)?, Vec::new());
+    let (mut reader, mut arrays) = (ArrayReader::new(source, files, FORM)?, Vec::new());
     events.for_each_entry("an object of `\"name\": [words]`", |events, key| {
         let name = read_name(&key.text).map_err(|fault| error(source, key.span, fault))?;
         let Value::Array(array) = reader.value(events, name, key.span)? else {

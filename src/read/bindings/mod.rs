@@ -1,8 +1,12 @@
 //! Reads `--bind` and `bindings.yaml`, and fits their numbers to a kernel.
 
 mod arrays;
+mod delimited;
 mod expected;
+mod file;
 mod fitting;
+mod npy;
+mod numeral;
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -16,9 +20,10 @@ use crate::model::literal::Literal;
 use crate::read::yaml::Events;
 use arrays::{ArrayReader, Value};
 
+pub use file::DataFiles;
 pub use fitting::{fit, unbound_names};
 
-const FORMS: &str = "write one line a name: `arg0: 256`, `arg1: [3, -1, 4]` or `arg2: {zeros: 16}`";
+const FORMS: &str = "write one line a name: `arg0: 256`, `arg1: [3, -1, 4]`, `arg2: {zeros: 16}` or `arg3: {file: a.npy}`";
 
 impl FromStr for Binding {
     type Err = String;
@@ -32,11 +37,11 @@ impl FromStr for Binding {
 
 impl Bindings {
     /// Reads a `bindings.yaml`, and lays its arrays out from word 0.
-    pub fn read(source: &Arc<Source>) -> Result<Self, Diagnostic> {
+    pub fn read(source: &Arc<Source>, files: &dyn DataFiles) -> Result<Self, Diagnostic> {
         let source = Source::new(&source.name, quote_symbols(&source.text));
         let mut events = Events::new(&source, "a list of bindings")?;
         let mut bindings = Self { file: Some(Arc::clone(&source)), ..Self::default() };
-        let mut reader = ArrayReader::new(&source, FORMS)?;
+        let mut reader = ArrayReader::new(&source, files, FORMS)?;
         events.for_each_entry("lines of `name: value`", |events, key| {
             let error = |message| Diagnostic::error(message).at(&source, key.span).help(FORMS);
             let name = read_name(&key.text).map_err(error)?;

@@ -4,6 +4,7 @@ mod alone;
 mod before_writing;
 mod causes;
 mod data;
+mod files;
 mod hazards;
 mod operations;
 mod results;
