@@ -108,7 +108,14 @@ fn drive(
     given: Option<&Program>,
 ) -> Result<(Program, Vec<Diagnostic>), Error> {
     let (array, bindings) = (&Array::new(architecture, kernel), &Default::default());
-    let outcome = Driver::default().run(Unit { kernel, array, bindings, source: None, given });
+    let outcome = Driver::default().run(Unit {
+        kernel,
+        array,
+        bindings,
+        source: None,
+        given,
+        expected: None,
+    });
     let warnings = Error::unless_clean(outcome.diagnostics)?;
     Ok((outcome.program.expect("only an error leaves no program"), warnings))
 }

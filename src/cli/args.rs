@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use crate::base::bounds;
 use crate::model::bindings::Binding;
@@ -43,7 +43,7 @@ pub enum Command {
 
     /// Generate the programs of many kernels, in parallel
     #[command(after_help = "Examples:
-  tilerules batch kernels/ -o out --format csv
+  tilerules batch kernels/ -o out --target zeonica --target vectorcgra --expect result.json --format csv
   tilerules batch kernels/ -o out --rules mine.dl --coverage --deny-warnings")]
     Batch(Batch),
 
@@ -151,6 +151,10 @@ pub struct Run {
 }
 
 #[derive(Args)]
+#[command(mut_arg("targets", |targets| targets.action(ArgAction::Append).help(
+    "Generate for a machine that `tilerules rules` lists, or for FILE.dl; repeatable, with a row and a folder for each"
+)))]
+#[command(mut_arg("quiet", |quiet| quiet.help("Print one line for each failure, in place of its errors and of the table")))]
 pub struct Batch {
     /// Mapped MLIR files, and folders to search for `*.mlir`
     #[arg(required = true, value_name = "PATH")]
@@ -164,6 +168,9 @@ pub struct Batch {
     /// How to print the results
     #[arg(long, default_value = "text")]
     pub format: BatchFormat,
+    /// Also compare each run's results with the JSON file of this name beside its input
+    #[arg(long, value_name = "NAME", conflicts_with = "no_check")]
+    pub expect: Option<PathBuf>,
     /// Say how often each rule fired, and name those that never did
     #[arg(long)]
     pub coverage: bool,
@@ -293,8 +300,8 @@ pub struct Loading {
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
     /// Repair the program for a machine, and hold it to its limits: a name that `tilerules rules` lists, or FILE.dl
-    #[arg(long, value_name = "TARGET")]
-    pub target: Option<String>,
+    #[arg(long = "target", value_name = "TARGET", action = ArgAction::Set)]
+    pub targets: Vec<String>,
     /// Leave the program as routing gives it
     #[arg(long)]
     pub no_repair: bool,

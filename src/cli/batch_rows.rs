@@ -1,10 +1,12 @@
-//! What `batch` says of each unit, as a table or as CSV.
+//! What `batch` says of each unit on each target, and how CSV and JSON spell it.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{console, table};
-use crate::base::wording::{printable, shortened};
+use crate::base::wording::joined;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -15,7 +17,7 @@ pub enum Verdict {
     Skipped,
 }
 
-/// One unit or, where none could be read, one file.
+/// One unit on one target or, where no unit could be read, one file.
 #[derive(Default, Serialize)]
 pub struct Row {
     pub input: String,
@@ -34,6 +36,17 @@ pub struct Row {
     pub res_mii: Option<i64>,
     pub registers: Option<i64>,
     pub link_use: Option<f64>,
+    pub target: Option<String>,
+    /// The codes of the limits that refuse it.
+    pub limits: Vec<String>,
+    pub data: Option<&'static str>,
+    pub cycles: Option<i64>,
+    pub utilisation: Option<f64>,
+    /// The rows of `metric`.
+    pub metrics: BTreeMap<String, i64>,
+    /// The message of the first error under each of `limits`.
+    #[serde(skip)]
+    pub refusals: Vec<String>,
     /// How many instructions have a repair.
     #[serde(skip)]
     pub repaired: Option<usize>,
@@ -45,8 +58,8 @@ pub struct Row {
     pub is_misuse: bool,
 }
 
-/// The keys of the JSON that fit a cell. `repairs` is a count here.
-const CSV_COLUMNS: [&str; 15] = [
+/// The keys of the JSON that fit a cell. New ones go last, for the scripts that count columns.
+const CSV_COLUMNS: [&str; 20] = [
     "input",
     "unit",
     "ii",
@@ -62,46 +75,34 @@ const CSV_COLUMNS: [&str; 15] = [
     "result",
     "reason",
     "output",
+    "target",
+    "limits",
+    "data",
+    "cycles",
+    "utilisation",
 ];
 
-pub fn csv(rows: &[Row]) -> String {
+pub fn csv(rows: &[Row], metrics: &[String]) -> String {
     let cells = |row: &Row| {
         let mut object = json!(row);
         object["repairs"] = row.repaired.into();
-        CSV_COLUMNS.map(|key| object[key].take()).into()
+        object["limits"] = joined(&row.limits, " ").into();
+        let own = metrics.iter().map(|name| row.metrics.get(name).copied().into());
+        CSV_COLUMNS.map(|key| object[key].take()).into_iter().chain(own).collect()
     };
-    table::csv(&CSV_COLUMNS, rows.iter().map(cells))
+    let header = CSV_COLUMNS.map(String::from).into_iter().chain(metric_headings(metrics));
+    table::csv(&Vec::from_iter(header), rows.iter().map(cells))
 }
 
-pub fn table(rows: &[Row]) -> String {
-    fn or_dash(value: Option<impl ToString>) -> String {
-        value.map_or("-".into(), |value| value.to_string())
+/// A metric that has the name of another column gets a `_` after it.
+pub fn metric_headings(metrics: &[String]) -> Vec<String> {
+    let mut headings = Vec::new();
+    for name in metrics {
+        let mut heading = name.clone();
+        while CSV_COLUMNS.contains(&&*heading) || headings.contains(&heading) {
+            heading.push('_');
+        }
+        headings.push(heading);
     }
-    let cells = rows.iter().map(|row| {
-        let reason = row.reason.as_deref().unwrap_or_default();
-        let result = match row.result {
-            Verdict::Ok => "ok".into(),
-            Verdict::Failed => format!("failed: {}", shortened(reason)),
-            Verdict::Skipped => format!("skipped: {reason}"),
-        };
-        let sizes = [row.tiles, row.operations, row.moves].map(or_dash);
-        [&[row.input.clone(), or_dash(row.unit.as_ref()), or_dash(row.ii)][..], &sizes, &[result]]
-            .concat()
-    });
-    let header =
-        ["input", "unit", "II", "tiles", "operations", "moves", "result"].map(String::from);
-    let [ok, failed, skipped] = [Verdict::Ok, Verdict::Failed, Verdict::Skipped]
-        .map(|verdict| rows.iter().filter(|row| row.result == verdict).count());
-    format!("{}{ok} ok, {failed} failed, {skipped} skipped\n", table::table(header.into(), cells))
-}
-
-/// Even a quiet sweep must not hide the mapper's failures.
-pub fn skipped(rows: &[Row]) -> String {
-    let skipped = rows.iter().filter(|row| row.result == Verdict::Skipped);
-    skipped
-        .map(|row| {
-            let input = printable(&row.input, &[]);
-            format!("skipped {input}: {}\n", row.reason.as_deref().unwrap_or_default())
-        })
-        .collect()
+    headings
 }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value, json};
 
@@ -16,8 +16,8 @@ const LOG_VARIABLE: &str = "TILERULES_COVERAGE";
 const LAYERS: [(Layer, &str); 3] =
     [(Layer::BuiltIn, "built-in"), (Layer::Target, "target"), (Layer::User, "user")];
 
-/// The rules of this process, if they count their firings.
-static COUNTING: OnceLock<Rules> = OnceLock::new();
+/// The sets of rules in this process that count their firings.
+static COUNTING: Mutex<Vec<Rules>> = Mutex::new(Vec::new());
 
 /// The file to which every command adds its counts.
 pub fn log() -> Option<PathBuf> {
@@ -25,14 +25,17 @@ pub fn log() -> Option<PathBuf> {
 }
 
 pub fn start(rules: &mut Rules) {
-    rules.count_firings();
-    COUNTING.get_or_init(|| rules.clone());
+    if !rules.counts_firings() {
+        rules.count_firings();
+        COUNTING.lock().unwrap_or_else(PoisonError::into_inner).push(rules.clone());
+    }
 }
 
 /// One line, in one write, so that processes can share the file.
 pub fn append_to_log() -> Result<(), Diagnostic> {
-    let Some((rules, path)) = COUNTING.get().zip(log()) else { return Ok(()) };
-    let line = format!("{}\n", as_json(&rules.coverage()));
+    let counting = COUNTING.lock().unwrap_or_else(PoisonError::into_inner);
+    let Some(path) = log().filter(|_| !counting.is_empty()) else { return Ok(()) };
+    let line = format!("{}\n", as_json(&summed(&counting)));
     let file = File::options().append(true).create(true).open(&path);
     file.and_then(|mut file| file.write_all(line.as_bytes())).map_err(|error| {
         Diagnostic::error(format!("cannot write {}: {error}", path.display()))
@@ -45,8 +48,32 @@ fn layer_name(count: &RuleCount) -> &'static str {
 }
 
 /// The rules that generating a program can make fire.
-pub fn of_batch(rules: &Rules) -> Vec<RuleCount<'_>> {
-    rules.coverage().into_iter().filter(|count| !count.awaits_question).collect()
+pub fn of_batch(sets: &[Rules]) -> Vec<RuleCount<'_>> {
+    summed(sets).into_iter().filter(|count| !count.awaits_question).collect()
+}
+
+/// A rule that several sets have is listed once.
+fn summed(sets: &[Rules]) -> Vec<RuleCount<'_>> {
+    let mut sums: Vec<RuleCount> = Vec::new();
+    for rules in sets {
+        // A rule with two heads may have one key twice.
+        let mut unmatched = Vec::from_iter(0..sums.len());
+        for count in rules.coverage() {
+            let is_same = |it: &RuleCount| {
+                (it.line, it.file, it.head) == (count.line, count.file, count.head)
+            };
+            match unmatched.iter().position(|&earlier| is_same(&sums[earlier])) {
+                Some(found) => {
+                    let sum = &mut sums[unmatched.remove(found)];
+                    sum.firings += count.firings;
+                    sum.awaits_question &= count.awaits_question;
+                }
+                None => sums.push(count),
+            }
+        }
+    }
+    sums.sort_by_key(|count| LAYERS.iter().position(|(layer, _)| *layer == count.layer));
+    sums
 }
 
 pub fn as_json(counts: &[RuleCount]) -> Value {

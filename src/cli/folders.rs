@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use super::input;
 use super::sweep::Item;
 use crate::base::diagnostic::Diagnostic;
+use crate::engine;
 use crate::read::mlir;
 
 /// For each item, a path relative to the output folder.
@@ -24,6 +25,26 @@ pub fn assign(items: &[Item]) -> Result<Vec<PathBuf>, Diagnostic> {
         refuse_collisions(items, &folders)?;
     }
     Ok(folders)
+}
+
+/// The name of each target, for its rows and its folder: a built-in one's own, or its file's stem.
+pub fn of_targets(targets: &[String]) -> Result<Vec<String>, Diagnostic> {
+    let mut names: Vec<String> = Vec::new();
+    for target in targets {
+        let name = match engine::built_in_target(target) {
+            Some(_) => target.to_lowercase(),
+            None => {
+                let file = Path::new(target).file_name().unwrap_or("target".as_ref());
+                folder_for(file.as_ref()).display().to_string()
+            }
+        };
+        if names.iter().any(|earlier| earlier.eq_ignore_ascii_case(&name)) {
+            return Err(Diagnostic::error(format!("two targets have the name `{name}`"))
+                .help("each has its own rows and folder: leave one out, or rename its file"));
+        }
+        names.push(name);
+    }
+    Ok(names)
 }
 
 /// Names each of `group` by its path from the deepest folder that holds them all.

@@ -22,7 +22,9 @@ pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<()
                 folders.push(folder);
                 verdict
             };
-            Ok(generate(&setup, units, out_dir)?.into_iter().map(take).collect())
+            let generated = compile(&setup, units, out_dir);
+            write(&generated, out_dir)?;
+            Ok(generated.into_iter().map(take).collect())
         })
     });
     let mut folders = folders.iter();
@@ -41,12 +43,7 @@ pub struct Generated<'u> {
     memory: Option<String>,
 }
 
-/// Writes every unit's files, or, if any unit fails, none.
-pub fn generate<'u>(
-    setup: &Setup,
-    units: &'u Units,
-    out_dir: &Path,
-) -> Result<Vec<Generated<'u>>, Failure> {
+pub fn compile<'u>(setup: &Setup, units: &'u Units, out_dir: &Path) -> Vec<Generated<'u>> {
     let each = units.iter().map(|unit| {
         let mut outcome = setup.run(unit);
         let has_memory_file = !outcome.bindings.arrays.is_empty() || outcome.needs_shared_memory();
@@ -63,6 +60,11 @@ pub fn generate<'u>(
     if let Some(first) = generated.first_mut() {
         first.verdict.findings.splice(0..0, units.remarks.iter().cloned());
     }
+    generated
+}
+
+/// Writes every unit's files, or, if any unit fails, none.
+pub fn write(generated: &[Generated], out_dir: &Path) -> Result<(), Failure> {
     if generated.iter().all(|unit| unit.verdict.errors() == 0) {
         let outputs =
             generated.iter().filter_map(|Generated { outcome, folder, memory, .. }| {
@@ -75,5 +77,5 @@ pub fn generate<'u>(
             });
         output::write_programs(out_dir, &Vec::from_iter(outputs))?;
     }
-    Ok(generated)
+    Ok(())
 }

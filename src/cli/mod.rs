@@ -4,6 +4,7 @@ mod against;
 mod args;
 mod batch;
 mod batch_rows;
+mod batch_text;
 mod check;
 mod console;
 mod coverage;

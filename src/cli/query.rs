@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::args::{Input, Query};
 use super::inspect::with_debug_session;
 use super::setup::Setup;
-use super::sweep::{self, Item};
+use super::sweep::{self, Item, Sources};
 use super::table::{Field, Table};
 use super::{Failure, console, input, prompt, selection};
 use crate::base::diagnostic::{Diagnostic, Error};
@@ -77,6 +77,7 @@ struct Part {
     skipped: Option<&'static str>,
     /// The names that its units leave to the host.
     names: Vec<String>,
+    sources: Sources,
     has_units: bool,
     has_failed: bool,
 }
@@ -109,9 +110,9 @@ fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failu
         part
     })?;
     console::tell_once(parts.iter().flat_map(|part| &part.told));
-    for (item, reason) in
-        items.iter().zip(&parts).filter_map(|(item, part)| Some((item, part.skipped?)))
-    {
+    let sources = Sources::all(loading, parts.iter().map(|part| &part.sources));
+    let skipped = items.iter().zip(&parts).filter_map(|(item, part)| Some((item, part.skipped?)));
+    for (item, reason) in skipped.filter(|(item, _)| !sources.has(item)) {
         let input = item.input.display().to_string();
         console::tell(&format!("skipped {}: {reason}\n", printable(&input, &[])));
     }
@@ -138,7 +139,8 @@ fn columns(body: &Body) -> Vec<String> {
 }
 
 fn ask_file(setup: &Setup, item: &Item, body: &Body, part: &mut Part) -> Result<(), Error> {
-    let kernels = item.read(mlir::salvage)?;
+    let kernels = item.kernels(&item.text()?, mlir::salvage)?;
+    part.sources = Sources::of(item, &kernels);
     let selected = selection::matching(setup.loading, &kernels);
     part.skipped = selected.is_empty().then(|| selection::why_none(&kernels));
     part.has_units = !selected.is_empty();
@@ -168,6 +170,8 @@ fn ask_unit(
     let mut debug = DebugSession::open(&setup.driver, unit)?;
     part.told.push(setup.strictness.render_warnings(&debug.diagnostics)?);
     let answer = debug.answer(body)?;
+    // Those of the query itself have been shown.
+    part.told.push(setup.strictness.render_warnings(&answer.warnings[body.warnings.len()..])?);
     let origin = [item.input.display().to_string(), unit.kernel.name().into()].map(Field::Text);
     let rows = Table::of(&debug.session.database, answer).rows.into_iter();
     part.rows.extend(rows.map(|row| origin.iter().cloned().chain(row).collect()));

@@ -14,7 +14,7 @@ use crate::base::wording::{closest, joined};
 use crate::engine::{self, Rules, embedded};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
-use crate::model::bindings::Bindings;
+use crate::model::bindings::{Bindings, Expected};
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::pipeline::{Driver, Outcome, Unit};
@@ -23,11 +23,13 @@ use crate::read::mlir::typing::{self, SourceFile};
 const ARCHITECTURE: &str = "architecture.yaml";
 const BINDINGS: &str = "bindings.yaml";
 
+#[derive(Clone)]
 pub struct Setup<'a> {
     pub loading: &'a Loading,
     pub driver: Driver,
     pub strictness: Strictness<'a>,
 
+    rule_files: Vec<Arc<Source>>,
     architecture: Option<Architecture>,
     bindings: Option<Bindings>,
     source: Option<SourceFile>,
@@ -41,6 +43,7 @@ pub struct Units {
     has_several: bool,
     bindings: Bindings,
     given: Option<Program>,
+    pub expected: Option<Expected>,
     chosen: Vec<(Kernel, Array, Option<SourceFile>)>,
 }
 
@@ -53,6 +56,7 @@ impl Units {
             bindings,
             source: source.as_ref(),
             given,
+            expected: self.expected.as_ref(),
         })
     }
 
@@ -72,19 +76,45 @@ pub type KernelReader = fn(&Arc<Source>) -> Result<Vec<Kernel>, Error>;
 
 impl<'a> Setup<'a> {
     pub fn new(loading: &'a Loading) -> Result<Self, Failure> {
-        let mut setup = Self::read(loading)?;
-        if coverage::log().is_some() {
-            setup.count_firings();
+        Ok(Self::for_each_target(loading)?.remove(0))
+    }
+
+    /// One for each `--target`, or one without any. Each file is read once, since it may be a pipe.
+    pub fn for_each_target(loading: &'a Loading) -> Result<Vec<Self>, Failure> {
+        let first = Self::read(loading)?;
+        let mut all = vec![first.clone()];
+        for target in loading.targets.iter().skip(1) {
+            all.push(first.with_rules(Some(&target_files(target)?), &[])?);
         }
-        Ok(setup)
+        refuse_unknown_limits(loading, all.iter().map(|setup| &setup.driver.rules))?;
+        if coverage::log().is_some() {
+            all.iter_mut().for_each(Self::count_firings);
+        }
+        Ok(all)
+    }
+
+    /// The same for another `target`, or with `more` rule files. Only new warnings are shown.
+    fn with_rules(
+        &self,
+        target: Option<&[Arc<Source>]>,
+        more: &[Arc<Source>],
+    ) -> Result<Self, Error> {
+        let rules = Rules::load(target, &[&self.rule_files, more].concat(), self.loading.max_rows)?;
+        let known =
+            Vec::from_iter(self.driver.rules.set.warnings.iter().map(Diagnostic::to_string));
+        let fresh = rules.set.warnings.iter().filter(|it| !known.contains(&it.to_string()));
+        self.strictness.warn(&Vec::from_iter(fresh.cloned()))?;
+        Ok(Self { driver: Driver { rules, ..self.driver.clone() }, ..self.clone() })
     }
 
     fn read(loading: &'a Loading) -> Result<Self, Failure> {
-        let Loading { target, rules: files, max_rows, .. } = loading;
         let strictness =
             Strictness { denies_warnings: loading.deny_warnings, allowed: &loading.allow };
-        let rules = rules(target.as_deref(), files, *max_rows, &strictness)?;
-        refuse_unknown_limits(loading, &rules)?;
+        let target = loading.targets.first().map(|name| target_files(name)).transpose()?;
+        let rule_files =
+            loading.rules.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
+        let rules = Rules::load(target.as_deref(), &rule_files, loading.max_rows)?;
+        strictness.warn(&rules.set.warnings)?;
         let read_stated = |path: &Option<PathBuf>| path.as_deref().map(read).transpose();
         Ok(Self {
             loading,
@@ -97,6 +127,7 @@ impl<'a> Setup<'a> {
                 ..Driver::new(rules)
             },
 
+            rule_files,
             architecture: read_stated(&loading.architecture_spec)?
                 .as_ref()
                 .map(Architecture::read)
@@ -109,6 +140,7 @@ impl<'a> Setup<'a> {
     /// For the commands that go on past errors, and ask the evaluator.
     pub fn for_inspection(loading: &'a Loading) -> Result<Self, Failure> {
         let mut setup = Self::read(loading)?;
+        refuse_unknown_limits(loading, [&setup.driver.rules].into_iter())?;
         setup.driver.rules = setup.driver.rules.with_analysis()?;
         (setup.driver.is_inspecting, setup.driver.runs_data) = (true, false);
         if coverage::log().is_some() {
@@ -201,7 +233,7 @@ impl<'a> Setup<'a> {
         let chosen = kernels.into_iter().map(unit).collect();
         let mut remarks = architecture.warnings().to_vec();
         self.strictness.apply(&mut remarks);
-        Ok(Units { remarks, has_several, bindings, given: None, chosen })
+        Ok(Units { remarks, has_several, bindings, given: None, expected: None, chosen })
     }
 }
 
@@ -255,12 +287,15 @@ pub fn unknown_target(name: &str) -> Failure {
 }
 
 /// One script may serve several targets, so the limits of any built-in one count too.
-fn refuse_unknown_limits(loading: &Loading, rules: &Rules) -> Result<(), Failure> {
+fn refuse_unknown_limits<'r>(
+    loading: &Loading,
+    loaded: impl Iterator<Item = &'r Rules>,
+) -> Result<(), Failure> {
     let mut unknown: Vec<_> = loading.allow.iter().collect();
     let built_in = embedded::TARGETS.iter().filter_map(|(name, _)| {
         Rules::load(engine::built_in_target(name).as_deref(), &[], loading.max_rows).ok()
     });
-    let (mut known, mut candidates) = (Vec::new(), [rules.clone()].into_iter().chain(built_in));
+    let (mut known, mut candidates) = (Vec::new(), loaded.cloned().chain(built_in));
     while let Some(&first) = unknown.first() {
         let Some(rules) = candidates.next() else {
             let error = Diagnostic::error(format!("`--allow` names `{first}`, which is no limit"));

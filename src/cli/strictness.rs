@@ -3,6 +3,7 @@
 use super::console::{self, Rendered};
 use crate::base::diagnostic::{Diagnostic, Error, Severity};
 
+#[derive(Clone, Copy)]
 pub struct Strictness<'a> {
     pub denies_warnings: bool,
     /// The limits of `--allow`. Naming one accepts its warnings.

@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{self, Component, Path, PathBuf};
+use std::sync::Arc;
 
+use file_id::{FileId, get_file_id};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::args::Loading;
 use super::input;
 use super::setup::KernelReader;
 use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::Source;
 use crate::model::kernel::Kernel;
 use crate::read::mlir;
 
@@ -25,11 +29,17 @@ pub struct Item {
 }
 
 impl Item {
+    pub fn text(&self) -> Result<Arc<Source>, Diagnostic> {
+        self.fault.clone().map_or_else(|| input::read(&self.input), Err)
+    }
+
     /// A file that was only found may have no unit.
-    pub fn read(&self, read_named: KernelReader) -> Result<Vec<Kernel>, Error> {
-        self.fault.clone().map_or(Ok(()), Err)?;
-        let source = input::read(&self.input)?;
-        Ok(if self.was_found { mlir::find_units(&source)? } else { read_named(&source)? })
+    pub fn kernels(
+        &self,
+        text: &Arc<Source>,
+        read_named: KernelReader,
+    ) -> Result<Vec<Kernel>, Error> {
+        if self.was_found { mlir::find_units(text) } else { read_named(text) }
     }
 
     /// From the root, and with the names that links have, as far as no `..` has to be followed.
@@ -40,6 +50,27 @@ impl Item {
             Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?))
         });
         resolved.unwrap_or(path)
+    }
+}
+
+/// The files that Neura read to make some kernels. Those have no mapped unit, and are not missed.
+#[derive(Default)]
+pub struct Sources(BTreeSet<FileId>);
+
+impl Sources {
+    pub fn of(item: &Item, kernels: &[Kernel]) -> Self {
+        let names = kernels.iter().filter_map(mlir::typing::source_name);
+        Self(names.filter_map(|name| get_file_id(item.input.with_file_name(name)).ok()).collect())
+    }
+
+    /// With that of `--source`.
+    pub fn all<'a>(loading: &Loading, parts: impl Iterator<Item = &'a Self>) -> Self {
+        let named = loading.source.iter().filter_map(|path| get_file_id(path).ok());
+        Self(parts.flat_map(|part| &part.0).copied().chain(named).collect())
+    }
+
+    pub fn has(&self, item: &Item) -> bool {
+        get_file_id(&item.input).is_ok_and(|id| self.0.contains(&id))
     }
 }
 

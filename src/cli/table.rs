@@ -144,7 +144,7 @@ fn tsv(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
 }
 
 /// `null` is an empty field.
-pub fn csv(header: &[impl AsRef<[u8]>], rows: impl Iterator<Item = Vec<Value>>) -> String {
+pub fn csv(header: &[String], rows: impl Iterator<Item = Vec<Value>>) -> String {
     let field = |value: Value| match value {
         Value::Null => String::new(),
         Value::String(text) if is_formula(&text) => format!("'{text}"),
@@ -153,7 +153,7 @@ pub fn csv(header: &[impl AsRef<[u8]>], rows: impl Iterator<Item = Vec<Value>>) 
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     let mut records = rows.map(|row| row.into_iter().map(field));
-    let written = writer.write_record(header);
+    let written = writer.write_record(header.iter().map(|name| field(name.as_str().into())));
     let written = written.and_then(|()| records.try_for_each(|row| writer.write_record(row)));
     written.expect("each row has the header's length");
     String::from_utf8_lossy(&writer.into_inner().expect("memory needs no flush")).into_owned()

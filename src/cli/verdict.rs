@@ -64,6 +64,10 @@ impl Verdict {
         }
     }
 
+    pub fn data(&self) -> Option<&'static str> {
+        self.is_right_on_data.map(|is_right| if is_right { "right" } else { "wrong" })
+    }
+
     pub fn errors(&self) -> usize {
         self.findings.iter().filter(|finding| finding.is_error()).count()
     }
@@ -138,7 +142,7 @@ pub fn as_json(holds: bool, verdicts: &[Verdict]) -> Value {
             "ii": verdict.ii,
             "mapped_ii": verdict.mapped_ii,
             "tested": verdict.tested,
-            "data": verdict.is_right_on_data.map(|is_right| if is_right { "right" } else { "wrong" }),
+            "data": verdict.data(),
             "needs_shared_memory": verdict.needs_shared_memory,
             "repairs": verdict.repairs_as_json(),
         }))

@@ -1,5 +1,6 @@
 //! Where a loaded row comes from, for the leaves of a derivation.
 
+use super::facts::analysis::OF_A_RUN;
 use super::rules::Rules;
 use crate::datalog::Cell;
 use crate::datalog::language::{Declaration, Type};
@@ -16,6 +17,7 @@ pub fn of_fact(
 ) -> String {
     let is_from_program = |&fact: &usize| std::ptr::eq(&rules.set.relations[fact], relation);
     let span = match relation.types().next() {
+        _ if OF_A_RUN.contains(&&*relation.name) => return "the run on the bound data".into(),
         _ if rules.program_facts().iter().any(is_from_program) || relation.name == "applies" => {
             return "the program".into();
         }

@@ -111,6 +111,7 @@ impl Rules {
     ) -> Result<Self, Error> {
         let set = Arc::new(set);
         refuse_routing_from_the_program(&set, route_relations)?;
+        refuse_edits_from_the_run(&set)?;
         let mut database = Database::new(
             Arc::clone(&set),
             Texts::with_hasher(Default::default()),
@@ -143,6 +144,11 @@ impl Rules {
         self.machine.is_target || self.set.clauses.iter().any(|clause| clause.layer > 0)
     }
 
+    /// Whether one of `wanted` depends on the facts of a run.
+    pub fn need_a_run(&self, wanted: &[RelationId]) -> bool {
+        fact_of_a_run(&self.set, wanted).is_some()
+    }
+
     pub fn users_clauses(&self) -> impl Iterator<Item = &Clause> {
         self.set.clauses.iter().filter(|clause| is_users(clause))
     }
@@ -167,6 +173,28 @@ fn program_facts(set: &RuleSet) -> Vec<RelationId> {
 
 fn has_analysis(set: &RuleSet) -> bool {
     set.has_built_in(analysis::LOADERS[0].0)
+}
+
+fn fact_of_a_run(set: &RuleSet, wanted: &[RelationId]) -> Option<&'static str> {
+    let needed = has_analysis(set).then(|| set.dependencies(wanted))?;
+    analysis::OF_A_RUN.into_iter().find(|name| needed[set.built_in_id(name)])
+}
+
+/// The back end would see no rows, because only its finished program is run.
+fn refuse_edits_from_the_run(set: &RuleSet) -> Result<(), Diagnostic> {
+    for Clause { head, body, .. } in set.clauses.iter().filter(|clause| is_users(clause)) {
+        let edit = &set.relations[head.relation];
+        if edit.source.name.starts_with("rules/backend/")
+            && let Some(fact) = fact_of_a_run(set, &Vec::from_iter(body.relations()))
+        {
+            let message =
+                format!("`{}` cannot depend on `{fact}`, which is about a run", edit.name);
+            let help =
+                "only the finished program is run; derive a `metric`, a `warning` or an `error`";
+            return Err(Diagnostic::error(message).at(&body.source, head.span).help(help));
+        }
+    }
+    Ok(())
 }
 
 fn refuse_routing_from_the_program(

@@ -142,8 +142,14 @@ fn without_the_egress_rule_its_steps_are_an_error() {
     let kernel = &crate::parse("mapped.mlir", &mlir).unwrap()[0];
     let array = Array::new(&Architecture::default(), kernel);
 
-    let unit =
-        Unit { kernel, array: &array, bindings: &Default::default(), source: None, given: None };
+    let unit = Unit {
+        kernel,
+        array: &array,
+        bindings: &Default::default(),
+        source: None,
+        given: None,
+        expected: None,
+    };
     let errors = Driver::new(rules).run(unit).diagnostics;
 
     let [error] = errors.as_slice() else { panic!("{errors:?}") };

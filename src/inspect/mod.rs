@@ -18,7 +18,7 @@ use crate::backend::Repair;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::datalog::Answer;
-use crate::datalog::language::Body;
+use crate::datalog::language::{Body, RelationId};
 use crate::engine::{Relations, Session, View};
 use crate::model::array::Array;
 use crate::model::bindings::Bindings;
@@ -79,21 +79,12 @@ impl<'a> DebugSession<'a> {
 
     /// With arrays bound, the program's first firings. What keeps it from running is a warning.
     pub fn sample(&mut self) -> Option<Samples> {
-        let Self { kernel, array, ref bindings, ref program, .. } = *self;
+        let Self { kernel, ref bindings, .. } = *self;
         if bindings.arrays.is_empty() || kernel.is_excerpt || kernel.is_absent() {
             return None;
         }
         let unbound = unbound_names(bindings, kernel).map_or(Ok(()), |error| Err(error.into()));
-        let job = Job {
-            kernel,
-            source: None,
-            array,
-            bindings,
-            program,
-            max_cycles: QUIET_CYCLES,
-            tolerance: None,
-            machine_differs: pipeline::lifts_a_limit(&self.diagnostics, &self.allowed),
-        };
+        let job = self.job();
         let (samples, faults) = match unbound.and_then(|()| Samples::take(&job)) {
             Ok((samples, faults)) => (Some(samples), faults),
             Err(Error(obstacles)) => (None, obstacles),
@@ -105,6 +96,34 @@ impl<'a> DebugSession<'a> {
         };
         self.diagnostics.extend(faults.into_iter().map(|fault| fault.into_warning().note(note)));
         samples
+    }
+
+    fn job(&self) -> Job<'_> {
+        Job {
+            kernel: self.kernel,
+            source: None,
+            array: self.array,
+            bindings: &self.bindings,
+            program: &self.program,
+            max_cycles: QUIET_CYCLES,
+            tolerance: None,
+            machine_differs: pipeline::lifts_a_limit(&self.diagnostics, &self.allowed),
+        }
+    }
+
+    /// Runs the program once, if `wanted` need the facts of a run. Returns why there are none.
+    fn run_for(&mut self, wanted: &[RelationId]) -> Option<Diagnostic> {
+        if self.session.context.run.is_some() || !self.session.rules.need_a_run(wanted) {
+            return None;
+        }
+        match pipeline::count_run(&Job { kernel: self.session.context.kernel, ..self.job() }) {
+            Ok(counts) => self.session.context.run = Some(counts),
+            Err(Error(causes)) => {
+                let cause = causes.into_iter().next()?.into_warning();
+                return Some(cause.note("so `cycles` and `firings` have no rows"));
+            }
+        }
+        None
     }
 
     fn explainer(&self) -> Explainer<'_> {
@@ -122,14 +141,19 @@ impl<'a> DebugSession<'a> {
     }
 
     pub fn answer(&mut self, body: &Body) -> Result<Answer, Diagnostic> {
-        self.view().prepare(&Vec::from_iter(body.relations()));
-        self.session.database.query(body)
+        let wanted = Vec::from_iter(body.relations());
+        let not_run = self.run_for(&wanted);
+        self.view().prepare(&wanted);
+        let mut answer = self.session.database.query(body)?;
+        answer.warnings.extend(not_run);
+        Ok(answer)
     }
 
     /// The name and the rows of each relation that a query can name.
     pub fn all_relations(&mut self) -> Result<Vec<(String, Answer)>, Diagnostic> {
         let rules = Arc::clone(&self.session.rules.set);
         let all: Vec<_> = rules.visible().map(|(relation, _)| relation).collect();
+        self.run_for(&all);
         self.view().prepare(&all);
         self.session.database.require(&all)?;
         let whole = |relation: usize| {

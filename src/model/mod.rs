@@ -12,6 +12,7 @@ pub mod machine;
 pub mod meaning;
 pub mod opcode;
 pub mod program;
+pub mod run_counts;
 pub mod signature;
 pub mod stationary;
 mod unfused;

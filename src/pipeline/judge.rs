@@ -38,6 +38,10 @@ impl Driver {
             outcome.diagnostics.push(warning.note(note));
         }
 
+        if is_whole && !self.skips_check && !outcome.has_failed() {
+            session.context.run = self.run_for_rules(unit, outcome, program);
+        }
+
         // The built-in rules alone have nothing to say of an untouched program, but for a miscompile.
         let wants_rows = self.is_inspecting || self.rules.counts_firings();
         let is_miscompiled = || {

@@ -11,7 +11,7 @@ mod judge;
 
 use std::sync::Arc;
 
-pub use data::{lifts_a_limit, source_function};
+pub use data::{count_run, lifts_a_limit, source_function};
 pub use judge::program_facts;
 
 use crate::analysis::layout::Layout;
@@ -23,9 +23,10 @@ use crate::base::diagnostic::{Diagnostic, Error};
 use crate::datalog::Depth;
 use crate::engine::{Context, Rules, Session};
 use crate::model::array::Array;
-use crate::model::bindings::Bindings;
+use crate::model::bindings::{Bindings, Expected};
 use crate::model::kernel::{Kernel, OpId};
 use crate::model::program::Program;
+use crate::model::run_counts::RunCounts;
 use crate::read::mlir::typing::{self, SourceFile};
 use crate::read::{self, bindings};
 use crate::route::{self, Routed};
@@ -62,6 +63,8 @@ pub struct Unit<'a> {
     pub source: Option<&'a SourceFile>,
     /// A program from elsewhere, to judge in place of the generated one.
     pub given: Option<&'a Program>,
+    /// What the run on its data should give.
+    pub expected: Option<&'a Expected>,
 }
 
 pub struct Outcome<'a> {
@@ -77,6 +80,8 @@ pub struct Outcome<'a> {
     pub tested: usize,
     /// Whether the run on the bound data was right, if that decided anything.
     pub is_right_on_data: Option<bool>,
+    /// Of that run, if it has returned.
+    pub counts: Option<RunCounts>,
     /// The program's, if the verifier has made them.
     pub reaching_defs: Option<ReachingDefs>,
     /// `None` if the stages stopped early, as when a rule fails.
@@ -160,6 +165,7 @@ impl Driver {
             repairs,
             tested,
             is_right_on_data,
+            counts: None,
             reaching_defs,
             derived,
         }

@@ -13,6 +13,7 @@ use crate::base::grid::{Cycle, Tile};
 use crate::model::machine::Machine;
 use crate::model::meaning::{Meaning, Undefined};
 use crate::model::opcode::{Behaviour, Executed};
+use crate::model::run_counts::RunCounts;
 use crate::model::signature::Memory;
 use crate::model::word::{Scalar, Word};
 
@@ -54,6 +55,8 @@ pub struct Engine<'a> {
     pub cycle: Cycle,
     /// How often each instruction has fired.
     pub fired: Vec<u64>,
+    /// Of those firings, the ones after the cycle of the return.
+    fired_late: Vec<u64>,
     pub first_return: Option<Return>,
     /// Of the latest firing.
     pub results: Vec<Typed>,
@@ -81,6 +84,7 @@ impl<'a> Engine<'a> {
             cycle: 0,
             trip_count,
             fired: vec![0; steps.len()],
+            fired_late: vec![0; steps.len()],
             first_return: None,
             results: Vec::new(),
             sources: Vec::new(),
@@ -108,6 +112,19 @@ impl<'a> Engine<'a> {
             None => self.has_stored(actor.iteration + 1),
         };
         (is_over || is_out_of_cycles && last_cycle.is_none()).then_some(Ending::Returned)
+    }
+
+    /// Of a run that has returned.
+    pub fn counts(&self) -> RunCounts {
+        RunCounts {
+            cycles: self.first_return.map_or(self.cycle, |first| first.cycle + 1),
+            firings: self
+                .fired
+                .iter()
+                .zip(&self.fired_late)
+                .map(|(all, late)| all - late)
+                .collect(),
+        }
     }
 
     pub fn has_return(&self) -> bool {
@@ -151,6 +168,9 @@ impl<'a> Engine<'a> {
             _ => self.compute(step, actor)?,
         }
         self.fired[index] += 1;
+        if self.first_return.is_some_and(|first| self.cycle > first.cycle) {
+            self.fired_late[index] += 1;
+        }
         if self.returns[index] && self.results[0].word.is_valid && self.first_return.is_none() {
             self.first_return = Some(self.return_of(step, actor));
         }

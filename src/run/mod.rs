@@ -36,6 +36,7 @@ use crate::model::bindings::Bindings;
 use crate::model::kernel::Kernel;
 use crate::model::llvm::Function;
 use crate::model::program::Program;
+use crate::model::run_counts::RunCounts;
 use divergence::Comparison;
 use engine::{Ending, Engine};
 use findings::{Differences, Results};
@@ -75,6 +76,8 @@ pub struct Outcome<'a> {
     pub contents: Contents<'a>,
     /// Up to and including that of the return.
     pub cycles: Cycle,
+    /// `None` unless it has returned.
+    pub counts: Option<RunCounts>,
     pub verdict: Verdict,
 }
 
@@ -88,6 +91,15 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// This verdict, with further `errors` in the results.
+    pub fn and(self, errors: Vec<Diagnostic>) -> Self {
+        match self {
+            verdict if errors.is_empty() => verdict,
+            Self::Wrong(causes) => Self::Wrong([causes, errors].concat()),
+            Self::Right | Self::Undecided(_) => Self::Wrong(errors),
+        }
+    }
+
     pub fn findings(&self) -> &[Diagnostic] {
         match self {
             Self::Right => &[],
@@ -111,17 +123,26 @@ impl<'a> Job<'a> {
         let results = Results { of: "program", returned, contents: &engine.ram.contents };
         let verdict = self.judge(&graph, &engine, &ending, results, watcher);
         let has_returned = matches!(ending, Ending::Returned);
-        let cycles = match engine.first_return {
-            Some(first) if has_returned => first.cycle + 1,
-            _ => engine.cycle,
-        };
+        let counts = has_returned.then(|| engine.counts());
+        let cycles = counts.as_ref().map_or(engine.cycle, |counts| counts.cycles);
         Ok(Outcome {
             has_returned,
             returned,
             contents: engine.ram.contents.of(self.bindings),
             cycles,
+            counts,
             verdict,
         })
+    }
+
+    /// Runs only the program. Fails if it does not return.
+    pub fn counts(&self) -> Result<RunCounts, Error> {
+        let graph = Dataflow::of(self.kernel);
+        let loaded = self.load(&graph)?;
+        match self.run_program(&loaded, &mut Unwatched) {
+            (engine, Ending::Returned) => Ok(engine.counts()),
+            (engine, ending) => Err(Error(findings::of_ending(self, &engine, &ending))),
+        }
     }
 
     fn judge(

@@ -103,9 +103,9 @@ fn csv_has_a_row_for_each_unit_and_no_formula() {
     let workspace = Workspace::empty().with("=a,b.mlir", stated).with("in/none.mlir", "module {}");
     assert_lines(
         &workspace.run("batch =a,b.mlir in -o out --format csv").succeeds().stdout,
-        r#"input,unit,ii,mapped_ii,rec_mii,res_mii,tiles,operations,moves,registers,link_use,repairs,result,reason,output
-           "'=a,b.mlir",sketch,8,8,3,1,3,2,4,1,0.005208,0,ok,,"out/=a,b"
-           in/none.mlir,,,,,,,,,,,,skipped,no mapped unit,"#,
+        r#"input,unit,ii,mapped_ii,rec_mii,res_mii,tiles,operations,moves,registers,link_use,repairs,result,reason,output,target,limits,data,cycles,utilisation
+           "'=a,b.mlir",sketch,8,8,3,1,3,2,4,1,0.005208,0,ok,,"out/=a,b",,,,,
+           in/none.mlir,,,,,,,,,,,,skipped,no mapped unit,,,,,,"#,
     );
 }
 
@@ -128,6 +128,7 @@ fn json_has_a_row_for_each_unit() {
         "input": "k.mlir", "unit": "sketch", "ii": 8, "tiles": 3, "operations": 2, "moves": 4,
         "result": "ok", "reason": null, "output": "out/k", "findings": [], "mapped_ii": 8, "repairs": [],
         "rec_mii": null, "res_mii": null, "registers": 1, "link_use": 0.005208,
+        "target": null, "limits": [], "data": null, "cycles": null, "utilisation": null, "metrics": {},
     });
     assert_eq!(run.json(), json!({ "ok": true, "units": [unit] }));
 }

@@ -17,6 +17,7 @@ mod architecture_spellings;
 mod architectures;
 mod backend;
 mod batch;
+mod batch_figures;
 mod cases;
 mod check;
 mod command_line;

@@ -15,8 +15,16 @@ pub const LOADERS: &[Loader<()>] = &[
     }),
 ];
 
-pub fn program_loaders<'a>() -> [Loader<ProgramFacts<'a>>; 1] {
+/// The relations that are empty until the program has been run.
+pub const OF_A_RUN: [&str; 2] = ["cycles", "firings"];
+
+pub fn program_loaders<'a>() -> [Loader<ProgramFacts<'a>>; 3] {
     [
+        ("cycles", |context, _, sink| context.run.iter().for_each(|run| put!(sink, run.cycles))),
+        ("firings", |context, facts, sink| {
+            let counts = context.run.iter().flat_map(|run| &run.firings);
+            facts.ids.iter().zip(counts).for_each(|(&id, &count)| put!(sink, id, count as i64));
+        }),
         // Rules can put values in order only in quadratic time.
         ("stretch", |_, ProgramFacts { program, .. }, sink| {
             let events = |&Instruction { time, latency, .. }: &Instruction| {

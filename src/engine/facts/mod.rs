@@ -21,6 +21,7 @@ use crate::model::array::Array;
 use crate::model::bindings::Bindings;
 use crate::model::kernel::{Kernel, OpId};
 use crate::model::machine::Machine;
+use crate::model::run_counts::RunCounts;
 
 /// What stays the same while a unit goes through the stages.
 pub struct Context<'a> {
@@ -32,6 +33,8 @@ pub struct Context<'a> {
     pub skips_repairs: bool,
     /// The limits that the user has lifted.
     pub allowed: Vec<String>,
+    /// Of the finished program, once someone has run it.
+    pub run: Option<RunCounts>,
     pub(super) dependences: OnceCell<Vec<MemoryDependence>>,
 }
 
@@ -43,8 +46,18 @@ impl<'a> Context<'a> {
         machine: Arc<Machine>,
         bindings: Bindings,
     ) -> Self {
-        let (is_repairing, skips_repairs, allowed, dependences) = Default::default();
-        Self { kernel, array, machine, bindings, is_repairing, skips_repairs, allowed, dependences }
+        let (is_repairing, skips_repairs, allowed, run, dependences) = Default::default();
+        Self {
+            kernel,
+            array,
+            machine,
+            bindings,
+            is_repairing,
+            skips_repairs,
+            allowed,
+            run,
+            dependences,
+        }
     }
 
     /// The kernel's dependences through memory.
