@@ -27,6 +27,8 @@ pub struct Dialect {
 /// The cells of one line, without the empty ones at its end.
 struct Row {
     cells: StringRecord,
+    /// With those.
+    written: usize,
     offset: usize,
 }
 
@@ -45,6 +47,10 @@ pub fn read(source: &Arc<Source>, dialect: &Dialect, place: &Place) -> Result<Da
         return Err(error.help("write one row a line, with commas or spaces between the numbers"));
     };
     let (width, columns) = (first.cells.len(), table.columns(header.as_ref(), &first)?);
+    let named = header.as_ref().map_or(0, |header| header.cells.len().min(first.written));
+    if named > width && dialect.column.is_none() && table.delimiter != b' ' {
+        return Err(table.empty_cell(&first, width));
+    }
     // Lines are far quicker to count than to read. The last may be short.
     let lines = text[first.offset..].split(['\n', '\r']).filter(|line| has_digit(line)).count();
     place.require_room(lines.saturating_sub(1).max(1).saturating_mul(columns.len()))?;
@@ -92,7 +98,7 @@ impl Table<'_> {
             let is_missing = record.len() == 1 && text[offset..].starts_with("\"\"");
             let empty = cells.iter().rev().take_while(|cell| cell.is_empty()).count();
             cells.truncate(if is_missing { 1 } else { cells.len() - empty });
-            (!cells.is_empty()).then_some(Row { cells, offset })
+            (!cells.is_empty()).then_some(Row { cells, written: record.len(), offset })
         })
     }
 
@@ -102,21 +108,35 @@ impl Table<'_> {
         rows: &mut impl Iterator<Item = Row>,
     ) -> Result<(Option<Row>, Option<Row>), Diagnostic> {
         let Dialect { has_header, decimal, .. } = *self.dialect;
-        let mut title = None;
+        let (mut titles, mut gap) = ([None, None], None);
         let first = loop {
             let Some(row) = rows.next() else { return Ok((None, None)) };
-            let is_missing = row.cells.iter().all(str::is_empty);
-            if has_header == Some(false) || is_missing || row.cells.iter().any(numeral::is_meant) {
+            if row.cells.iter().all(str::is_empty) {
+                gap = Some(row);
+            } else if has_header == Some(false) || row.cells.iter().any(numeral::is_meant) {
                 break row;
+            } else {
+                (titles, gap) = ([titles[1].take(), Some(row)], None);
             }
-            title = Some(row);
         };
-        let width = first.cells.len();
+        let (width, [above, title]) = (first.cells.len(), titles);
+        if let Some(gap) = gap.filter(|_| width == 1) {
+            return Err(self.empty_cell(&gap, 0));
+        }
+        // In a single column, nothing beside a spoilt first value shows that it is one.
+        let line = |row: &Row| self.source.line_number(row.offset);
+        let may_be_data = |title: &Row| {
+            title.cells.iter().flat_map(str::split_whitespace).any(numeral::is_meant)
+                || above.as_ref().is_some_and(|above| line(above) + 1 == line(title))
+        };
         let counts_from = |start| {
             let mut names = first.cells.iter().skip(start).enumerate();
             names.all(|(number, name)| name == number.to_string())
         };
         match (title, has_header) {
+            (Some(title), None) if width == 1 && may_be_data(&title) => Err(self
+                .error(&title, "this row may be a header, or a value that is no number".into())
+                .help("correct it, or add `header: true` beside `file`")),
             (Some(title), _) if title.cells.len() >= width => Ok((Some(title), Some(first))),
             (Some(title), _) if (self.delimiter, width, decimal) == (b',', 2, None) => Err(self
                 .error(&first, "this may be two numbers, or one with a decimal comma".into())
@@ -156,14 +176,12 @@ impl Table<'_> {
     }
 
     fn number(&self, row: &Row, column: usize) -> Result<Number, Diagnostic> {
-        let cell = row.cells.get(column).unwrap_or_default();
+        let cell = row.cells.get(column).filter(|cell| !cell.is_empty());
+        let cell = cell.ok_or_else(|| self.empty_cell(row, column))?;
         // Semicolons are the sign of a country in which a point may part the thousands.
         numeral::read(cell, self.dialect.decimal, self.delimiter == b';').map_err(|fault| {
-            let (text, number) = (shortened(cell), column + 1);
+            let text = shortened(cell);
             let (message, help) = match fault {
-                _ if cell.is_empty() => {
-                    (format!("cell {number} of this row is empty"), "fill it in")
-                }
                 Fault::Ambiguous => (
                     format!("`{text}` may have decimals or thousands"),
                     "add `decimal: \".\"` or `decimal: \",\"` beside `file`",
@@ -175,6 +193,10 @@ impl Table<'_> {
             };
             self.error(row, message).noting_odd_character().help(help)
         })
+    }
+
+    fn empty_cell(&self, row: &Row, column: usize) -> Diagnostic {
+        self.error(row, format!("cell {} of this row is empty", column + 1)).help("fill it in")
     }
 
     fn error(&self, row: &Row, message: String) -> Diagnostic {

@@ -35,6 +35,7 @@ fn a_table_gives_the_same_numbers_however_it_is_saved() {
         ("", "1.5 -2 3 4\n5 6\n"),
         ("", "1.5\n-2\n3\n4\n5\n6e0\n"),
         ("", "Weights; final\n\nx,y,z\n\"1.5\",\"-2\",\"3\"\n4,5,6\n"),
+        ("", "Report\n\"\"\nx\n1.5\n-2\n3\n4\n5\n6\n"),
         ("", "sep=;\nx;y;z\n1,5;-2;3\n4;5;6\n"),
         ("", "x\ty\tz\n1,5\t−2\t3\n4\t5\t6\n"),
         ("", ",0,1,2\n0,1.5,-2,3\n1,4,5,6\n"),
@@ -55,6 +56,8 @@ fn a_table_that_is_faulty_or_ambiguous_is_refused_with_the_cause() {
         ("", "1,2\n3\n", 2, "this row has 1 cell, and the first has 2"),
         ("", "1,2,3\r\n\r\n4,,6\r\n", 3, "cell 2 of this row is empty"),
         ("", "x\n1\n\"\"\n3\n", 3, "cell 1 of this row is empty"),
+        ("", "x,y\n1,\n2,\n", 2, "cell 2 of this row is empty"),
+        ("", "x\nabout 3\n4\n", 2, "may be a header, or a value that is no number"),
         ("", "1\n#N/A\n3\n", 2, "`#N/A` is not a number"),
         ("", "1O\n2\n", 1, "`1O` is not a number"),
         ("", "0,1,2\n4,5,6\n", 1, "`header: false` or `header: true`"),
@@ -106,10 +109,10 @@ fn written_arrays_keep_their_shape_and_can_be_expected() {
     let header =
         |name| String::from_utf8_lossy(&std::fs::read(workspace.path(name)).unwrap()).into_owned();
     assert_contains(&header("out/arg9.npy"), "(2, 3");
-    assert_contains(&header("out/arg1.npy"), "'<i4'");
-    workspace.write("e.json", r#"{"arrays": {"arg1": {"file": "out/arg1.npy"}}}"#);
+    assert_contains(&header("out/arg0.npy"), "'<i4'");
+    workspace.write("e.json", r#"{"arrays": {"arg0": {"file": "out/arg0.npy"}}}"#);
     workspace.run("run k.mlir --expect e.json").succeeds();
-    workspace.edit("e.json", "arg1.npy", "arg9.npy").run("run k.mlir --expect e.json").exits(1);
+    workspace.edit("e.json", "arg0.npy", "arg9.npy").run("run k.mlir --expect e.json").exits(1);
 }
 
 #[test]
