@@ -27,7 +27,11 @@ impl RuleSet {
     /// The help for a name that no relation has.
     pub(super) fn suggestion(&self, name: &str) -> String {
         let (found, alike) = (self.having(name), self.spelt_like(name));
-        let others = found.iter().copied().filter(|it| alike.is_none_or(|own| own.name != it.name));
+        // If the best has it in its name, those that only mention it would be noise.
+        let is_in_name = |relation: &Declaration| relation.name.contains(name);
+        let by_name = found.first().is_some_and(|best| is_in_name(best));
+        let others = found.iter().copied().filter(|it| !by_name || is_in_name(it));
+        let others = others.filter(|it| alike.is_none_or(|own| own.name != it.name));
         let names = alike.into_iter().chain(others).take(SUGGESTIONS);
         let mut names: Vec<_> = names.map(|relation| format!("`{}`", relation.name)).collect();
         let Some(last) = names.pop() else {
