@@ -7,6 +7,9 @@ pub const INPUT_BYTES: u64 = 512 << 20;
 pub const NESTING: usize = 100;
 /// A map is evaluated for each `neura.mac`, so a long one would cost quadratic time.
 pub const AFFINE_MAP_BYTES: usize = 4 << 10;
+pub const SKETCH_BYTES: usize = 1 << 20;
+/// The cycles of one step or one operation in a sketch.
+pub const SKETCH_STAY: i64 = 100;
 pub const GRID_SIDE: u16 = 256;
 pub const II: i64 = 1_000_000;
 /// Ids and cycles: small enough that `dfg_id × 10000` and sums of cycles fit 64 bits.

@@ -47,6 +47,17 @@ pub enum Command {
   tilerules batch kernels/ -o out --rules mine.dl --coverage --deny-warnings")]
     Batch(Batch),
 
+    /// Run the tests of rule files: sketched routes, and the rows, instructions or findings they expect
+    #[command(after_help = "Examples:
+  tilerules test mine.dl
+  tilerules test rules/ --coverage
+
+A test, in mine.test:
+  test a_hold_is_refreshed
+  (0,0) EAST $1 $1 NORTH
+  expect transfer(_, (1,0), 2, $1, $1)")]
+    Test(Test),
+
     /// Print the rows that satisfy a rule body, or open a prompt
     #[command(after_help = "Examples:
   tilerules query mapped.mlir 'deposit(mov, tile, time, _, $0), if time > 4'
@@ -96,7 +107,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-#[command(mut_arg("path", |input| input.required(true).help("Mapped MLIR, or - for standard input")))]
+#[command(mut_arg("path", |input| input.required(true).help("Mapped MLIR, a .sketch or .test file, or - for standard input")))]
 pub struct Generate {
     #[command(flatten)]
     pub input: Input,
@@ -156,7 +167,7 @@ pub struct Run {
 )))]
 #[command(mut_arg("quiet", |quiet| quiet.help("Print one line for each failure, in place of its errors and of the table")))]
 pub struct Batch {
-    /// Mapped MLIR files, and folders to search for `*.mlir`
+    /// Mapped MLIR files, sketches, and folders to search for `*.mlir` and `*.sketch`
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The folder whose subfolders mirror the inputs
@@ -181,8 +192,30 @@ pub struct Batch {
 }
 
 #[derive(Args)]
+#[command(mut_arg("kernel", |kernel| kernel.help("Run only the tests of this name")))]
+pub struct Test {
+    /// NAME.test files, each run with the NAME.dl beside it; those rule files; or folders to search
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Leave out the rule file beside each file of tests, to see the tests fail without it
+    #[arg(long)]
+    pub without_rules: bool,
+    /// Say how often each rule of yours fired, and name those that never did
+    #[arg(long)]
+    pub coverage: bool,
+    /// How many files to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Print only the tests that fail
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub loading: Loading,
+}
+
+#[derive(Args)]
 pub struct Query {
-    /// Mapped MLIR files, folders to search for `*.mlir`, or - for standard input; with `--program`,
+    /// Mapped MLIR files, sketches, folders to search for those, or - for standard input; with `--program`,
     /// one or none. Then BODY: a rule body, or a relation's name for all its rows; without it, a
     /// prompt opens
     #[arg(value_name = "INPUT")]
@@ -281,7 +314,7 @@ pub struct Relations {
 
 #[derive(Args, Clone)]
 pub struct Input {
-    /// Mapped MLIR, or - for standard input. With `--program`, it may be left out
+    /// Mapped MLIR, a .sketch or .test file, or - for standard input. With `--program`, it may be left out
     #[arg(value_name = "INPUT")]
     pub path: Option<PathBuf>,
     #[command(flatten)]

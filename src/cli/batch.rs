@@ -74,7 +74,7 @@ fn sweep(arguments: &Batch) -> Result<Swept, Failure> {
         }
         runs.push(Run { arguments, setup, target: targets.next(), metrics: metrics.as_ref() });
     }
-    let items = sweep::find(&arguments.paths)?;
+    let items = sweep::find(&arguments.paths, sweep::KERNELS)?;
     let files: Vec<_> = items.iter().zip(folders::assign(&items)?).collect();
     items.iter().for_each(|item| runs[0].setup.reserve(&item.input));
     expect.iter().try_for_each(|name| reserve_expected(name, &items))?;
@@ -184,7 +184,7 @@ impl Run<'_> {
         part: &mut Part,
     ) -> Result<(), Failure> {
         let Self { setup, arguments, .. } = self;
-        let kernels = item.kernels(text, mlir::read)?;
+        let kernels = item.kernels(setup, text, mlir::read)?;
         part.sources = Sources::of(item, &kernels);
         let selected = selection::matching(setup.loading, &kernels);
         if selected.is_empty() {

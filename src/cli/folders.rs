@@ -7,7 +7,7 @@ use super::input;
 use super::sweep::Item;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine;
-use crate::read::mlir;
+use crate::read::{mlir, sketch};
 
 /// For each item, a path relative to the output folder.
 pub fn assign(items: &[Item]) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -94,6 +94,12 @@ fn refuse_collisions(items: &[Item], folders: &[PathBuf]) -> Result<(), Diagnost
 
 /// The subfolders that a file's units get. A file that cannot be read gets none.
 fn unit_names(path: &Path) -> Vec<String> {
-    let units = input::read(path).ok().and_then(|source| mlir::find_units(&source).ok());
+    let units = input::read(path).ok().and_then(|source| {
+        if !sketch::is_sketch(path) {
+            return mlir::find_units(&source).ok();
+        }
+        let sketches = sketch::read(&source, &Default::default(), &Default::default()).ok()?;
+        Some(sketches.into_iter().map(|sketch| sketch.kernel).collect())
+    });
     units.filter(|units| units.len() > 1).into_iter().flatten().map(|unit| unit.name).collect()
 }

@@ -25,6 +25,7 @@ mod setup;
 mod strictness;
 mod sweep;
 mod table;
+mod test;
 mod verdict;
 
 use std::ffi::OsString;
@@ -88,6 +89,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Check(arguments) => check::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
         Command::Query(arguments) => query::run(&arguments),
         Command::Facts(arguments) => facts::run(&arguments),
         Command::Why(arguments) => inspect::why(&arguments),

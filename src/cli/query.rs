@@ -100,7 +100,7 @@ fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failu
     setup.strictness.warn(&body.warnings)?;
     // A wrong column is refused before any work.
     Table { columns: columns(&body), rows: Vec::new() }.shaped(shape).map_err(Failure::Usage)?;
-    let (mut items, mut seen) = (sweep::find(paths)?, BTreeSet::new());
+    let (mut items, mut seen) = (sweep::find(paths, sweep::KERNELS)?, BTreeSet::new());
     items.retain(|item| seen.insert(item.whole_path()));
     let parts = sweep::map(&items, *jobs, true, |item| {
         let mut part = Part::default();
@@ -139,7 +139,7 @@ fn columns(body: &Body) -> Vec<String> {
 }
 
 fn ask_file(setup: &Setup, item: &Item, body: &Body, part: &mut Part) -> Result<(), Error> {
-    let kernels = item.kernels(&item.text()?, mlir::salvage)?;
+    let kernels = item.kernels(setup, &item.text()?, mlir::salvage)?;
     part.sources = Sources::of(item, &kernels);
     let selected = selection::matching(setup.loading, &kernels);
     part.skipped = selected.is_empty().then(|| selection::why_none(&kernels));

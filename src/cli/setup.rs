@@ -19,6 +19,7 @@ use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::pipeline::{Driver, Outcome, Unit};
 use crate::read::mlir::typing::{self, SourceFile};
+use crate::read::sketch::{self, Sketch};
 
 const ARCHITECTURE: &str = "architecture.yaml";
 const BINDINGS: &str = "bindings.yaml";
@@ -29,6 +30,7 @@ pub struct Setup<'a> {
     pub driver: Driver,
     pub strictness: Strictness<'a>,
 
+    target: Option<Vec<Arc<Source>>>,
     rule_files: Vec<Arc<Source>>,
     architecture: Option<Architecture>,
     bindings: Option<Bindings>,
@@ -84,7 +86,10 @@ impl<'a> Setup<'a> {
         let first = Self::read(loading)?;
         let mut all = vec![first.clone()];
         for target in loading.targets.iter().skip(1) {
-            all.push(first.with_rules(Some(&target_files(target)?), &[])?);
+            all.push(
+                Self { target: Some(target_files(target)?), ..first.clone() }
+                    .with_rule_files(&[])?,
+            );
         }
         refuse_unknown_limits(loading, all.iter().map(|setup| &setup.driver.rules))?;
         if coverage::log().is_some() {
@@ -93,13 +98,13 @@ impl<'a> Setup<'a> {
         Ok(all)
     }
 
-    /// The same for another `target`, or with `more` rule files. Only new warnings are shown.
-    fn with_rules(
-        &self,
-        target: Option<&[Arc<Source>]>,
-        more: &[Arc<Source>],
-    ) -> Result<Self, Error> {
-        let rules = Rules::load(target, &[&self.rule_files, more].concat(), self.loading.max_rows)?;
+    /// The same, with its rules loaded again and `more` among them. Only new warnings are shown.
+    pub fn with_rule_files(&self, more: &[Arc<Source>]) -> Result<Self, Error> {
+        let files = [&self.rule_files, more].concat();
+        let mut rules = Rules::load(self.target.as_deref(), &files, self.loading.max_rows)?;
+        if self.driver.is_inspecting {
+            rules = rules.with_analysis()?;
+        }
         let known =
             Vec::from_iter(self.driver.rules.set.warnings.iter().map(Diagnostic::to_string));
         let fresh = rules.set.warnings.iter().filter(|it| !known.contains(&it.to_string()));
@@ -127,6 +132,7 @@ impl<'a> Setup<'a> {
                 ..Driver::new(rules)
             },
 
+            target,
             rule_files,
             architecture: read_stated(&loading.architecture_spec)?
                 .as_ref()
@@ -183,9 +189,11 @@ impl<'a> Setup<'a> {
     ) -> Result<T, Failure> {
         let read_given = |path| read(path).and_then(|text| Ok((Program::read(&text)?, text)));
         let (kernels, given, beside) = match (input.path.as_deref(), program) {
-            (Some(path), _) => {
-                (read_kernels(&read(path)?)?, program.map(read_given).transpose()?, path)
-            }
+            (Some(path), _) => (
+                self.kernels(path, &read(path)?, read_kernels)?,
+                program.map(read_given).transpose()?,
+                path,
+            ),
             (None, Some(path)) => {
                 let (program, text) = read_given(path)?;
                 (vec![crate::read::absent_kernel(&text, &program)?], Some((program, text)), path)
@@ -207,13 +215,34 @@ impl<'a> Setup<'a> {
         work(&Units { given, ..self.units(beside, kernels)? })
     }
 
+    /// The extension of `input` tells whether its `text` is a sketch or MLIR.
+    pub fn kernels(
+        &self,
+        input: &Path,
+        text: &Arc<Source>,
+        read_mlir: KernelReader,
+    ) -> Result<Vec<Kernel>, Error> {
+        if !sketch::is_sketch(input) {
+            return read_mlir(text);
+        }
+        Ok(self.sketches(input, text)?.into_iter().map(|sketch| sketch.kernel).collect())
+    }
+
+    pub fn sketches(&self, input: &Path, text: &Arc<Source>) -> Result<Vec<Sketch>, Diagnostic> {
+        sketch::read(text, &self.architecture(input)?, &self.driver.rules.machine)
+    }
+
+    fn architecture(&self, input: &Path) -> Result<Architecture, Diagnostic> {
+        match &self.architecture {
+            Some(stated) => Ok(stated.clone()),
+            None => input::beside(input, ARCHITECTURE)
+                .map_or(Ok(Architecture::default()), |path| Architecture::read(&read(&path)?)),
+        }
+    }
+
     /// Finds the files for those of `kernels` that the flags pick, and infers their types.
     pub fn units(&self, input: &Path, mut kernels: Vec<Kernel>) -> Result<Units, Diagnostic> {
-        let architecture = match &self.architecture {
-            Some(stated) => stated.clone(),
-            None => input::beside(input, ARCHITECTURE)
-                .map_or(Ok(Architecture::default()), |path| Architecture::read(&read(&path)?))?,
-        };
+        let architecture = self.architecture(input)?;
         let bindings = match &self.bindings {
             Some(stated) => stated.clone(),
             None => input::beside(input, BINDINGS)

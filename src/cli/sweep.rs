@@ -12,11 +12,14 @@ use walkdir::WalkDir;
 
 use super::args::Loading;
 use super::input;
-use super::setup::KernelReader;
+use super::setup::{KernelReader, Setup};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::model::kernel::Kernel;
-use crate::read::mlir;
+use crate::read::{mlir, sketch};
+
+/// The extensions of the files that a search for kernels finds.
+pub const KERNELS: &[&str] = &["mlir", sketch::KERNELS];
 
 pub struct Item {
     pub input: PathBuf,
@@ -36,10 +39,11 @@ impl Item {
     /// A file that was only found may have no unit.
     pub fn kernels(
         &self,
+        setup: &Setup,
         text: &Arc<Source>,
         read_named: KernelReader,
     ) -> Result<Vec<Kernel>, Error> {
-        if self.was_found { mlir::find_units(text) } else { read_named(text) }
+        setup.kernels(&self.input, text, if self.was_found { mlir::find_units } else { read_named })
     }
 
     /// From the root, and with the names that links have, as far as no `..` has to be followed.
@@ -99,7 +103,10 @@ pub fn map<I: Sync, T: Send>(
 }
 
 /// A folder that cannot be searched becomes an item too, so that it gets a row.
-pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
+pub fn find(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<Item>, Diagnostic> {
+    let is_wanted = |path: &Path| {
+        path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+    };
     let mut items = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -114,14 +121,14 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
         }
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
             let (input, fault) = match &entry {
-                Ok(entry) if entry.file_type().is_file() && is_mlir(entry.path()) => {
+                Ok(entry) if entry.file_type().is_file() && is_wanted(entry.path()) => {
                     (entry.path(), None)
                 }
                 Ok(_) => continue,
                 Err(error) => {
                     let input = error.path().unwrap_or(path);
                     match unsearched(path, error) {
-                        _ if is_mlir(input) && !input.is_dir() => (input, None),
+                        _ if is_wanted(input) && !input.is_dir() => (input, None),
                         None => continue,
                         fault => (input, fault),
                     }
@@ -132,8 +139,8 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
         }
     }
     if items.is_empty() {
-        return Err(Diagnostic::error("no `*.mlir` file was found")
-            .help("name mapped kernels, or folders that hold them"));
+        return Err(Diagnostic::error(format!("no `*.{}` file was found", extensions[0]))
+            .help("name such files, or folders that hold them"));
     }
     let mut seen = BTreeSet::new();
     items.retain(|item| seen.insert((item.whole_path(), item.name.clone())));
@@ -151,8 +158,4 @@ fn unsearched(root: &Path, error: &walkdir::Error) -> Option<Diagnostic> {
     };
     (path.is_dir() || cause.kind() == io::ErrorKind::PermissionDenied)
         .then(|| input::unreadable_folder(&path.display().to_string(), cause))
-}
-
-fn is_mlir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mlir"))
 }

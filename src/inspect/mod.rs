@@ -3,6 +3,7 @@
 
 pub mod difference;
 mod edits;
+mod expectations;
 mod interval;
 mod journey;
 pub mod metrics;

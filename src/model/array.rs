@@ -67,7 +67,10 @@ impl Array {
             added_links: FxHashMap::default(),
         };
         let mut additions = 0;
-        for &LinkOverride { from, to, exists, latency } in &architecture.link_overrides {
+        let own = kernel.added_links.iter();
+        let own = own.map(|&(from, to)| LinkOverride { from, to, exists: true, latency: None });
+        let overrides = architecture.link_overrides.iter().copied().chain(own);
+        for LinkOverride { from, to, exists, latency } in overrides {
             array.latencies.extend(latency.map(|latency| ((from, to), latency)));
             if !exists {
                 array.added_links.remove(&(from, to));

@@ -27,6 +27,8 @@ pub struct Kernel {
     pub(crate) least_ii: LeastIi,
     pub(crate) columns: Option<u16>,
     pub(crate) rows: Option<u16>,
+    /// The links that a sketch adds to its array, each from one tile to another.
+    pub(crate) added_links: Vec<(Tile, Tile)>,
     /// Such as `spatial-only`; empty if none is stated.
     pub(crate) mapping_mode: String,
     /// Present in a `neura.kernel` that holds a `mac`.
@@ -108,7 +110,7 @@ impl Kernel {
 
     /// `ADD 33 (%21)`: the opcode, the `dfg_id` and, if it has one, the SSA name.
     pub(crate) fn describe(&self, op: &Operation) -> String {
-        match op.results.first() {
+        match op.results.first().filter(|result| !result.name.range().is_empty()) {
             Some(result) => format!("{} {} ({})", op.opcode, op.id, self.source.slice(result.name)),
             None => format!("{} {}", op.opcode, op.id),
         }
@@ -129,6 +131,7 @@ impl Kernel {
             source: Arc::clone(&self.source),
             name: self.name.clone(),
             ii,
+            added_links: self.added_links.clone(),
             mapping_mode: self.mapping_mode.clone(),
             stationary: self.stationary.clone(),
             positions: operations.iter().map(|op| op.id).zip(0..).collect(),
@@ -254,6 +257,7 @@ pub enum Input<'a> {
 /// `%18:2` is one name for two results.
 #[derive(Clone, Copy, Debug)]
 pub struct ResultGroup {
+    /// Empty for an operation that a sketch only implies.
     pub name: Span,
     pub count: u32,
 }

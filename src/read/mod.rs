@@ -6,6 +6,7 @@ pub mod bindings;
 mod fit;
 pub mod mlir;
 mod program;
+pub mod sketch;
 mod yaml;
 
 pub use absent::absent_kernel;

@@ -4,8 +4,8 @@ use pretty_assertions::assert_eq;
 
 use crate::workspace::*;
 
-const COMMANDS: [&str; 8] =
-    ["generate", "check", "batch", "query", "why", "view", "relations", "completions"];
+const COMMANDS: [&str; 9] =
+    ["generate", "check", "batch", "test", "query", "why", "view", "relations", "completions"];
 
 #[test]
 fn each_command_has_help_with_an_example() {

@@ -8,7 +8,7 @@ use std::path::Path;
 use harness::{Exit, HEADER, damage};
 
 use crate::corpus::{entries, project};
-use crate::workspace::assert_contains;
+use crate::workspace::{Workspace, assert_contains};
 
 type Target = fn(&str) -> Vec<Exit>;
 
@@ -107,5 +107,20 @@ fn the_folders_with_a_result_are_run() {
         assert_contains(&run.output, "cycle  tile");
         let unbound = harness::folder(&folder.replace("\narg0: ", "\narg9: ")).pop().unwrap();
         assert_contains(&unbound.output, "no data is bound to arg0");
+    }
+}
+
+#[test]
+fn damaged_tests_and_tables_cause_no_crash() {
+    let tests = ["tests/rules/routes.test", "examples/rules/direct_deposit.test"].map(read);
+    for number in 0..40 {
+        let damaged = [&*tests[number as usize % 2], "Title\n,x,y\n0,\"1,5\",2\n1,3e1,-4 # c\n"];
+        let [test, table] = damaged.map(|text| damage(text, number));
+        let workspace = Workspace::empty().with("k.test", &test).with("a.csv", &table);
+        workspace.write("b.yaml", "arg0: {file: a.csv}");
+        for command in ["test k.test", "generate k.test --bindings b.yaml --no-check"] {
+            let run = workspace.run(command);
+            assert!(matches!(run.code, Some(0 | 1)), "{test}\n{table}\n{}", run.stderr);
+        }
     }
 }

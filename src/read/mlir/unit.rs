@@ -86,6 +86,7 @@ pub fn build(source: &Arc<Source>, body: Vec<Statement>, enclosure: &Enclosure) 
         least_ii: LeastIi::default(),
         columns: None,
         rows: None,
+        added_links: Vec::new(),
         mapping_mode: String::new(),
         stationary: None,
         positions: FxHashMap::with_capacity_and_hasher(operations.len(), Default::default()),

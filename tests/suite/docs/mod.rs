@@ -60,9 +60,9 @@ fn the_rules_and_loops_that_the_pages_quote_are_real() {
     for page in pages() {
         let text = read(page);
         let blocks = text.split("```");
-        for quoted in
-            blocks.filter_map(|block| block.strip_prefix("datalog\n").or(block.strip_prefix("c\n")))
-        {
+        for quoted in blocks.filter_map(|block| {
+            ["datalog\n", "c\n", "sketch\n"].iter().find_map(|kind| block.strip_prefix(kind))
+        }) {
             assert!(real.contains(quoted), "no rule file or example has:\n{quoted}");
         }
     }

@@ -58,6 +58,11 @@ pub fn names_in_bodies(kernel: &Kernel) -> impl Iterator<Item = String> {
     literals.filter_map(|folded| folded.literal.host_name().map(String::from))
 }
 
+/// Whether `name` is a type that a word holds, such as `i32`.
+pub fn is_scalar(name: &str) -> bool {
+    types::scalar_named(name).is_some()
+}
+
 /// Type inference: the stage that gives the kernel its signatures.
 pub fn infer_types(kernel: &mut Kernel, source: Option<&SourceFile>) {
     kernel.types = types(kernel, source);

@@ -39,7 +39,9 @@ pub fn signatures<'a>(kernel: &'a Kernel, aliases: &'a Aliases<'a>) -> Signature
                     Some(Meaning::Fused) => reader.fused(op, &sources),
                     _ => reader.plain(op, &pieces, &sources, &results),
                 };
-                if let (Ok(signature), true) = (&signature, results.is_empty()) {
+                if let (Ok(signature), true) =
+                    (&signature, matches!(*results, [] | [Type::Missing]))
+                {
                     results = signature.results.iter().copied().map(Type::Scalar).collect();
                 }
                 signatures.insert(op.id.0, signature);
