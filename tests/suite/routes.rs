@@ -1,104 +1,52 @@
-//! Each shape of route, on the smallest kernel that has it.
+//! Runs the routing tests of `tests/rules` and `examples/rules`, and has those that need MLIR.
 
+use pretty_assertions::assert_eq;
+
+use crate::corpus::{entries, project, read};
 use crate::workspace::*;
 
-#[track_caller]
-fn check(ii: i64, sketch: &str, expected: &str) {
-    assert_lines(&Workspace::sketch(ii, sketch).listing(""), expected);
+/// The heads that add a routing case, or change a route's instructions.
+const ROUTING: [&str; 9] = [
+    "forward(",
+    "deposit(",
+    "egress(",
+    "transfer(",
+    "custom_move(",
+    "reg(",
+    "hop(",
+    "merged(",
+    "port ",
+];
+
+#[test]
+fn every_test_of_a_rule_passes() {
+    for folder in ["tests/rules", "examples/rules"] {
+        let test = format!("test '{}' --deny-warnings", project().join(folder).display());
+        Workspace::empty().run(&test).succeeds();
+    }
 }
 
 #[test]
-fn a_value_waits_in_a_register_before_its_first_link() {
-    check(
-        4,
-        "%a = constant at 0,0 0 {value = 7}
-         %m = data_mov %a via $3 $3 EAST
-         %b = not %m at 1,0 3",
-        "1 (0,0)@0 CONSTANT #7 -> $3
-         20000 (0,0)@2 DATA_MOV $3 -> EAST
-         3 (1,0)@3 NOT WEST",
-    );
+fn each_example_of_a_routing_case_has_a_test_that_needs_it() {
+    let is_routing = |line: &str| ROUTING.iter().any(|head| line.starts_with(head));
+    let mut examples = entries(&project().join("examples/rules"));
+    examples.retain(|path| path.extension().is_some_and(|extension| extension == "dl"));
+    examples.retain(|path| read(path).lines().any(is_routing));
+    assert!(examples.len() >= 6, "{examples:?}");
+    for example in examples {
+        let test = format!("test '{}' --without-rules", example.display());
+        Workspace::empty().run(&test).exits(1).prints("FAILED");
+    }
 }
 
+/// `test` routes in the evaluator, as a run that counts firings does.
 #[test]
-fn link_register_link_register() {
-    check(
-        5,
-        "%a = constant at 0,0 0 {value = 7}
-         %m = data_mov %a via NORTH $0 EAST $9
-         %b = not %m at 1,1 4",
-        "1 (0,0)@0 CONSTANT #7 -> NORTH
-         20000 (0,1)@1 DATA_MOV SOUTH -> $0
-         20001 (0,1)@2 DATA_MOV $0 -> EAST
-         2 (1,1)@3 DATA_MOV WEST -> $9
-         3 (1,1)@4 NOT $9",
-    );
-}
-
-#[test]
-fn a_phi_start_whose_back_edge_ends_in_a_register_reads_the_register() {
-    check(
-        3,
-        "%a = grant_once at 0,0 0 {constant_value = 0}
-         %r = reserve
-         %m = data_mov %a via $0
-         %p = phi_start %m %r at 0,0 1
-         %n = data_mov %p via EAST
-         %s = add %n at 1,0 2 {rhs_value = 1}
-         ctrl_mov %s %r via WEST $5",
-        "1 (0,0)@0 GRANT_ONCE #0 -> $0
-         4 (0,0)@1 PHI_START $0, $5 -> EAST
-         6 (1,0)@2 ADD WEST, #1 -> WEST
-         7 (0,0)@3 CTRL_MOV EAST -> $5",
-    );
-}
-
-#[test]
-fn only_a_change_of_register_needs_a_transfer() {
-    check(
-        4,
-        "%a = constant at 0,0 0 {value = 7}
-         %m = data_mov %a via $0 $0 $1
-         %b = not %m at 0,0 3",
-        "1 (0,0)@0 CONSTANT #7 -> $0
-         20000 (0,0)@2 DATA_MOV $0 -> $1
-         3 (0,0)@3 NOT $1",
-    );
-}
-
-#[test]
-fn a_shared_instruction_is_written_once_and_still_uses_up_its_number() {
-    check(
-        4,
-        "%a = constant at 0,0 0 {value = 7}
-         %m = data_mov %a via EAST EAST
-         %n = data_mov %a via EAST EAST NORTH
-         %b = not %m at 2,0 2
-         %c = not %n at 2,1 3",
-        "1 (0,0)@0 CONSTANT #7 -> EAST
-         20000 (1,0)@1 DATA_MOV WEST -> EAST
-         4 (2,0)@2 NOT WEST
-         30001 (2,0)@2 DATA_MOV WEST -> NORTH
-         5 (2,1)@3 NOT SOUTH",
-    );
-}
-
-#[test]
-fn a_long_operation_reads_at_its_first_cycle_and_names_its_results() {
-    check(
-        8,
-        "%a = constant at 0,0 0 {value = 7}
-         %m = data_mov %a via $0
-         %f:2 = fused_op %m at 0,0 1..3 {latency = 3}
-         %n = data_mov %f#1 via EAST
-         %o = data_mov %f#0 via NORTH
-         %b = not %n at 1,0 4
-         %c = not %o at 0,1 4",
-        "1 (0,0)@0 CONSTANT #7 -> $0
-         3 (0,0)@1 FUSED_OP $0 -> EAST#1, NORTH
-         6 (1,0)@4 NOT WEST
-         7 (0,1)@4 NOT SOUTH",
-    );
+fn the_compiled_rules_give_the_programs_that_are_tested() {
+    let tests = read(project().join("tests/rules/routes.test"));
+    let workspace = Workspace::empty().with("k.test", tests);
+    workspace.run("batch k.test -o compiled").succeeds();
+    workspace.run("batch k.test -o evaluated --coverage").succeeds();
+    assert_eq!(files(&workspace.path("compiled")), files(&workspace.path("evaluated")));
 }
 
 #[test]
@@ -118,12 +66,15 @@ fn ids_stay_unique_where_the_formula_would_repeat_one() {
 
 #[test]
 fn literals_take_their_positions_among_the_operands() {
-    check(
+    let workspace = Workspace::sketch(
         4,
         "%a = constant at 0,0 0 {value = true}
          %m = data_mov %a via $0
          %b = gep %m at 0,0 1 {operand_2_value = 8, lhs_value = \"%arg0\"}
          %c = counter at 0,0 2 {step_value = 2, lower_bound_value = 0, upper_bound_value = 9}",
+    );
+    assert_lines(
+        &workspace.listing(""),
         "1 (0,0)@0 CONSTANT #1 -> $0
          3 (0,0)@1 GEP arg0, $0, #8
          4 (0,0)@2 COUNTER #0, #9, #2",

@@ -14,58 +14,19 @@ fn with_rules(rules: &str) -> Workspace {
 }
 
 #[test]
-fn refresh_adds_a_transfer_for_each_hold() {
+fn an_added_move_reaches_every_file_and_why() {
     let workspace = with_rules(&example("refresh.dl"));
-    assert_lines(
-        &workspace.listing("--rules r.dl"),
-        "1 (0,0)@0 CONSTANT #7 -> $0
-         20000 (0,0)@1 DATA_MOV $0 -> EAST
-         20001 (1,0)@2 DATA_MOV WEST -> EAST
-         2 (2,0)@3 DATA_MOV WEST -> $1
-         20002 (2,0)@4 DATA_MOV $1 -> $1
-         20003 (2,0)@5 DATA_MOV $1 -> $2
-         3 (2,0)@6 NOT $2",
-    );
+    workspace.run("generate k.mlir --rules r.dl").succeeds();
     assert_contains(&workspace.read(ASM), "[$1] -> [$1]");
     assert_contains(&workspace.read(DOT), "n20002 -> n20003");
     workspace.run("why k.mlir 20002 --rules r.dl").succeeds().prints("r.dl:4");
 }
 
 #[test]
-fn direct_deposit_skips_a_transfer_only_where_the_register_is_free() {
-    let detour = "%a = constant at 0,0 0 {value = 7}
-                  %m = data_mov %a via EAST $1 $2
-                  %b = not %m at 1,0 3";
-    let workspace = Workspace::sketch(4, detour).with("r.dl", example("direct_deposit.dl"));
-    assert_lines(
-        &workspace.listing("--rules r.dl"),
-        "1 (0,0)@0 CONSTANT #7 -> EAST
-         2 (1,0)@1 DATA_MOV WEST -> $2
-         3 (1,0)@3 NOT $2",
-    );
-    workspace.run("why k.mlir %m --rules r.dl").prints("dropped by a rule");
-
-    let rival = "%c = constant at 1,0 5 {value = 8}\n%n = data_mov %c via $2\n%d = not %n at 1,0 6";
-    workspace.write("k.mlir", crate::sketch::mlir(4, &format!("{detour}\n{rival}")));
-    assert_eq!(workspace.listing("--rules r.dl"), workspace.listing(""));
-}
-
-#[test]
-fn long_holds_warns_from_the_ninth_cycle() {
-    let warnings = |cycles: usize| {
-        let route = "$0 ".repeat(cycles);
-        let sketch = format!(
-            "%a = constant at 0,0 0\n%m = data_mov %a via {route}\n%b = not %m at 0,0 {cycles}"
-        );
-        let workspace = Workspace::sketch(16, &sketch).with("r.dl", example("long_holds.dl"));
-        workspace.run("generate k.mlir -q --rules r.dl").succeeds().stderr
-    };
-    assert_eq!(warnings(8), "");
-    assert_contains(
-        &warnings(9),
-        "warning: a value is held for more than 8 cycles\n --> k.mlir:3:",
-    );
-    assert_eq!(warnings(12).matches("warning").count(), 1);
+fn why_tells_of_a_dropped_move() {
+    let workspace =
+        with_rules(&example("direct_deposit.dl")).with("k.sketch", "%m = (0,0) EAST $1 $2");
+    workspace.run("why k.sketch %m --rules r.dl").prints("dropped by a rule");
 }
 
 #[test]
@@ -80,48 +41,6 @@ fn the_examples_keep_every_program_right() {
     let plain = moves(&example("long_holds.dl"));
     assert!(moves(&example("refresh.dl")) > plain);
     assert!(moves(&example("direct_deposit.dl")) < plain);
-}
-
-#[test]
-fn a_rewiring_can_be_replaced() {
-    let workspace = with_rules(
-        "dropped(m, tile, t, from, to), dropped_read(op, n, to), reads(op, n, from) <--
-             transfer(m, tile, t, from, to), delivers(m, op, n);",
-    );
-    workspace.write(
-        "s.dl",
-        "dropped_write(1, 0, $0); writes(1, 0, $5);
-         dropped(2, (0,0), 1, $0, EAST); egress(%m, (0,0), 1, $5, EAST);",
-    );
-    assert_lines(
-        &workspace.listing("--rules r.dl --rules s.dl"),
-        "1 (0,0)@0 CONSTANT #7 -> $5
-         20000 (0,0)@1 DATA_MOV $5 -> EAST
-         20001 (1,0)@2 DATA_MOV WEST -> EAST
-         2 (2,0)@3 DATA_MOV WEST -> $1
-         3 (2,0)@6 NOT $1",
-    );
-}
-
-#[test]
-fn a_new_kind_of_resource_can_be_covered() {
-    let sketch = "%a = constant at 0,0 0 {value = 7}
-                  %m = data_mov %a via $0 latch EAST
-                  %b = not %m at 1,0 3";
-    let rules = "
-        relation latched(mov: Op, step: Step, tile: Tile, time: Time);
-        latched(m, s, tile, t) <-- other_step(m, s, \"latch\"), at(m, s, tile), time(m, s, t);
-        at(m, s + 1, tile) <-- latched(m, s, tile, _);
-        transfer(m, tile, t, from, $31) <-- latched(m, s, tile, t), reg(m, s - 1, from);
-        egress(m, tile, t + 1, $31, port) <--
-            latched(m, s, tile, t), hop(m, s + 1, l), link(l, _, _, port, _);";
-    assert_lines(
-        &Workspace::sketch(4, sketch).with("r.dl", rules).listing("--rules r.dl"),
-        "1 (0,0)@0 CONSTANT #7 -> $0
-         20000 (0,0)@1 DATA_MOV $0 -> $31
-         20001 (0,0)@2 DATA_MOV $31 -> EAST
-         3 (1,0)@3 NOT WEST",
-    );
 }
 
 #[test]

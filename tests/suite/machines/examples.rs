@@ -86,12 +86,9 @@ fn a_fifo_has_its_own_place_and_opcodes() {
 }
 
 #[test]
-fn a_fifo_holds_one_value() {
-    let sketch = "%a = constant at 0,0 0 {value = 7}\n%m = data_mov %a via EAST fifo fifo fifo EAST
-                  %b = not %m at 2,0 5";
-    typed(4, sketch).run("check k.mlir --rules fifo.dl").succeeds();
-    let overfull = typed(2, sketch).run("check k.mlir --rules fifo.dl").exits(1);
-    assert!(!overfull.says("from the next iteration").stderr.contains("spare register"));
+fn an_overfull_fifo_is_not_advised_to_use_a_register() {
+    let run = on("rules/fifo.mlir").run("check fifo.test --kernel holds_one_value --rules fifo.dl");
+    assert!(!run.exits(1).says("from the next iteration").stderr.contains("spare register"));
 }
 
 #[test]
@@ -149,16 +146,6 @@ fn a_move_waits_for_a_slow_link_where_the_route_has_a_cycle_to_spare() {
          3 (2,0)@6 NOT $2",
     );
     workspace.run("why k.mlir 20001 --rules slow_link.dl").prints("over a link of 2 cycles");
-}
-
-#[test]
-fn two_words_of_one_value_on_a_slow_link_keep_their_readers() {
-    let sketch = "%a = constant at 0,0 0 {value = 7}
-                  %m = data_mov %a via EAST $0 $0 $0
-                  %n = data_mov %a via $0 EAST $1 $1
-                  %b = add %m %n at 1,0 4";
-    let listing = proved_listing(&typed(8, sketch), "--rules slow_link.dl");
-    assert_contains(&listing, "2 (1,0)@2 DATA_MOV WEST -> $0\n3 (1,0)@3 DATA_MOV WEST -> $1");
 }
 
 #[test]
