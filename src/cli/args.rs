@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use crate::base::bounds;
 use crate::model::bindings::Binding;
@@ -43,9 +43,20 @@ pub enum Command {
 
     /// Generate the programs of many kernels, in parallel
     #[command(after_help = "Examples:
-  tilerules batch kernels/ -o out --format csv
+  tilerules batch kernels/ -o out --target zeonica --target vectorcgra --expect result.json --format csv
   tilerules batch kernels/ -o out --rules mine.dl --coverage --deny-warnings")]
     Batch(Batch),
+
+    /// Run the tests of rule files: sketched routes, and the rows, instructions or findings they expect
+    #[command(after_help = "Examples:
+  tilerules test mine.dl
+  tilerules test rules/ --coverage
+
+A test, in mine.test:
+  test a_hold_is_refreshed
+  (0,0) EAST $1 $1 NORTH
+  expect transfer(_, (1,0), 2, $1, $1)")]
+    Test(Test),
 
     /// Print the rows that satisfy a rule body, or open a prompt
     #[command(after_help = "Examples:
@@ -72,8 +83,9 @@ pub enum Command {
   tilerules view mapped.mlir -o mapping.html")]
     View(View),
 
-    /// List every relation: its columns, its meaning and where it is defined
-    #[command(after_help = "Example:
+    /// List or search the relations: their columns, their meanings and where they are defined
+    #[command(after_help = "Examples:
+  tilerules relations register slot
   tilerules relations --rules mine.dl")]
     Relations(Relations),
 
@@ -95,7 +107,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-#[command(mut_arg("path", |input| input.required(true).help("Mapped MLIR, or - for standard input")))]
+#[command(mut_arg("path", |input| input.required(true).help("Mapped MLIR, a .sketch or .test file, or - for standard input")))]
 pub struct Generate {
     #[command(flatten)]
     pub input: Input,
@@ -134,6 +146,9 @@ pub struct Run {
     /// Fail unless the results are those in this JSON file, with `returned` and `arrays`
     #[arg(long, value_name = "FILE")]
     pub expect: Option<PathBuf>,
+    /// Write each array, as the run leaves it, to NAME.npy in this folder
+    #[arg(short, long, value_name = "DIR")]
+    pub out_dir: Option<PathBuf>,
     /// List each firing with its cycle, tile, instruction and values
     #[arg(long)]
     pub trace: bool,
@@ -147,8 +162,12 @@ pub struct Run {
 }
 
 #[derive(Args)]
+#[command(mut_arg("targets", |targets| targets.action(ArgAction::Append).help(
+    "Generate for a machine that `tilerules rules` lists, or for FILE.dl; repeatable, with a row and a folder for each"
+)))]
+#[command(mut_arg("quiet", |quiet| quiet.help("Print one line for each failure, in place of its errors and of the table")))]
 pub struct Batch {
-    /// Mapped MLIR files, and folders to search for `*.mlir`
+    /// Mapped MLIR files, sketches, and folders to search for `*.mlir` and `*.sketch`
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The folder whose subfolders mirror the inputs
@@ -160,6 +179,9 @@ pub struct Batch {
     /// How to print the results
     #[arg(long, default_value = "text")]
     pub format: BatchFormat,
+    /// Also compare each run's results with the JSON file of this name beside its input
+    #[arg(long, value_name = "NAME", conflicts_with = "no_check")]
+    pub expect: Option<PathBuf>,
     /// Say how often each rule fired, and name those that never did
     #[arg(long)]
     pub coverage: bool,
@@ -170,8 +192,30 @@ pub struct Batch {
 }
 
 #[derive(Args)]
+#[command(mut_arg("kernel", |kernel| kernel.help("Run only the tests of this name")))]
+pub struct Test {
+    /// NAME.test files, each run with the NAME.dl beside it; those rule files; or folders to search
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Leave out the rule file beside each file of tests, to see the tests fail without it
+    #[arg(long)]
+    pub without_rules: bool,
+    /// Say how often each rule of yours fired, and name those that never did
+    #[arg(long)]
+    pub coverage: bool,
+    /// How many files to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Print only the tests that fail
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub loading: Loading,
+}
+
+#[derive(Args)]
 pub struct Query {
-    /// Mapped MLIR files, folders to search for `*.mlir`, or - for standard input; with `--program`,
+    /// Mapped MLIR files, sketches, folders to search for those, or - for standard input; with `--program`,
     /// one or none. Then BODY: a rule body, or a relation's name for all its rows; without it, a
     /// prompt opens
     #[arg(value_name = "INPUT")]
@@ -251,6 +295,9 @@ pub struct View {
 
 #[derive(Args)]
 pub struct Relations {
+    /// List only those that have each of these words in their name, columns or comment
+    #[arg(value_name = "WORD")]
+    pub words: Vec<String>,
     /// Also list this rule file's relations; repeatable
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
@@ -267,7 +314,7 @@ pub struct Relations {
 
 #[derive(Args, Clone)]
 pub struct Input {
-    /// Mapped MLIR, or - for standard input. With `--program`, it may be left out
+    /// Mapped MLIR, a .sketch or .test file, or - for standard input. With `--program`, it may be left out
     #[arg(value_name = "INPUT")]
     pub path: Option<PathBuf>,
     #[command(flatten)]
@@ -286,8 +333,8 @@ pub struct Loading {
     #[arg(long, value_name = "FILE")]
     pub rules: Vec<PathBuf>,
     /// Repair the program for a machine, and hold it to its limits: a name that `tilerules rules` lists, or FILE.dl
-    #[arg(long, value_name = "TARGET")]
-    pub target: Option<String>,
+    #[arg(long = "target", value_name = "TARGET", action = ArgAction::Set)]
+    pub targets: Vec<String>,
     /// Leave the program as routing gives it
     #[arg(long)]
     pub no_repair: bool,

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use super::input;
 use super::sweep::Item;
 use crate::base::diagnostic::Diagnostic;
-use crate::read::mlir;
+use crate::engine;
+use crate::read::{mlir, sketch};
 
 /// For each item, a path relative to the output folder.
 pub fn assign(items: &[Item]) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -24,6 +25,26 @@ pub fn assign(items: &[Item]) -> Result<Vec<PathBuf>, Diagnostic> {
         refuse_collisions(items, &folders)?;
     }
     Ok(folders)
+}
+
+/// The name of each target, for its rows and its folder: a built-in one's own, or its file's stem.
+pub fn of_targets(targets: &[String]) -> Result<Vec<String>, Diagnostic> {
+    let mut names: Vec<String> = Vec::new();
+    for target in targets {
+        let name = match engine::built_in_target(target) {
+            Some(_) => target.to_lowercase(),
+            None => {
+                let file = Path::new(target).file_name().unwrap_or("target".as_ref());
+                folder_for(file.as_ref()).display().to_string()
+            }
+        };
+        if names.iter().any(|earlier| earlier.eq_ignore_ascii_case(&name)) {
+            return Err(Diagnostic::error(format!("two targets have the name `{name}`"))
+                .help("each has its own rows and folder: leave one out, or rename its file"));
+        }
+        names.push(name);
+    }
+    Ok(names)
 }
 
 /// Names each of `group` by its path from the deepest folder that holds them all.
@@ -73,6 +94,12 @@ fn refuse_collisions(items: &[Item], folders: &[PathBuf]) -> Result<(), Diagnost
 
 /// The subfolders that a file's units get. A file that cannot be read gets none.
 fn unit_names(path: &Path) -> Vec<String> {
-    let units = input::read(path).ok().and_then(|source| mlir::find_units(&source).ok());
+    let units = input::read(path).ok().and_then(|source| {
+        if !sketch::is_sketch(path) {
+            return mlir::find_units(&source).ok();
+        }
+        let sketches = sketch::read(&source, &Default::default(), &Default::default()).ok()?;
+        Some(sketches.into_iter().map(|sketch| sketch.kernel).collect())
+    });
     units.filter(|units| units.len() > 1).into_iter().flatten().map(|unit| unit.name).collect()
 }

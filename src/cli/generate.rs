@@ -21,7 +21,9 @@ pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<()
                 folders.push(folder);
                 verdict
             };
-            Ok(generate(&setup, units, out_dir)?.into_iter().map(take).collect())
+            let generated = compile(&setup, units, out_dir);
+            write(&generated, out_dir)?;
+            Ok(generated.into_iter().map(take).collect())
         })
     });
     let mut folders = folders.iter();
@@ -40,12 +42,7 @@ pub struct Generated<'u> {
     further: Files,
 }
 
-/// Writes every unit's files, or, if any unit fails, none.
-pub fn generate<'u>(
-    setup: &Setup,
-    units: &'u Units,
-    out_dir: &Path,
-) -> Result<Vec<Generated<'u>>, Failure> {
+pub fn compile<'u>(setup: &Setup, units: &'u Units, out_dir: &Path) -> Vec<Generated<'u>> {
     let each = units.iter().map(|unit| {
         let mut outcome = setup.run(unit);
         Generated {
@@ -59,6 +56,11 @@ pub fn generate<'u>(
     if let Some(first) = generated.first_mut() {
         first.verdict.findings.splice(0..0, units.remarks.iter().cloned());
     }
+    generated
+}
+
+/// Writes every unit's files, or, if any unit fails, none.
+pub fn write(generated: &[Generated], out_dir: &Path) -> Result<(), Failure> {
     if generated.iter().all(|unit| unit.verdict.errors() == 0) {
         let outputs =
             generated.iter().filter_map(|Generated { outcome, folder, further, .. }| {
@@ -71,5 +73,5 @@ pub fn generate<'u>(
             });
         output::write_programs(out_dir, &Vec::from_iter(outputs))?;
     }
-    Ok(generated)
+    Ok(())
 }

@@ -4,6 +4,7 @@ mod against;
 mod args;
 mod batch;
 mod batch_rows;
+mod batch_text;
 mod check;
 mod console;
 mod coverage;
@@ -16,6 +17,7 @@ mod inspect;
 mod output;
 mod prompt;
 mod query;
+mod relations;
 mod report;
 mod run;
 mod selection;
@@ -23,6 +25,7 @@ mod setup;
 mod strictness;
 mod sweep;
 mod table;
+mod test;
 mod verdict;
 
 use std::ffi::OsString;
@@ -75,6 +78,7 @@ fn parse_arguments() -> Arguments {
 
 fn dispatch(command: Command) -> Result<(), Failure> {
     if let Command::Generate(args::Generate { out_dir, .. })
+    | Command::Run(args::Run { out_dir: Some(out_dir), .. })
     | Command::Batch(args::Batch { out_dir, .. })
     | Command::Facts(args::Facts { out_dir, .. }) = &command
     {
@@ -85,11 +89,12 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Check(arguments) => check::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Batch(arguments) => batch::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
         Command::Query(arguments) => query::run(&arguments),
         Command::Facts(arguments) => facts::run(&arguments),
         Command::Why(arguments) => inspect::why(&arguments),
         Command::View(arguments) => inspect::view(&arguments),
-        Command::Relations(arguments) => inspect::relations(&arguments),
+        Command::Relations(arguments) => relations::run(&arguments),
         Command::Rules { name } => inspect::rules(name.as_deref()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -14,20 +14,24 @@ use crate::base::wording::{closest, joined};
 use crate::engine::{self, Rules, embedded};
 use crate::model::architecture::Architecture;
 use crate::model::array::Array;
-use crate::model::bindings::Bindings;
+use crate::model::bindings::{Bindings, Expected};
 use crate::model::kernel::Kernel;
 use crate::model::program::Program;
 use crate::pipeline::{Driver, Outcome, Unit};
 use crate::read::mlir::typing::{self, SourceFile};
+use crate::read::sketch::{self, Sketch};
 
 const ARCHITECTURE: &str = "architecture.yaml";
 const BINDINGS: &str = "bindings.yaml";
 
+#[derive(Clone)]
 pub struct Setup<'a> {
     pub loading: &'a Loading,
     pub driver: Driver,
     pub strictness: Strictness<'a>,
 
+    target: Option<Vec<Arc<Source>>>,
+    rule_files: Vec<Arc<Source>>,
     architecture: Option<Architecture>,
     bindings: Option<Bindings>,
     source: Option<SourceFile>,
@@ -41,6 +45,7 @@ pub struct Units {
     has_several: bool,
     bindings: Bindings,
     given: Option<Program>,
+    pub expected: Option<Expected>,
     chosen: Vec<(Kernel, Array, Option<SourceFile>)>,
 }
 
@@ -53,6 +58,7 @@ impl Units {
             bindings,
             source: source.as_ref(),
             given,
+            expected: self.expected.as_ref(),
         })
     }
 
@@ -72,19 +78,48 @@ pub type KernelReader = fn(&Arc<Source>) -> Result<Vec<Kernel>, Error>;
 
 impl<'a> Setup<'a> {
     pub fn new(loading: &'a Loading) -> Result<Self, Failure> {
-        let mut setup = Self::read(loading)?;
-        if coverage::log().is_some() {
-            setup.count_firings();
+        Ok(Self::for_each_target(loading)?.remove(0))
+    }
+
+    /// One for each `--target`, or one without any. Each file is read once, since it may be a pipe.
+    pub fn for_each_target(loading: &'a Loading) -> Result<Vec<Self>, Failure> {
+        let first = Self::read(loading)?;
+        let mut all = vec![first.clone()];
+        for target in loading.targets.iter().skip(1) {
+            all.push(
+                Self { target: Some(target_files(target)?), ..first.clone() }
+                    .with_rule_files(&[])?,
+            );
         }
-        Ok(setup)
+        refuse_unknown_limits(loading, all.iter().map(|setup| &setup.driver.rules))?;
+        if coverage::log().is_some() {
+            all.iter_mut().for_each(Self::count_firings);
+        }
+        Ok(all)
+    }
+
+    /// The same, with its rules loaded again and `more` among them. Only new warnings are shown.
+    pub fn with_rule_files(&self, more: &[Arc<Source>]) -> Result<Self, Error> {
+        let files = [&self.rule_files, more].concat();
+        let mut rules = Rules::load(self.target.as_deref(), &files, self.loading.max_rows)?;
+        if self.driver.is_inspecting {
+            rules = rules.with_analysis()?;
+        }
+        let known =
+            Vec::from_iter(self.driver.rules.set.warnings.iter().map(Diagnostic::to_string));
+        let fresh = rules.set.warnings.iter().filter(|it| !known.contains(&it.to_string()));
+        self.strictness.warn(&Vec::from_iter(fresh.cloned()))?;
+        Ok(Self { driver: Driver { rules, ..self.driver.clone() }, ..self.clone() })
     }
 
     fn read(loading: &'a Loading) -> Result<Self, Failure> {
-        let Loading { target, rules: files, max_rows, .. } = loading;
         let strictness =
             Strictness { denies_warnings: loading.deny_warnings, allowed: &loading.allow };
-        let rules = rules(target.as_deref(), files, *max_rows, &strictness)?;
-        refuse_unknown_limits(loading, &rules)?;
+        let target = loading.targets.first().map(|name| target_files(name)).transpose()?;
+        let rule_files =
+            loading.rules.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
+        let rules = Rules::load(target.as_deref(), &rule_files, loading.max_rows)?;
+        strictness.warn(&rules.set.warnings)?;
         let read_stated = |path: &Option<PathBuf>| path.as_deref().map(read).transpose();
         Ok(Self {
             loading,
@@ -97,11 +132,13 @@ impl<'a> Setup<'a> {
                 ..Driver::new(rules)
             },
 
+            target,
+            rule_files,
             architecture: read_stated(&loading.architecture_spec)?
                 .as_ref()
                 .map(Architecture::read)
                 .transpose()?,
-            bindings: read_stated(&loading.bindings)?.as_ref().map(Bindings::read).transpose()?,
+            bindings: loading.bindings.as_deref().map(input::read_bindings).transpose()?,
             source: read_stated(&loading.source)?.map(|text| SourceFile { text, is_named: true }),
         })
     }
@@ -109,6 +146,7 @@ impl<'a> Setup<'a> {
     /// For the commands that go on past errors, and ask the evaluator.
     pub fn for_inspection(loading: &'a Loading) -> Result<Self, Failure> {
         let mut setup = Self::read(loading)?;
+        refuse_unknown_limits(loading, [&setup.driver.rules].into_iter())?;
         setup.driver.rules = setup.driver.rules.with_analysis()?;
         (setup.driver.is_inspecting, setup.driver.runs_data) = (true, false);
         if coverage::log().is_some() {
@@ -151,9 +189,11 @@ impl<'a> Setup<'a> {
     ) -> Result<T, Failure> {
         let read_given = |path| read(path).and_then(|text| Ok((Program::read(&text)?, text)));
         let (kernels, given, beside) = match (input.path.as_deref(), program) {
-            (Some(path), _) => {
-                (read_kernels(&read(path)?)?, program.map(read_given).transpose()?, path)
-            }
+            (Some(path), _) => (
+                self.kernels(path, &read(path)?, read_kernels)?,
+                program.map(read_given).transpose()?,
+                path,
+            ),
             (None, Some(path)) => {
                 let (program, text) = read_given(path)?;
                 (vec![crate::read::absent_kernel(&text, &program)?], Some((program, text)), path)
@@ -175,19 +215,38 @@ impl<'a> Setup<'a> {
         work(&Units { given, ..self.units(beside, kernels)? })
     }
 
+    /// The extension of `input` tells whether its `text` is a sketch or MLIR.
+    pub fn kernels(
+        &self,
+        input: &Path,
+        text: &Arc<Source>,
+        read_mlir: KernelReader,
+    ) -> Result<Vec<Kernel>, Error> {
+        if !sketch::is_sketch(input) {
+            return read_mlir(text);
+        }
+        Ok(self.sketches(input, text)?.into_iter().map(|sketch| sketch.kernel).collect())
+    }
+
+    pub fn sketches(&self, input: &Path, text: &Arc<Source>) -> Result<Vec<Sketch>, Diagnostic> {
+        sketch::read(text, &self.architecture(input)?, &self.driver.rules.machine)
+    }
+
+    fn architecture(&self, input: &Path) -> Result<Architecture, Diagnostic> {
+        match &self.architecture {
+            Some(stated) => Ok(stated.clone()),
+            None => input::beside(input, ARCHITECTURE)
+                .map_or(Ok(Architecture::default()), |path| Architecture::read(&read(&path)?)),
+        }
+    }
+
     /// Finds the files for those of `kernels` that the flags pick, and infers their types.
     pub fn units(&self, input: &Path, mut kernels: Vec<Kernel>) -> Result<Units, Diagnostic> {
-        let architecture = match &self.architecture {
-            Some(stated) => stated.clone(),
-            None => input::read_beside(input, ARCHITECTURE)?
-                .as_ref()
-                .map_or(Ok(Architecture::default()), Architecture::read)?,
-        };
+        let architecture = self.architecture(input)?;
         let bindings = match &self.bindings {
             Some(stated) => stated.clone(),
-            None => input::read_beside(input, BINDINGS)?
-                .as_ref()
-                .map_or(Ok(Bindings::default()), Bindings::read)?,
+            None => input::beside(input, BINDINGS)
+                .map_or(Ok(Bindings::default()), |path| input::read_bindings(&path))?,
         };
         let bindings = bindings.with(&self.loading.bind);
         let has_several = kernels.len() > 1;
@@ -203,7 +262,7 @@ impl<'a> Setup<'a> {
         let chosen = kernels.into_iter().map(unit).collect();
         let mut remarks = architecture.warnings().to_vec();
         self.strictness.apply(&mut remarks);
-        Ok(Units { remarks, has_several, bindings, given: None, chosen })
+        Ok(Units { remarks, has_several, bindings, given: None, expected: None, chosen })
     }
 }
 
@@ -257,12 +316,15 @@ pub fn unknown_target(name: &str) -> Failure {
 }
 
 /// One script may serve several targets, so the limits of any built-in one count too.
-fn refuse_unknown_limits(loading: &Loading, rules: &Rules) -> Result<(), Failure> {
+fn refuse_unknown_limits<'r>(
+    loading: &Loading,
+    loaded: impl Iterator<Item = &'r Rules>,
+) -> Result<(), Failure> {
     let mut unknown: Vec<_> = loading.allow.iter().collect();
     let built_in = embedded::TARGETS.iter().filter_map(|(name, _)| {
         Rules::load(engine::built_in_target(name).as_deref(), &[], loading.max_rows).ok()
     });
-    let (mut known, mut candidates) = (Vec::new(), [rules.clone()].into_iter().chain(built_in));
+    let (mut known, mut candidates) = (Vec::new(), loaded.cloned().chain(built_in));
     while let Some(&first) = unknown.first() {
         let Some(rules) = candidates.next() else {
             let error = Diagnostic::error(format!("`--allow` names `{first}`, which is no limit"));

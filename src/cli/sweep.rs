@@ -3,16 +3,23 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{self, Component, Path, PathBuf};
+use std::sync::Arc;
 
+use file_id::{FileId, get_file_id};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::args::Loading;
 use super::input;
-use super::setup::KernelReader;
+use super::setup::{KernelReader, Setup};
 use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::source::Source;
 use crate::model::kernel::Kernel;
-use crate::read::mlir;
+use crate::read::{mlir, sketch};
+
+/// The extensions of the files that a search for kernels finds.
+pub const KERNELS: &[&str] = &["mlir", sketch::KERNELS];
 
 pub struct Item {
     pub input: PathBuf,
@@ -25,11 +32,18 @@ pub struct Item {
 }
 
 impl Item {
+    pub fn text(&self) -> Result<Arc<Source>, Diagnostic> {
+        self.fault.clone().map_or_else(|| input::read(&self.input), Err)
+    }
+
     /// A file that was only found may have no unit.
-    pub fn read(&self, read_named: KernelReader) -> Result<Vec<Kernel>, Error> {
-        self.fault.clone().map_or(Ok(()), Err)?;
-        let source = input::read(&self.input)?;
-        Ok(if self.was_found { mlir::find_units(&source)? } else { read_named(&source)? })
+    pub fn kernels(
+        &self,
+        setup: &Setup,
+        text: &Arc<Source>,
+        read_named: KernelReader,
+    ) -> Result<Vec<Kernel>, Error> {
+        setup.kernels(&self.input, text, if self.was_found { mlir::find_units } else { read_named })
     }
 
     /// From the root, and with the names that links have, as far as no `..` has to be followed.
@@ -40,6 +54,27 @@ impl Item {
             Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?))
         });
         resolved.unwrap_or(path)
+    }
+}
+
+/// The files that Neura read to make some kernels. Those have no mapped unit, and are not missed.
+#[derive(Default)]
+pub struct Sources(BTreeSet<FileId>);
+
+impl Sources {
+    pub fn of(item: &Item, kernels: &[Kernel]) -> Self {
+        let names = kernels.iter().filter_map(mlir::typing::source_name);
+        Self(names.filter_map(|name| get_file_id(item.input.with_file_name(name)).ok()).collect())
+    }
+
+    /// With that of `--source`.
+    pub fn all<'a>(loading: &Loading, parts: impl Iterator<Item = &'a Self>) -> Self {
+        let named = loading.source.iter().filter_map(|path| get_file_id(path).ok());
+        Self(parts.flat_map(|part| &part.0).copied().chain(named).collect())
+    }
+
+    pub fn has(&self, item: &Item) -> bool {
+        get_file_id(&item.input).is_ok_and(|id| self.0.contains(&id))
     }
 }
 
@@ -68,7 +103,10 @@ pub fn map<I: Sync, T: Send>(
 }
 
 /// A folder that cannot be searched becomes an item too, so that it gets a row.
-pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
+pub fn find(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<Item>, Diagnostic> {
+    let is_wanted = |path: &Path| {
+        path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+    };
     let mut items = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -83,14 +121,14 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
         }
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
             let (input, fault) = match &entry {
-                Ok(entry) if entry.file_type().is_file() && is_mlir(entry.path()) => {
+                Ok(entry) if entry.file_type().is_file() && is_wanted(entry.path()) => {
                     (entry.path(), None)
                 }
                 Ok(_) => continue,
                 Err(error) => {
                     let input = error.path().unwrap_or(path);
                     match unsearched(path, error) {
-                        _ if is_mlir(input) && !input.is_dir() => (input, None),
+                        _ if is_wanted(input) && !input.is_dir() => (input, None),
                         None => continue,
                         fault => (input, fault),
                     }
@@ -101,8 +139,8 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Item>, Diagnostic> {
         }
     }
     if items.is_empty() {
-        return Err(Diagnostic::error("no `*.mlir` file was found")
-            .help("name mapped kernels, or folders that hold them"));
+        return Err(Diagnostic::error(format!("no `*.{}` file was found", extensions[0]))
+            .help("name such files, or folders that hold them"));
     }
     let mut seen = BTreeSet::new();
     items.retain(|item| seen.insert((item.whole_path(), item.name.clone())));
@@ -120,8 +158,4 @@ fn unsearched(root: &Path, error: &walkdir::Error) -> Option<Diagnostic> {
     };
     (path.is_dir() || cause.kind() == io::ErrorKind::PermissionDenied)
         .then(|| input::unreadable_folder(&path.display().to_string(), cause))
-}
-
-fn is_mlir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mlir"))
 }

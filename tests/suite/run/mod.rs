@@ -6,6 +6,7 @@ mod causes;
 mod counters;
 mod data;
 mod defaults;
+mod files;
 mod floats;
 mod hazards;
 mod operations;
