@@ -58,7 +58,7 @@ impl<'a> Network<'a> {
                     Resource::Register(numbers(self.source, &place, 0..=u32::MAX.into())?[0] as u32)
                 }
                 Rule::resource if !self.is_miscased_port(&place) => {
-                    Resource::Other(span_of(&place))
+                    Resource::Other(span_of(&place), None)
                 }
                 _ => Resource::Link(self.cross(&place, &mut tile)?),
             };
@@ -92,7 +92,8 @@ impl<'a> Network<'a> {
                 error(self.source, port, format!("there is no port `{}`", shortened(name)));
             return Err(unknown.note("a rule file can declare more ports").help(help));
         };
-        let to = self.array.neighbour(from, direction);
+        let to = self.machine.across(from, direction, self.array.size());
+        let to = to.filter(|&to| self.array.has_tile(to));
         let link = to.and_then(|to| self.links.get(&(from, to)));
         *tile = to.unwrap_or(from);
         link.copied().ok_or_else(|| {

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 
 use super::{case, operation, straight};
-use crate::workspace::*;
 
 const BINARY32: &str = concat!(
     "--target vectorcgra --rules ",

@@ -22,7 +22,7 @@ pub fn read(recovery: &Recovery, source: Option<&Source>) -> Vec<OwnArray> {
         let counts = sizes(recovery, node)?;
         let length = usize::try_from(counts.into_iter().try_fold(words, i64::checked_mul)?).ok()?;
         let (span, numbers, scalars) = (Span::default(), Default::default(), Default::default());
-        let array = BoundArray { name, span, length, numbers, scalars };
+        let array = BoundArray { name, span, length, shape: vec![length], numbers, scalars };
         (length <= bounds::ARRAY_WORDS).then_some(OwnArray { array, origin: Origin::Local(line) })
     });
     locals.collect()
