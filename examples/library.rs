@@ -1,31 +1,34 @@
-//! Uses tilerules as a library: generates a kernel's program, writes it, and proves the file.
+//! Generates a kernel's program for Zeonica, counts the multiplications on each tile, and runs it.
 //!
-//!     cargo run --example library -- examples/dot out
+//!     cargo run --example library -- examples/dot/mapped.mlir out
 
-use std::error::Error;
-use std::fs::read_to_string;
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use tilerules::{Architecture, Format, Program};
+use tilerules::{Compiler, Error, Options};
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<(), Error> {
     let mut arguments = std::env::args().skip(1);
-    let input = arguments.next().unwrap_or("examples/dot".into());
-    let output = arguments.next().unwrap_or("out".into());
-    let read = |name| read_to_string(Path::new(&input).join(name));
+    let path = arguments.next().unwrap_or("examples/dot/mapped.mlir".into());
+    let folder = arguments.next().unwrap_or("out".into());
 
-    let architecture = Architecture::parse("architecture.yaml", &read("architecture.yaml")?)?;
-    for kernel in tilerules::parse("mapped.mlir", &read("mapped.mlir")?)? {
-        let generated = tilerules::generate(&kernel, &architecture)?;
-        generated.warnings.iter().for_each(|warning| eprintln!("{warning}"));
-        let folder = Path::new(&output).join(kernel.name());
-        generated.program.write(&folder)?;
+    // The architecture, the bindings and the source are found beside the input.
+    let input = Compiler::new(Options::new().target("zeonica"))?.open(path)?;
+    let unit = input.only()?;
+    let generated = unit.generate()?;
+    generated.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+    generated.write(&folder)?;
+    println!("{}: II {}, written to {folder}", unit.name(), generated.program.ii());
 
-        // `check` takes a program from anywhere, such as one that was edited by hand.
-        let name = Format::Yaml.file_name();
-        let written = Program::parse(name, &read_to_string(folder.join(name))?)?;
-        tilerules::check(&kernel, &architecture, &written)?;
-        println!("{}: {} instructions, proved", folder.display(), written.instruction_count());
+    let mut multiplications = BTreeMap::new();
+    for instruction in generated.program.instructions().filter(|it| it.opcode.contains("MUL")) {
+        *multiplications.entry((instruction.tile.x, instruction.tile.y)).or_insert(0) += 1;
     }
+    for ((x, y), count) in multiplications {
+        println!("multiplications on ({x},{y}): {count}");
+    }
+
+    let run = unit.run()?;
+    run.returned.iter().for_each(|value| println!("returned {value}"));
+    println!("{} cycles", run.cycles);
     Ok(())
 }

@@ -23,6 +23,7 @@ pub const TERM_SIZE: usize = 1_000;
 pub const TEXT_BYTES: usize = 1 << 20;
 pub const ALL_TEXT_BYTES: usize = 256 << 20;
 pub const DEFAULT_MAX_ROWS: usize = 2_000_000;
+pub const DEFAULT_MAX_CYCLES: i64 = 10_000_000;
 /// The rows of `metric` for one unit, each of which is a column of a table.
 pub const METRICS: usize = 1_000;
 /// The words of all bound arrays together.

@@ -46,6 +46,8 @@ pub(crate) struct Details {
     /// The further instructions that it covers, or sets against the first.
     pub others: Vec<InstRef>,
     pub mismatch: Option<Mismatch>,
+    /// The options are at fault, and not the input.
+    pub is_misuse: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +82,11 @@ impl Diagnostic {
     /// What is wrong, in one line.
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    /// The code of the limit that it is under, such as `Z9`, which [`Options::allow`](crate::Options::allow) takes.
+    pub fn limit(&self) -> Option<&str> {
+        self.details.limit.as_deref()
     }
 
     /// The line of the input that it points at, counted from 1.
@@ -118,6 +125,11 @@ impl Diagnostic {
 
     pub(crate) fn at(mut self, source: &Arc<Source>, span: Span) -> Self {
         self.details.location = Some(Location { source: Arc::clone(source), span });
+        self
+    }
+
+    pub(crate) fn misuse(mut self) -> Self {
+        self.details.is_misuse = true;
         self
     }
 

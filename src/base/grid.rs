@@ -12,23 +12,25 @@ pub type Cycle = i64;
 /// A position on the grid: x grows to the east and y to the north.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tile {
+    /// Its column.
     pub x: u16,
+    /// Its row.
     pub y: u16,
 }
 
 impl Tile {
-    pub fn new(x: i64, y: i64) -> Option<Self> {
+    pub(crate) fn new(x: i64, y: i64) -> Option<Self> {
         Some(Self { x: x.try_into().ok()?, y: y.try_into().ok()? })
     }
 
     /// The adjacent position, whether or not an array has a tile there.
-    pub fn towards(self, direction: Direction) -> Option<Self> {
+    pub(crate) fn towards(self, direction: Direction) -> Option<Self> {
         let (east, north) = direction.offset();
         Some(Self { x: self.x.checked_add_signed(east)?, y: self.y.checked_add_signed(north)? })
     }
 
     /// The key that sorts tiles row by row.
-    pub fn row_major(self) -> (u16, u16) {
+    pub(crate) fn row_major(self) -> (u16, u16) {
         (self.y, self.x)
     }
 }

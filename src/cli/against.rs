@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::args::{Check, ReportFormat};
-use super::setup::Setup;
 use super::verdict::{self, Verdict};
-use super::{Failure, console, input, report};
+use super::{Failure, console, report, setup};
+use crate::api::reading;
 use crate::base::diagnostic::InstRef;
 use crate::base::wording::{counted, printable};
 use crate::inspect::difference::{self, Difference};
@@ -46,21 +46,20 @@ pub fn run(arguments: &Check, against: &Path) -> Result<(), Failure> {
 
 /// With a kernel, the first program is also checked.
 fn compare(Check { input, program, .. }: &Check, against: &Path) -> Result<Compared, Failure> {
-    let setup = Setup::new(&input.loading)?;
-    setup.with_units(input, program.as_deref(), mlir::read, |units| {
-        let unit = units.only()?;
-        let machine = || setup.driver.rules.machine.clone();
-        let second = Program::read(&input::read(against)?)?;
-        let second = second.for_machine(machine());
-        if let Some(first) = unit.given.filter(|_| unit.kernel.is_absent()) {
-            let first = first.for_machine(machine());
-            return Ok((Vec::new(), Some(difference::between(&first, &second, unit.bindings))));
-        }
-        let mut outcome = setup.run(unit);
-        let differences = (outcome.program.as_ref())
-            .map(|first| difference::between(first, &second, &outcome.bindings));
-        Ok((vec![Verdict::of_input(&units.remarks), Verdict::of(unit, &mut outcome)], differences))
-    })
+    let compiler = setup::compiler(&input.loading)?;
+    let input = setup::open(&compiler, input, program.as_deref(), mlir::read)?;
+    let unit = input.only()?;
+    let machine = || compiler.driver.rules.machine.clone();
+    let second = Program::read(&reading::read(against)?)?;
+    let second = second.for_machine(machine());
+    if let Some(first) = unit.parts.given.filter(|_| unit.parts.kernel.is_absent()) {
+        let first = first.for_machine(machine());
+        return Ok((Vec::new(), Some(difference::between(&first, &second, unit.parts.bindings))));
+    }
+    let mut outcome = unit.compile();
+    let differences = (outcome.program.as_ref())
+        .map(|first| difference::between(first, &second, &outcome.bindings));
+    Ok((vec![Verdict::of_input(&input.remarks), Verdict::of(unit, &mut outcome)], differences))
 }
 
 fn as_json(Difference { aspect, position, instructions, values }: &Difference) -> Value {

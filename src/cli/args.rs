@@ -153,7 +153,7 @@ pub struct Run {
     #[arg(long)]
     pub trace: bool,
     /// Give up on a loop that has not returned after this many cycles
-    #[arg(long, value_name = "N", default_value_t = 10_000_000)]
+    #[arg(long, value_name = "N", default_value_t = bounds::DEFAULT_MAX_CYCLES)]
     #[arg(value_parser = clap::value_parser!(i64).range(1..=bounds::NUMBER))]
     pub max_cycles: i64,
     /// How to print the results

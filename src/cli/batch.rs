@@ -11,22 +11,20 @@ use serde_json::json;
 use super::args::{Batch, BatchFormat};
 use super::batch_rows::{self, Row, Verdict};
 use super::generate::{self, Generated};
-use super::setup::Setup;
 use super::sweep::{self, Item, Sources};
-use super::{
-    Failure, batch_text, console, coverage, folders, input, inputs_read, report, selection, verdict,
-};
+use super::{Failure, batch_text, console, coverage, folders, report, setup, verdict};
+use crate::api::{inputs_read, reading, selection};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
 use crate::engine::Rules;
 use crate::inspect::metrics::{self, Metrics};
-use crate::pipeline::Unit;
 use crate::read::mlir;
+use crate::{Compiler, Unit};
 
 /// The work for one target, or for none.
 struct Run<'a> {
     arguments: &'a Batch,
-    setup: Setup<'a>,
+    compiler: Compiler,
     target: Option<String>,
     /// The table has none of these figures, so it pays for none.
     metrics: Option<&'a Metrics>,
@@ -67,16 +65,16 @@ fn sweep(arguments: &Batch) -> Result<Swept, Failure> {
     let mut targets = folders::of_targets(&loading.targets).map_err(Failure::Usage)?.into_iter();
     let metrics = (arguments.format != BatchFormat::Text).then(Metrics::new).transpose()?;
     let mut runs = Vec::new();
-    for mut setup in Setup::for_each_target(loading)? {
-        setup.driver.skips_check = writing.no_check;
+    for mut compiler in setup::for_each_target(loading)? {
+        compiler.driver.skips_check = writing.no_check;
         if arguments.coverage {
-            setup.count_firings();
+            coverage::start(&mut compiler);
         }
-        runs.push(Run { arguments, setup, target: targets.next(), metrics: metrics.as_ref() });
+        runs.push(Run { arguments, compiler, target: targets.next(), metrics: metrics.as_ref() });
     }
     let items = sweep::find(&arguments.paths, sweep::KERNELS)?;
     let files: Vec<_> = items.iter().zip(folders::assign(&items)?).collect();
-    items.iter().for_each(|item| runs[0].setup.reserve(&item.input));
+    items.iter().for_each(|item| runs[0].compiler.reserve(&item.input));
     expect.iter().try_for_each(|name| reserve_expected(name, &items))?;
     crate::write::files::create_folder(&arguments.out_dir)?;
     let parts = sweep::map(&files, arguments.jobs, !writing.quiet, |(item, folder)| {
@@ -91,13 +89,17 @@ fn sweep(arguments: &Batch) -> Result<Swept, Failure> {
         rows.extend(part.rows.into_iter().filter(is_listed));
     }
     let has_units = rows.iter().any(|row| row.unit.is_some());
-    let errors = selection::unused_flags(loading, &names, has_units);
-    Ok(Swept { rows, errors, rules: runs.into_iter().map(|run| run.setup.driver.rules).collect() })
+    let errors = selection::unused_flags(&runs[0].compiler.options, &names, has_units);
+    Ok(Swept {
+        rows,
+        errors,
+        rules: runs.into_iter().map(|run| run.compiler.driver.rules).collect(),
+    })
 }
 
 /// Keeps the output off the files of `--expect`. A name that is beside no input is a typo.
 fn reserve_expected(name: &Path, items: &[Item]) -> Result<(), Diagnostic> {
-    let paths = Vec::from_iter(items.iter().filter_map(|item| input::beside(&item.input, name)));
+    let paths = Vec::from_iter(items.iter().filter_map(|item| reading::beside(&item.input, name)));
     paths.iter().for_each(|path| inputs_read::record(path, &path.display().to_string()));
     if paths.is_empty() {
         return Err(Diagnostic::error(format!("no input has {} beside it", name.display()))
@@ -183,10 +185,10 @@ impl Run<'_> {
         folder: &Path,
         part: &mut Part,
     ) -> Result<(), Failure> {
-        let Self { setup, arguments, .. } = self;
-        let kernels = item.kernels(setup, text, mlir::read)?;
+        let Self { compiler, arguments, .. } = self;
+        let kernels = item.kernels(compiler, text, mlir::read)?;
         part.sources = Sources::of(item, &kernels);
-        let selected = selection::matching(setup.loading, &kernels);
+        let selected = selection::matching(&compiler.options, &kernels);
         if selected.is_empty() {
             part.rows.push(Row {
                 result: Verdict::Skipped,
@@ -199,19 +201,19 @@ impl Run<'_> {
         if !arguments.loading.bind.is_empty() {
             part.names = selection::names_in(&selected).collect();
         }
-        let mut units = setup.units(&item.input, kernels)?;
+        let mut input = compiler.input(&item.input(), kernels)?;
         if let Some(name) = &arguments.expect {
-            match input::beside(&item.input, name) {
-                Some(path) => units.expected = Some(input::read_expected(&path)?),
-                None => units.remarks.push(self.nothing_expected(item, name)),
+            match reading::beside(&item.input, name) {
+                Some(path) => input.expected = Some(reading::expected(&path)?),
+                None => input.remarks.push(self.nothing_expected(item, name)),
             }
         }
-        let mut generated = generate::compile(setup, &units, folder);
-        let own = units.iter().zip(&mut generated).map(|(unit, made)| own_metrics(unit, made));
+        let mut generated = generate::compile(&input, folder);
+        let own = input.units().zip(&mut generated).map(|(unit, made)| own_metrics(unit, made));
         let own = Vec::from_iter(own);
         generate::write(&generated, folder)?;
         let is_written = generated.iter().all(|unit| unit.verdict.errors() == 0);
-        for ((unit, made), metrics) in units.iter().zip(&generated).zip(own) {
+        for ((unit, made), metrics) in input.units().zip(&generated).zip(own) {
             part.rows.push(Row { metrics, ..self.unit_row(item, unit, made, is_written)? });
         }
         Ok(())
@@ -220,7 +222,7 @@ impl Run<'_> {
     fn nothing_expected(&self, item: &Item, name: &Path) -> Diagnostic {
         let message = format!("{} has no {} beside it", item.input.display(), name.display());
         let mut warning = Diagnostic::warning(message).note("no expected result is compared");
-        self.setup.strictness.apply(std::slice::from_mut(&mut warning));
+        self.compiler.driver.deny(std::slice::from_mut(&mut warning));
         warning
     }
 
@@ -268,12 +270,12 @@ impl Run<'_> {
         made: &Generated,
         is_written: bool,
     ) -> Result<Row, Diagnostic> {
-        let (kernel, program) = (unit.kernel, made.outcome.program.as_ref());
+        let (kernel, program) = (unit.parts.kernel, made.outcome.program.as_ref());
         let row = self.row(item, Some(&kernel.name), &made.verdict.findings);
         let operations = kernel.placed().count();
         let measured = self.metrics.zip(program);
         let figures =
-            measured.map(|(metrics, program)| metrics.measure(unit, program)).transpose()?;
+            measured.map(|(metrics, program)| metrics.measure(unit.parts, program)).transpose()?;
         let run = made.outcome.counts.as_ref().zip(program);
         Ok(Row {
             ii: made.verdict.ii.or(Some(kernel.ii)),
@@ -289,7 +291,8 @@ impl Run<'_> {
             link_use: figures.map(|figures| figures.link_use),
             data: made.verdict.data(),
             cycles: run.map(|(counts, _)| counts.cycles),
-            utilisation: run.map(|(counts, program)| metrics::utilisation(unit, program, counts)),
+            utilisation: run
+                .map(|(counts, program)| metrics::utilisation(unit.parts, program, counts)),
             result: if is_written { Verdict::Ok } else { Verdict::Failed },
             reason: row
                 .reason
@@ -306,7 +309,7 @@ fn own_metrics(unit: Unit, made: &mut Generated) -> BTreeMap<String, i64> {
     if made.verdict.errors() > 0 {
         return BTreeMap::new();
     }
-    metrics::derived(unit, &mut made.outcome).unwrap_or_else(|error| {
+    metrics::derived(unit.parts, &mut made.outcome).unwrap_or_else(|error| {
         made.verdict.findings.push(error);
         BTreeMap::new()
     })

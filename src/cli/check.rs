@@ -1,9 +1,8 @@
 //! `tilerules check`.
 
 use super::args::Check;
-use super::setup::Setup;
 use super::verdict::{self, Verdict};
-use super::{Failure, against};
+use super::{Failure, against, setup};
 use crate::read::mlir;
 
 pub fn run(arguments: &Check) -> Result<(), Failure> {
@@ -11,11 +10,10 @@ pub fn run(arguments: &Check) -> Result<(), Failure> {
     if let Some(path) = against {
         return against::run(arguments, path);
     }
-    let verdicts = Setup::new(&input.loading).and_then(|setup| {
-        setup.with_units(input, program.as_deref(), mlir::read, |units| {
-            let each = units.iter().map(|unit| Verdict::of(unit, &mut setup.run(unit)));
-            Ok([Verdict::of_input(&units.remarks)].into_iter().chain(each).collect())
-        })
+    let verdicts = setup::compiler(&input.loading).and_then(|compiler| {
+        let opened = setup::open(&compiler, input, program.as_deref(), mlir::read)?;
+        let each = opened.units().map(|unit| Verdict::of(unit, &mut unit.compile()));
+        Ok([Verdict::of_input(&opened.remarks)].into_iter().chain(each).collect())
     });
     verdict::conclude(verdicts, *format, |verdict, _| verdict.summarise(input.path.is_some()))
 }

@@ -8,8 +8,9 @@ use std::io::{self, Write};
 use annotate_snippets::Renderer;
 
 use super::Failure;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::wording::{counted, printable};
+use crate::pipeline::Driver;
 
 /// Of one limit, or of none. The first few errors say what the rest would.
 const MOST_ERRORS: usize = 10;
@@ -54,9 +55,15 @@ pub fn report(diagnostics: &[Diagnostic]) {
     render(diagnostics).tell();
 }
 
-/// For the debugging commands, which go on whatever is wrong.
-pub fn render_as_warnings(diagnostics: &[Diagnostic]) -> Rendered {
-    render_each(diagnostics, |diagnostic| diagnostic.clone().into_warning())
+/// For the debugging commands, which go on whatever is wrong: shows the findings as warnings, or
+/// fails if those are denied.
+pub fn warn(driver: &Driver, findings: &[Diagnostic]) -> Result<(), Error> {
+    render_warnings(driver, findings).map(|rendered| rendered.tell())
+}
+
+pub fn render_warnings(driver: &Driver, findings: &[Diagnostic]) -> Result<Rendered, Error> {
+    driver.tolerate(findings)?;
+    Ok(render_each(findings, |finding| finding.clone().into_warning()))
 }
 
 /// Kernels that share an architecture file would each repeat its warnings.

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use serde_json::{Value, json};
 
 use super::table;
+use crate::Compiler;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::joined;
 use crate::engine::{Layer, RuleCount, Rules};
@@ -20,11 +21,18 @@ const LAYERS: [(Layer, &str); 3] =
 static COUNTING: Mutex<Vec<Rules>> = Mutex::new(Vec::new());
 
 /// The file to which every command adds its counts.
-pub fn log() -> Option<PathBuf> {
+fn log() -> Option<PathBuf> {
     std::env::var_os(LOG_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
-pub fn start(rules: &mut Rules) {
+pub fn start_if_logged(compiler: &mut Compiler) {
+    if log().is_some() {
+        start(compiler);
+    }
+}
+
+pub fn start(compiler: &mut Compiler) {
+    let rules = &mut compiler.driver.rules;
     if !rules.counts_firings() {
         rules.count_firings();
         COUNTING.lock().unwrap_or_else(PoisonError::into_inner).push(rules.clone());

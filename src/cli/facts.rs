@@ -3,42 +3,40 @@
 use std::path::PathBuf;
 
 use super::args::Facts;
-use super::setup::Setup;
-use super::{Failure, console, output, table};
+use super::{Failure, console, setup, table};
+use crate::api::writing;
 use crate::base::wording::{counted, joined};
 use crate::datalog::language::Type;
 use crate::datalog::{Answer, Cell, Database};
-use crate::inspect::DebugSession;
 use crate::read::mlir;
 use crate::write::manifest;
 
 pub fn run(Facts { input, out_dir, program, quiet }: &Facts) -> Result<(), Failure> {
-    let setup = Setup::for_inspection(&input.loading)?;
+    let compiler = setup::for_inspection(&input.loading)?;
     let mut files: Vec<(PathBuf, String)> = Vec::new();
     let (mut folders, mut summary) = (Vec::new(), String::new());
-    setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
-        setup.strictness.warn(&units.remarks)?;
-        for unit in units.iter() {
-            let mut debug = DebugSession::open(&setup.driver, unit)?;
-            setup.strictness.warn(&debug.diagnostics)?;
-            let (name, folder) = (unit.kernel.name(), units.folder(unit, out_dir));
-            let relations = debug.all_relations()?;
-            let rows = relations.iter().map(|(_, answer)| answer.rows.len()).sum();
-            let [count, rows] = [counted(relations.len(), "relation"), counted(rows, "row")];
-            summary += &format!("{name}: {count}, {rows}, written to {}\n", folder.display());
-            let mut listed = String::new();
-            for (relation, answer) in &relations {
-                let (name, text) =
-                    (format!("{relation}.facts"), lines(&debug.session.database, answer));
-                listed += &manifest::line(&name, text.as_bytes());
-                files.push((folder.join(name), text));
-            }
-            files.push((folder.join(manifest::FILE_NAME), listed));
-            folders.push(folder);
+    let input = setup::open(&compiler, input, program.as_deref(), mlir::salvage)?;
+    console::warn(&compiler.driver, &input.remarks)?;
+    for unit in input.units() {
+        let mut debug = unit.facts()?.debug;
+        console::warn(&compiler.driver, &debug.diagnostics)?;
+        let (name, folder) = (unit.name(), unit.folder(out_dir));
+        let relations = debug.all_relations()?;
+        let rows = relations.iter().map(|(_, answer)| answer.rows.len()).sum();
+        let [count, rows] = [counted(relations.len(), "relation"), counted(rows, "row")];
+        summary += &format!("{name}: {count}, {rows}, written to {}\n", folder.display());
+        let mut listed = String::new();
+        for (relation, answer) in &relations {
+            let (name, text) =
+                (format!("{relation}.facts"), lines(&debug.session.database, answer));
+            listed += &manifest::line(&name, text.as_bytes());
+            files.push((folder.join(name), text));
         }
-        Ok(())
-    })?;
-    output::write_facts(out_dir, &folders, &files)?;
+        files.push((folder.join(manifest::FILE_NAME), listed));
+        folders.push(folder);
+    }
+
+    writing::facts(out_dir, &folders, &files)?;
     if !quiet {
         console::tell(&summary);
     }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use super::input;
 use super::sweep::Item;
+use crate::api::reading;
 use crate::base::diagnostic::Diagnostic;
 use crate::engine;
 use crate::read::{mlir, sketch};
@@ -94,7 +94,7 @@ fn refuse_collisions(items: &[Item], folders: &[PathBuf]) -> Result<(), Diagnost
 
 /// The subfolders that a file's units get. A file that cannot be read gets none.
 fn unit_names(path: &Path) -> Vec<String> {
-    let units = input::read(path).ok().and_then(|source| {
+    let units = reading::read(path).ok().and_then(|source| {
         if !sketch::is_sketch(path) {
             return mlir::find_units(&source).ok();
         }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::args::Generate;
-use super::setup::{Setup, Units};
 use super::verdict::{self, Verdict};
-use super::{Failure, console, output};
+use super::{Failure, console, setup};
+use crate::Input;
+use crate::api::writing;
 use crate::pipeline::Outcome;
 use crate::read::mlir;
 use crate::write::derived::Files;
@@ -13,18 +14,17 @@ use crate::write::files::Output;
 
 pub fn run(Generate { input, out_dir, writing, format }: &Generate) -> Result<(), Failure> {
     let mut folders = Vec::new();
-    let verdicts = Setup::new(&input.loading).and_then(|mut setup| {
-        setup.driver.skips_check = writing.no_check;
+    let verdicts = setup::compiler(&input.loading).and_then(|mut compiler| {
+        compiler.driver.skips_check = writing.no_check;
 
-        setup.with_units(input, None, mlir::read, |units| {
-            let take = |Generated { verdict, folder, .. }| {
-                folders.push(folder);
-                verdict
-            };
-            let generated = compile(&setup, units, out_dir);
-            write(&generated, out_dir)?;
-            Ok(generated.into_iter().map(take).collect())
-        })
+        let input = setup::open(&compiler, input, None, mlir::read)?;
+        let generated = compile(&input, out_dir);
+        write(&generated, out_dir)?;
+        let take = |Generated { verdict, folder, .. }| {
+            folders.push(folder);
+            verdict
+        };
+        Ok(generated.into_iter().map(take).collect())
     });
     let mut folders = folders.iter();
     verdict::conclude(verdicts, *format, |verdict, is_written| {
@@ -42,19 +42,19 @@ pub struct Generated<'u> {
     further: Files,
 }
 
-pub fn compile<'u>(setup: &Setup, units: &'u Units, out_dir: &Path) -> Vec<Generated<'u>> {
-    let each = units.iter().map(|unit| {
-        let mut outcome = setup.run(unit);
+pub fn compile<'u>(input: &'u Input, out_dir: &Path) -> Vec<Generated<'u>> {
+    let each = input.units().map(|unit| {
+        let mut outcome = unit.compile();
         Generated {
             further: outcome.further_files(),
             verdict: Verdict::of(unit, &mut outcome),
-            folder: units.folder(unit, out_dir),
+            folder: unit.folder(out_dir),
             outcome,
         }
     });
     let mut generated: Vec<_> = each.collect();
     if let Some(first) = generated.first_mut() {
-        first.verdict.findings.splice(0..0, units.remarks.iter().cloned());
+        first.verdict.findings.splice(0..0, input.remarks.iter().cloned());
     }
     generated
 }
@@ -71,7 +71,7 @@ pub fn write(generated: &[Generated], out_dir: &Path) -> Result<(), Failure> {
                     folder,
                 })
             });
-        output::write_programs(out_dir, &Vec::from_iter(outputs))?;
+        writing::programs(out_dir, &Vec::from_iter(outputs))?;
     }
     Ok(())
 }

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::args::{Input, View, Why};
-use super::setup::{self, Setup};
-use super::{Failure, console, input, output};
+use super::{Failure, console, setup};
+use crate::api::{reading, targets, writing};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{counted, joined};
 use crate::datalog::Depth;
 use crate::engine::{self, embedded};
-use crate::inspect::{DebugSession, view};
-use crate::pipeline::Unit;
+use crate::inspect::view;
 use crate::read::mlir;
+use crate::{Facts, Unit};
 
 pub fn why(Why { input, subject, program, full }: &Why) -> Result<(), Failure> {
     let (input, subject) = split_question(input, program.as_deref(), subject.as_deref());
@@ -22,9 +22,9 @@ pub fn why(Why { input, subject, program, full }: &Why) -> Result<(), Failure> {
         )
     })?;
     let depth = if *full { Depth::FULL } else { Depth::SHORT };
-    with_debug_session(&input, program.as_deref(), Some(depth), |mut debug, setup, _| {
-        let explanation = debug.why(&subject, depth)?;
-        setup.strictness.warn(&explanation.warnings)?;
+    with_facts(&input, program.as_deref(), Some(depth), |mut facts, unit| {
+        let explanation = facts.debug.why(&subject, depth)?;
+        console::warn(&unit.input.driver, &explanation.warnings)?;
         console::print(&explanation.text)?;
         if explanation.holds { Ok(()) } else { Err(Failure::Reported) }
     })
@@ -37,54 +37,52 @@ fn split_question(
     question: Option<&str>,
 ) -> (Input, Option<String>) {
     match (&input.path, question) {
-        (Some(lone), None) if program.is_some() && !lone.is_file() && !input::is_stdin(lone) => {
+        (Some(lone), None) if program.is_some() && !lone.is_file() && !reading::is_stdin(lone) => {
             (Input { path: None, ..input.clone() }, Some(lone.display().to_string()))
         }
         _ => (input.clone(), question.map(String::from)),
     }
 }
 
-pub fn with_debug_session(
+pub fn with_facts(
     input: &Input,
     program: Option<&Path>,
     explains: Option<Depth>,
-    work: impl for<'a> FnOnce(DebugSession<'a>, &Setup, Unit<'a>) -> Result<(), Failure>,
+    work: impl for<'a> FnOnce(Facts<'a>, Unit<'a>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let mut setup = Setup::for_inspection(&input.loading)?;
-    setup.driver.explains = explains;
-    setup.with_units(input, program, mlir::salvage, |units| {
-        let unit = units.only()?;
-        let debug = DebugSession::open(&setup.driver, unit)?;
-        setup.strictness.warn(&[&units.remarks[..], &debug.diagnostics].concat())?;
-        work(debug, &setup, unit)
-    })
+    let mut compiler = setup::for_inspection(&input.loading)?;
+    compiler.driver.explains = explains;
+    let input = setup::open(&compiler, input, program, mlir::salvage)?;
+    let unit = input.only()?;
+    let facts = unit.facts()?;
+    console::warn(&compiler.driver, &[&input.remarks, facts.findings()].concat())?;
+    work(facts, unit)
 }
 
 pub fn view(arguments: &View) -> Result<(), Failure> {
     let View { input, program, .. } = arguments;
-    let setup = Setup::for_inspection(&input.loading)?;
+    let compiler = setup::for_inspection(&input.loading)?;
     let (mut name, mut pages, mut count) = (String::new(), Vec::new(), 0);
-    setup.with_units(input, program.as_deref(), mlir::salvage, |units| {
-        for unit in units.iter() {
-            let mut debug = DebugSession::open(&setup.driver, unit)?;
-            let samples = debug.sample();
-            let findings = [&units.remarks[..], &debug.diagnostics].concat();
-            setup.strictness.warn(&findings)?;
-            count += findings.len();
-            name.clone_from(&unit.kernel.source.name);
-            let mut page = view::unit(&debug, &findings, samples.as_ref());
-            page["load"] = view::load(&mut debug)?;
-            pages.push(page);
-        }
-        Ok(())
-    })?;
+    let input = setup::open(&compiler, input, program.as_deref(), mlir::salvage)?;
+    for unit in input.units() {
+        let mut debug = unit.facts()?.debug;
+        let samples = debug.sample();
+        let findings = [&input.remarks[..], &debug.diagnostics].concat();
+        console::warn(&compiler.driver, &findings)?;
+        count += findings.len();
+        name.clone_from(&unit.parts.kernel.source.name);
+        let mut page = view::unit(&debug, &findings, samples.as_ref());
+        page["load"] = view::load(&mut debug)?;
+        pages.push(page);
+    }
+
     let path = page_path(arguments);
     let program_name = program.as_ref().map(|path| path.display().to_string());
     let page = view::page(&name, program_name.as_deref(), pages);
     if path == Path::new("-") {
         return console::print(&page);
     }
-    output::write_files(&[(path.clone(), page)])?;
+    writing::texts(&[(path.clone(), page)])?;
     if !arguments.quiet {
         console::tell(&format!("wrote {}, with {}\n", path.display(), counted(count, "finding")));
     }
@@ -92,7 +90,7 @@ pub fn view(arguments: &View) -> Result<(), Failure> {
 }
 
 fn page_path(View { input, out, program, .. }: &View) -> PathBuf {
-    let named = input.path.as_ref().or(program.as_ref()).filter(|path| !input::is_stdin(path));
+    let named = input.path.as_ref().or(program.as_ref()).filter(|path| !reading::is_stdin(path));
     let stem = named.and_then(|path| path.file_name()).unwrap_or("view".as_ref());
     out.clone().unwrap_or_else(|| Path::new(stem).with_extension("html"))
 }
@@ -103,6 +101,6 @@ pub fn rules(name: Option<&str>) -> Result<(), Failure> {
             &(joined(embedded::TARGETS.iter().map(|(name, _)| name), "\n") + "\n"),
         );
     };
-    let files = engine::built_in_target(name).ok_or_else(|| setup::unknown_target(name))?;
+    let files = engine::built_in_target(name).ok_or_else(|| targets::unknown(name))?;
     console::print(&joined(files.iter().map(|file| &file.text), "\n"))
 }

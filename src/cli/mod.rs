@@ -11,24 +11,20 @@ mod coverage;
 mod facts;
 mod folders;
 mod generate;
-mod input;
-mod inputs_read;
 mod inspect;
-mod output;
 mod prompt;
 mod query;
 mod relations;
 mod report;
 mod run;
-mod selection;
 mod setup;
-mod strictness;
 mod sweep;
 mod table;
 mod test;
 mod verdict;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -49,7 +45,12 @@ enum Failure {
 
 impl<E: Into<Error>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::Input(error.into())
+        match error.into() {
+            Error(mut errors) if errors.len() == 1 && errors[0].details.is_misuse => {
+                Self::Usage(errors.remove(0))
+            }
+            error => Self::Input(error),
+        }
     }
 }
 
@@ -76,13 +77,23 @@ fn parse_arguments() -> Arguments {
     })
 }
 
+/// `-` stands for a stream, which cannot hold several files.
+fn refuse_stream(out_dir: &Path) -> Result<(), Failure> {
+    if out_dir == Path::new("-") {
+        let error =
+            Diagnostic::error("`-o -` is standard output, and this command writes a folder");
+        return Err(Failure::Usage(error.help("name a folder; one that is called `-` is `./-`")));
+    }
+    Ok(())
+}
+
 fn dispatch(command: Command) -> Result<(), Failure> {
     if let Command::Generate(args::Generate { out_dir, .. })
     | Command::Run(args::Run { out_dir: Some(out_dir), .. })
     | Command::Batch(args::Batch { out_dir, .. })
     | Command::Facts(args::Facts { out_dir, .. }) = &command
     {
-        output::refuse_stream(out_dir)?;
+        refuse_stream(out_dir)?;
     }
     match command {
         Command::Generate(arguments) => generate::run(&arguments),

@@ -9,8 +9,6 @@ use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter, Validator};
 
 use super::args::{ReportFormat, Shape};
-use super::setup::Setup;
-use super::strictness::Strictness;
 use super::table::Table;
 use super::{Failure, console, relations};
 use crate::base::diagnostic::{Diagnostic, Error};
@@ -19,7 +17,8 @@ use crate::base::source::Source;
 use crate::datalog::Depth;
 use crate::datalog::language::RuleSet;
 use crate::inspect::DebugSession;
-use crate::pipeline::{Driver, Unit};
+use crate::pipeline::Driver;
+use crate::{Facts, Unit};
 
 const HELP: &str = "\
 deposit(mov, tile, _, _, $0)    a query: any rule body, or a relation's name
@@ -63,23 +62,18 @@ impl Completer for Words {
 
 /// One unit, with the rules that have been typed so far.
 struct Prompt<'a, 's> {
-    debug: DebugSession<'a>,
+    facts: Facts<'a>,
     driver: Driver,
     unit: Unit<'a>,
     shape: &'s Shape,
-    strictness: &'s Strictness<'s>,
+
     has_failed: bool,
 }
 
 /// A script that is piped in fails if any of its entries does.
-pub fn run<'a>(
-    debug: DebugSession<'a>,
-    setup: &Setup,
-    unit: Unit<'a>,
-    shape: &Shape,
-) -> Result<(), Failure> {
-    let (driver, strictness) = (setup.driver.clone(), &setup.strictness);
-    let mut prompt = Prompt { debug, driver, unit, shape, strictness, has_failed: false };
+pub fn run<'a>(facts: Facts<'a>, unit: Unit<'a>, shape: &Shape) -> Result<(), Failure> {
+    let driver = unit.input.driver.clone();
+    let mut prompt = Prompt { facts, driver, unit, shape, has_failed: false };
     let unreadable = |error| Diagnostic::error(format!("cannot read from the terminal: {error}"));
     let config =
         Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
@@ -89,13 +83,13 @@ pub fn run<'a>(
     let history =
         std::env::home_dir().filter(|_| is_interactive).map(|home| home.join(".tilerules_history"));
     if is_interactive {
-        console::tell(&format!("{} is loaded. Type a query, or `help`.\n", unit.kernel.name));
+        console::tell(&format!("{} is loaded. Type a query, or `help`.\n", unit.name()));
     }
     // The history is a convenience: a missing or read-only file must not stop the prompt.
     _ = history.as_ref().map(|path| editor.load_history(path));
     let mut entry = String::new();
     loop {
-        editor.set_helper(Some(Words::of(&prompt.debug.session.rules.set)));
+        editor.set_helper(Some(Words::of(&prompt.facts.debug.session.rules.set)));
         let invitation = if entry.is_empty() { "?- " } else { "   " };
         match editor.readline(if is_interactive { invitation } else { "" }) {
             Ok(line) if matches!(line.trim(), "quit" | "exit") => break,
@@ -130,7 +124,7 @@ impl Prompt<'_, '_> {
     }
 
     fn answer(&mut self, entry: &str) -> Result<String, Error> {
-        let debug = &mut self.debug;
+        let debug = &mut self.facts.debug;
         let (word, rest) = entry.split_once(char::is_whitespace).unwrap_or((entry, ""));
         let is_declaration =
             matches!(word, "relation" | "port" | "place") && !rest.starts_with('(');
@@ -142,17 +136,16 @@ impl Prompt<'_, '_> {
                 let depth = if rest.contains("--full") { Depth::FULL } else { Depth::SHORT };
                 let explanation =
                     debug.why(rest.replace("--full", "").trim().trim_matches('\''), depth)?;
-                self.strictness.warn(&explanation.warnings)?;
+                console::warn(&self.driver, &explanation.warnings)?;
                 Ok(explanation.text)
             }
             _ if is_declaration || entry.contains("<--") => {
                 self.add_rule(entry).map(|()| String::new())
             }
             _ => {
-                let answer = debug.query(entry)?;
-                self.strictness.warn(&answer.warnings)?;
-                let table = Table::of(&debug.session.database, answer);
-                Ok(table.shaped(self.shape)?.render(self.shape.format))
+                let rows = self.facts.query(entry)?;
+                console::warn(&self.driver, &rows.warnings)?;
+                Ok(Table::from(rows).shaped(self.shape)?.render(self.shape.format))
             }
         }
     }
@@ -160,16 +153,16 @@ impl Prompt<'_, '_> {
     /// A rule that fails leaves everything as it was.
     fn add_rule(&mut self, rule: &str) -> Result<(), Error> {
         let source = Source::new("prompt", format!("{};", rule.trim_end_matches(';')));
-        let rules = &self.debug.session.rules;
+        let rules = &self.facts.debug.session.rules;
         let extended = rules.amended(&[source])?;
-        self.strictness.warn(&extended.set.warnings[rules.set.warnings.len()..])?;
+        console::warn(&self.driver, &extended.set.warnings[rules.set.warnings.len()..])?;
         let extended = Driver { rules: extended, ..self.driver.clone() };
-        let reopened = DebugSession::open(&extended, self.unit)?;
+        let reopened = DebugSession::open(&extended, self.unit.parts)?;
         let key = |finding: &Diagnostic| (finding.message.clone(), finding.line());
-        let known: HashSet<_> = self.debug.diagnostics.iter().map(key).collect();
+        let known: HashSet<_> = self.facts.debug.diagnostics.iter().map(key).collect();
         let fresh = reopened.diagnostics.iter().filter(|finding| !known.contains(&key(finding)));
-        self.strictness.warn(&Vec::from_iter(fresh.cloned()))?;
-        (self.debug, self.driver) = (reopened, extended);
+        console::warn(&self.driver, &Vec::from_iter(fresh.cloned()))?;
+        (self.facts.debug, self.driver) = (reopened, extended);
         Ok(())
     }
 }

@@ -5,19 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::args::{Input, Query};
-use super::inspect::with_debug_session;
-use super::setup::Setup;
+use super::inspect::with_facts;
 use super::sweep::{self, Item, Sources};
-use super::table::{Field, Table};
-use super::{Failure, console, input, prompt, selection};
+use super::table::Table;
+use super::{Failure, console, prompt, setup};
+use crate::api::{reading, selection};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::base::wording::printable;
 use crate::datalog::Depth;
 use crate::datalog::language::Body;
-use crate::inspect::DebugSession;
-use crate::pipeline::Unit;
 use crate::read::mlir;
+use crate::{Compiler, Rows, Unit, Value};
 
 /// The columns that a sweep puts first.
 const ORIGIN: [&str; 2] = ["input", "unit"];
@@ -43,7 +42,7 @@ pub fn run(arguments: &Query) -> Result<(), Failure> {
 fn split_words(Query { words, program, .. }: &Query) -> (&[PathBuf], Option<String>) {
     let Some((last, before)) = words.split_last() else { return (words, None) };
     let is_input = match before {
-        [] => program.is_none() || last.is_file() || input::is_stdin(last),
+        [] => program.is_none() || last.is_file() || reading::is_stdin(last),
         // A relation's name stays one, even if a file has that name too.
         _ => last.exists() && last.to_string_lossy().contains(['.', '/']),
     };
@@ -52,26 +51,27 @@ fn split_words(Query { words, program, .. }: &Query) -> (&[PathBuf], Option<Stri
 
 fn of_one(arguments: &Query, input: &Input, body: Option<&str>) -> Result<(), Failure> {
     let Query { program, shape, .. } = arguments;
-    if body.is_none() && input.path.iter().chain(program).any(|path| input::is_stdin(path)) {
+    if body.is_none() && input.path.iter().chain(program).any(|path| reading::is_stdin(path)) {
         let error = Diagnostic::error("the prompt needs standard input, which holds the kernel");
         return Err(Failure::Usage(
             error.help("give the query as an argument, or the kernel as a file"),
         ));
     }
     let explains = body.is_none().then_some(Depth::SHORT);
-    with_debug_session(input, program.as_deref(), explains, |mut debug, setup, unit| {
-        let Some(body) = body else { return prompt::run(debug, setup, unit, shape) };
-        let answer = debug.query(body)?;
-        setup.strictness.warn(&answer.warnings)?;
-        let table = Table::of(&debug.session.database, answer);
-        console::print(&table.shaped(shape).map_err(Failure::Usage)?.render(shape.format))
+    with_facts(input, program.as_deref(), explains, |mut facts, unit| {
+        let Some(body) = body else { return prompt::run(facts, unit, shape) };
+        let rows = facts.query(body)?;
+        console::warn(&unit.input.driver, &rows.warnings)?;
+        console::print(
+            &Table::from(rows).shaped(shape).map_err(Failure::Usage)?.render(shape.format),
+        )
     })
 }
 
 /// What one file adds to the answer.
 #[derive(Default)]
 struct Part {
-    rows: Vec<Vec<Field>>,
+    rows: Vec<Vec<Value>>,
     told: Vec<console::Rendered>,
     /// Why it has no units.
     skipped: Option<&'static str>,
@@ -94,17 +94,17 @@ impl Part {
 
 fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failure> {
     let Query { loading, shape, jobs, .. } = arguments;
-    let setup = Setup::for_inspection(loading)?;
-    let rules = &setup.driver.rules;
+    let compiler = setup::for_inspection(loading)?;
+    let rules = &compiler.driver.rules;
     let body = Arc::clone(&rules.set).query(&Source::new("query", text))?;
-    setup.strictness.warn(&body.warnings)?;
+    console::warn(&compiler.driver, &body.warnings)?;
     // A wrong column is refused before any work.
     Table { columns: columns(&body), rows: Vec::new() }.shaped(shape).map_err(Failure::Usage)?;
     let (mut items, mut seen) = (sweep::find(paths, sweep::KERNELS)?, BTreeSet::new());
     items.retain(|item| seen.insert(item.whole_path()));
     let parts = sweep::map(&items, *jobs, true, |item| {
         let mut part = Part::default();
-        if let Err(error) = ask_file(&setup, item, &body, &mut part) {
+        if let Err(error) = ask_file(&compiler, item, &body, &mut part) {
             part.fail(&item.input, None, error);
         }
         part
@@ -117,7 +117,8 @@ fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failu
         console::tell(&format!("skipped {}: {reason}\n", printable(&input, &[])));
     }
     let names: BTreeSet<_> = parts.iter().flat_map(|part| part.names.iter().cloned()).collect();
-    let misfits = selection::unused_flags(loading, &names, parts.iter().any(|part| part.has_units));
+    let misfits =
+        selection::unused_flags(&compiler.options, &names, parts.iter().any(|part| part.has_units));
     let has_failed = parts.iter().any(|part| part.has_failed);
     let rows = parts.into_iter().flat_map(|part| part.rows).collect();
     console::print(&Table { columns: columns(&body), rows }.shaped(shape)?.render(shape.format))?;
@@ -138,42 +139,43 @@ fn columns(body: &Body) -> Vec<String> {
     columns
 }
 
-fn ask_file(setup: &Setup, item: &Item, body: &Body, part: &mut Part) -> Result<(), Error> {
-    let kernels = item.kernels(setup, &item.text()?, mlir::salvage)?;
+fn ask_file(compiler: &Compiler, item: &Item, body: &Body, part: &mut Part) -> Result<(), Error> {
+    let kernels = item.kernels(compiler, &item.text()?, mlir::salvage)?;
     part.sources = Sources::of(item, &kernels);
-    let selected = selection::matching(setup.loading, &kernels);
+    let selected = selection::matching(&compiler.options, &kernels);
     part.skipped = selected.is_empty().then(|| selection::why_none(&kernels));
     part.has_units = !selected.is_empty();
     if selected.is_empty() {
         return Ok(());
     }
-    if !setup.loading.bind.is_empty() {
+    if !compiler.options.bind.is_empty() {
         part.names = selection::names_in(&selected).collect();
     }
-    let units = setup.units(&item.input, kernels)?;
-    part.told.push(setup.strictness.render_warnings(&units.remarks)?);
-    for unit in units.iter() {
-        if let Err(error) = ask_unit(setup, item, unit, body, part) {
-            part.fail(&item.input, Some(unit.kernel.name()), error);
+    let input = compiler.input(&item.input(), kernels)?;
+    part.told.push(console::render_warnings(&compiler.driver, &input.remarks)?);
+    for unit in input.units() {
+        if let Err(error) = ask_unit(compiler, item, unit, body, part) {
+            part.fail(&item.input, Some(unit.name()), error);
         }
     }
     Ok(())
 }
 
 fn ask_unit(
-    setup: &Setup,
+    compiler: &Compiler,
     item: &Item,
     unit: Unit,
     body: &Body,
     part: &mut Part,
 ) -> Result<(), Error> {
-    let mut debug = DebugSession::open(&setup.driver, unit)?;
-    part.told.push(setup.strictness.render_warnings(&debug.diagnostics)?);
+    let mut debug = unit.facts()?.debug;
+    part.told.push(console::render_warnings(&compiler.driver, &debug.diagnostics)?);
     let answer = debug.answer(body)?;
     // Those of the query itself have been shown.
-    part.told.push(setup.strictness.render_warnings(&answer.warnings[body.warnings.len()..])?);
-    let origin = [item.input.display().to_string(), unit.kernel.name().into()].map(Field::Text);
-    let rows = Table::of(&debug.session.database, answer).rows.into_iter();
+    part.told
+        .push(console::render_warnings(&compiler.driver, &answer.warnings[body.warnings.len()..])?);
+    let origin = [item.input.display().to_string(), unit.name().into()].map(Value::text);
+    let rows = Rows::of(&debug.session.database, answer).rows.into_iter();
     part.rows.extend(rows.map(|row| origin.iter().cloned().chain(row).collect()));
     Ok(())
 }

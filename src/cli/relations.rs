@@ -3,17 +3,21 @@
 use serde_json::{Value, json};
 
 use super::args::{Relations, ReportFormat};
-use super::strictness::Strictness;
-use super::{Failure, console, setup};
-use crate::base::bounds;
+use super::{Failure, console};
 use crate::base::wording::{joined, shortened};
 use crate::datalog::language::{Declaration, RuleSet};
+use crate::{Compiler, Options, Text};
 
 pub fn run(arguments: &Relations) -> Result<(), Failure> {
     let Relations { words, rules, target, format, deny_warnings } = arguments;
-    let strictness = Strictness { denies_warnings: *deny_warnings, allowed: &[] };
-    let rules = setup::rules(target.as_deref(), rules, bounds::DEFAULT_MAX_ROWS, &strictness)?;
-    console::print(&list(&rules.with_analysis()?.set, &words.join(" "), *format))
+    let compiler = Compiler::new(Options {
+        target: target.as_ref().map(Text::from),
+        rules: rules.iter().map(Text::from).collect(),
+        deny_warnings: *deny_warnings,
+        ..Options::new()
+    })?;
+    console::report(compiler.warnings());
+    console::print(&list(&compiler.driver.inspecting()?.rules.set, &words.join(" "), *format))
 }
 
 /// The relations that have `words` or, without any, all of them, the public ones first.

@@ -7,30 +7,20 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::args::{ReportFormat, Run};
-use super::setup::{Setup, Units};
-use super::{Failure, console, input, output, report};
-use crate::base::diagnostic::{Diagnostic, Error};
+use super::{Failure, console, report, setup};
+use crate::api::{reading, writing};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Cycle;
-use crate::pipeline;
-
-use crate::read::bindings::{fit, unbound_names};
-use crate::read::mlir::{self, typing};
-use crate::run::{Firing, Job, Outcome, Watcher};
+use crate::read::mlir;
+use crate::run::{Firing, Outcome, Watcher};
 use crate::write::npy;
 
 pub fn run(arguments: &Run) -> Result<(), Failure> {
-    let Run { input, program, format, .. } = arguments;
-    let done = Setup::new(&input.loading).and_then(|mut setup| {
-        setup.driver.runs_data = false;
-        setup.with_units(input, program.as_deref(), mlir::read, |units| {
-            run_unit(arguments, &setup, units)
-        })
-    });
-    match done {
+    match run_unit(arguments) {
         Ok(true) => Ok(()),
         Ok(false) => Err(Failure::Reported),
         // A script that asks for JSON gets it whatever fails.
-        Err(failure) if *format == ReportFormat::Json => {
+        Err(failure) if arguments.format == ReportFormat::Json => {
             console::print(&as_json(None, None, failure.diagnostics()))?;
             Err(if matches!(failure, Failure::Usage(_)) { failure } else { Failure::Reported })
         }
@@ -39,47 +29,28 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
 }
 
 /// Prints the results, and returns whether they are right.
-fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failure> {
-    let Setup { driver, strictness, .. } = setup;
-    let unit = units.only()?;
-    let kernel = unit.kernel;
-    let expected = arguments.expect.as_deref().map(input::read_expected).transpose()?;
-    Error::unless_clean(kernel.types.errors.clone())?;
-    if let Some(error) = unbound_names(&fit(unit.bindings, kernel).0, kernel) {
-        return Err(error.into());
-    }
-    let made = driver.run(unit);
-    let Some(program) = &made.program else { return Err(Error(made.diagnostics).into()) };
-    let kernel = made.kernel;
-    let assumed = typing::assumptions(kernel, unit.source).filter(|_| !driver.has_target());
-    let (source, note) = pipeline::source_function(unit);
-    let mut findings = units.remarks.clone();
-    findings
-        .extend(assumed.into_iter().chain(made.diagnostics.clone()).map(Diagnostic::into_warning));
-    findings.extend(note);
-    strictness.apply(&mut findings);
-    let mut findings = Error::unless_clean(findings)?;
+fn run_unit(arguments: &Run) -> Result<bool, Failure> {
+    let Run { input, program, expect, max_cycles, .. } = arguments;
+    let mut compiler = setup::compiler(&input.loading)?;
+    compiler.options.max_cycles = *max_cycles;
+    let mut input = setup::open(&compiler, input, program.as_deref(), mlir::read)?;
+    input.expected = expect.as_deref().map(reading::expected).transpose()?;
+    let unit = input.only()?;
+    let (runnable, mut findings) = unit.runnable()?;
 
     let is_json = arguments.format == ReportFormat::Json;
     if !is_json {
         console::report(&findings.split_off(0));
     }
-    let job = Job {
-        max_cycles: arguments.max_cycles,
-        ..driver.job(unit, &made, program, source.as_ref())
-    };
     let mut terminal = Terminal::new(arguments);
-    let outcome = job.run(&mut terminal);
+    let ran = runnable.run(findings, &mut terminal);
     terminal.finish()?;
-    let outcome = outcome.map_err(|Error(errors)| Error([findings.clone(), errors].concat()))?;
-    findings.extend(outcome.verdict.findings().iter().cloned());
-    findings.extend(expected.iter().flat_map(|expected| job.unexpected(&outcome, expected)));
-    strictness.apply(&mut findings);
+    let (outcome, findings) = ran?;
     if let Some(folder) = arguments.out_dir.as_ref().filter(|_| outcome.has_returned) {
         write_arrays(&outcome, folder)?;
     }
     if is_json {
-        console::print(&as_json(Some(kernel.name()), Some(&outcome), &findings))?;
+        console::print(&as_json(Some(unit.name()), Some(&outcome), &findings))?;
     } else {
         console::report(&findings);
         console::print(&outcome.text())?;
@@ -88,11 +59,11 @@ fn run_unit(arguments: &Run, setup: &Setup, units: &Units) -> Result<bool, Failu
 }
 
 fn write_arrays(outcome: &Outcome, folder: &Path) -> Result<(), Failure> {
-    let files = outcome.contents.arrays().map(|(array, elements)| {
+    let files = outcome.results().map(|(array, elements)| {
         let bytes = npy::render(array, elements.map(|element| element.number()));
         (folder.join(format!("{}.npy", array.name)), bytes)
     });
-    output::write_files(&Vec::from_iter(files))
+    Ok(writing::texts(&Vec::from_iter(files))?)
 }
 
 fn as_json(unit: Option<&str>, outcome: Option<&Outcome>, findings: &[Diagnostic]) -> String {

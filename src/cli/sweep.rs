@@ -11,12 +11,13 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::args::Loading;
-use super::input;
-use super::setup::{KernelReader, Setup};
+use crate::api::compiler::KernelReader;
+use crate::api::reading;
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::base::source::Source;
 use crate::model::kernel::Kernel;
 use crate::read::{mlir, sketch};
+use crate::{Compiler, Text};
 
 /// The extensions of the files that a search for kernels finds.
 pub const KERNELS: &[&str] = &["mlir", sketch::KERNELS];
@@ -32,18 +33,26 @@ pub struct Item {
 }
 
 impl Item {
+    pub fn input(&self) -> Text {
+        Text::from(&self.input)
+    }
+
     pub fn text(&self) -> Result<Arc<Source>, Diagnostic> {
-        self.fault.clone().map_or_else(|| input::read(&self.input), Err)
+        self.fault.clone().map_or_else(|| reading::read(&self.input), Err)
     }
 
     /// A file that was only found may have no unit.
     pub fn kernels(
         &self,
-        setup: &Setup,
+        compiler: &Compiler,
         text: &Arc<Source>,
         read_named: KernelReader,
     ) -> Result<Vec<Kernel>, Error> {
-        setup.kernels(&self.input, text, if self.was_found { mlir::find_units } else { read_named })
+        compiler.kernels(
+            &self.input(),
+            text,
+            if self.was_found { mlir::find_units } else { read_named },
+        )
     }
 
     /// From the root, and with the names that links have, as far as no `..` has to be followed.
@@ -151,11 +160,11 @@ pub fn find(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<Item>, Diagnos
 fn unsearched(root: &Path, error: &walkdir::Error) -> Option<Diagnostic> {
     let cause = error.io_error()?;
     let Some(path) = error.path() else {
-        return Some(input::unreadable_folder(
+        return Some(reading::unreadable_folder(
             &format!("behind a link in {}", root.display()),
             cause,
         ));
     };
     (path.is_dir() || cause.kind() == io::ErrorKind::PermissionDenied)
-        .then(|| input::unreadable_folder(&path.display().to_string(), cause))
+        .then(|| reading::unreadable_folder(&path.display().to_string(), cause))
 }

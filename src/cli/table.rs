@@ -10,56 +10,20 @@ use tabwriter::TabWriter;
 use super::args::{RowFormat, Shape};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{closest, counted, is_control, joined, printable, shortened};
-use crate::datalog::language::Type;
-use crate::datalog::{Answer, Cell, Database};
-
-/// A value that needs no database. Those of one column order as an answer's rows do.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Field {
-    Number(i64),
-    /// A tile or a place, after its rank.
-    Ranked(Cell, String),
-    Text(String),
-}
-
-impl Field {
-    fn of(database: &Database, ty: Type, cell: Cell) -> Self {
-        match ty {
-            _ if ty.is_number() => Self::Number(cell),
-            Type::Tile | Type::Place => Self::Ranked(cell, database.show(ty, cell)),
-            _ => Self::Text(database.show(ty, cell)),
-        }
-    }
-
-    fn into_text(self) -> String {
-        match self {
-            Self::Number(number) => number.to_string(),
-            Self::Ranked(_, text) | Self::Text(text) => text,
-        }
-    }
-
-    fn into_json(self) -> Value {
-        match self {
-            Self::Number(number) => number.into(),
-            other => other.into_text().into(),
-        }
-    }
-}
+use crate::{Rows, Value as Field};
 
 pub struct Table {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Field>>,
 }
 
-impl Table {
-    pub fn of(database: &Database, Answer { columns, rows, .. }: Answer) -> Self {
-        let fields = |row: Vec<Cell>| {
-            columns.iter().zip(row).map(|(&(_, ty), cell)| Field::of(database, ty, cell)).collect()
-        };
-        let rows = rows.into_iter().map(fields).collect();
-        Self { columns: columns.into_iter().map(|(name, _)| name).collect(), rows }
+impl From<Rows> for Table {
+    fn from(Rows { columns, rows, .. }: Rows) -> Self {
+        Self { columns, rows }
     }
+}
 
+impl Table {
     /// Sorts, then selects, then cuts, so a column that is left out can still give the order.
     pub fn shaped(mut self, Shape { select, sort, limit, .. }: &Shape) -> Result<Self, Diagnostic> {
         let selected = select.iter().map(|name| self.column("--select", name));
@@ -103,9 +67,9 @@ impl Table {
     pub fn render(self, format: RowFormat) -> String {
         let Self { columns, rows } = self;
         let texts = |rows: Vec<Vec<Field>>| {
-            rows.into_iter().map(|row| row.into_iter().map(Field::into_text).collect())
+            rows.into_iter().map(|row| row.iter().map(Field::to_string).collect())
         };
-        let values = |row: Vec<Field>| row.into_iter().map(Field::into_json);
+        let values = |row: Vec<Field>| row.into_iter().map(as_json);
         match format {
             RowFormat::Table | RowFormat::Csv if columns.is_empty() => {
                 format!("{}\n", !rows.is_empty())
@@ -123,6 +87,10 @@ impl Table {
             }
         }
     }
+}
+
+fn as_json(field: Field) -> Value {
+    field.as_number().map_or_else(|| field.to_string().into(), Value::from)
 }
 
 fn picked<T: Clone>(row: &[T], columns: &[usize]) -> Vec<T> {

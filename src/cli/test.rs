@@ -7,14 +7,13 @@ use file_id::get_file_id;
 
 use super::args::Test;
 use super::console::{self, Rendered};
-use super::setup::Setup;
 use super::sweep::{self, Item};
-use super::{Failure, coverage, input, selection, table};
+use super::{Failure, coverage, setup, table};
+use crate::api::{reading, selection};
 use crate::base::diagnostic::{Diagnostic, Error};
 use crate::engine::{Layer, Rules};
-use crate::inspect::DebugSession;
-use crate::pipeline::Unit;
 use crate::read::sketch::{self, Expectation};
+use crate::{Compiler, Unit};
 
 const RULES: &str = "dl";
 
@@ -39,9 +38,9 @@ pub fn run(arguments: &Test) -> Result<(), Failure> {
     let paths = arguments.paths.iter().map(|path| tests_of(path)).collect::<Result<Vec<_>, _>>()?;
     let (mut items, mut seen) = (sweep::find(&paths, &[sketch::TESTS])?, BTreeSet::new());
     items.retain(|item| seen.insert(item.whole_path()));
-    let setup = Setup::for_inspection(loading)?;
+    let compiler = setup::for_inspection(loading)?;
     let parts = sweep::map(&items, *jobs, !quiet, |item| {
-        of_file(arguments, &setup, item).unwrap_or_else(|Error(errors)| {
+        of_file(arguments, &compiler, item).unwrap_or_else(|Error(errors)| {
             let findings = console::render(&errors);
             let verdicts = vec![Verdict { name: None, has_passed: false, findings }];
             Part { verdicts, ..Part::default() }
@@ -62,7 +61,7 @@ pub fn run(arguments: &Test) -> Result<(), Failure> {
         }
     }
     let names = BTreeSet::from_iter(parts.iter().flat_map(|part| part.names.clone()));
-    Error::unless_clean(selection::unused_flags(loading, &names, passed + failed > 0))?;
+    Error::unless_clean(selection::unused_flags(&compiler.options, &names, passed + failed > 0))?;
     if arguments.coverage {
         let rules = Vec::from_iter(parts.into_iter().filter_map(|part| part.rules));
         let mut counts = coverage::of_batch(&rules);
@@ -92,30 +91,32 @@ fn tests_of(path: &Path) -> Result<PathBuf, Diagnostic> {
     }
 }
 
-fn of_file(arguments: &Test, shared: &Setup, item: &Item) -> Result<Part, Error> {
+fn of_file(arguments: &Test, shared: &Compiler, item: &Item) -> Result<Part, Error> {
     let text = item.text()?;
-    let own = own_rules(arguments, &item.input).map(|path| input::read(&path)).transpose()?;
-    let mut setup = shared.with_rule_files(own.as_slice())?;
-    if arguments.coverage || coverage::log().is_some() {
-        setup.count_firings();
+    let own = own_rules(arguments, &item.input).map(|path| reading::read(&path)).transpose()?;
+    let mut compiler = shared.with_rule_files(own.as_slice())?;
+    setup::tell_new_warnings(&compiler, std::slice::from_ref(shared));
+    if arguments.coverage {
+        coverage::start(&mut compiler);
     }
-    let sketches = setup.sketches(&item.input, &text)?.into_iter();
+    coverage::start_if_logged(&mut compiler);
+    let sketches = compiler.sketches(&item.input(), &text)?.into_iter();
     let (kernels, expectations): (Vec<_>, Vec<_>) = sketches
         .map(|sketch| {
             let name = sketch.kernel.name.clone();
             (sketch.kernel, (name, sketch.expectations))
         })
         .unzip();
-    let names = selection::names_in(&selection::matching(setup.loading, &kernels)).collect();
-    let units = setup.units(&item.input, kernels)?;
-    setup.strictness.warn(&units.remarks)?;
+    let names = selection::names_in(&selection::matching(&compiler.options, &kernels)).collect();
+    let input = compiler.input(&item.input(), kernels)?;
+    console::warn(&compiler.driver, &input.remarks)?;
     // The chosen units keep their order.
     let mut expectations = expectations.iter();
-    let verdicts = units.iter().filter_map(|unit| {
-        let (_, own) = expectations.find(|(name, _)| *name == unit.kernel.name)?;
-        Some(of_unit(&setup, unit, own))
+    let verdicts = input.units().filter_map(|unit| {
+        let (_, own) = expectations.find(|(name, _)| *name == unit.name())?;
+        Some(of_unit(&compiler, unit, own))
     });
-    Ok(Part { verdicts: verdicts.collect(), names, rules: Some(setup.driver.rules.clone()) })
+    Ok(Part { verdicts: verdicts.collect(), names, rules: Some(compiler.driver.rules.clone()) })
 }
 
 /// The rule file of the tests' own name, unless a flag has loaded it already.
@@ -127,14 +128,15 @@ fn own_rules(Test { loading, without_rules, .. }: &Test, tests: &Path) -> Option
     (!without_rules && !is_loaded && path.symlink_metadata().is_ok()).then_some(path)
 }
 
-fn of_unit(setup: &Setup, unit: Unit, expectations: &[Expectation]) -> Verdict {
+fn of_unit(compiler: &Compiler, unit: Unit, expectations: &[Expectation]) -> Verdict {
     // No test can expect a fault in its own notation.
-    let opened = Error::unless_clean(unit.kernel.diagnostics.clone())
-        .and_then(|_| DebugSession::open(&setup.driver, unit));
-    let mut findings = opened.map_or_else(|Error(errors)| errors, |mut it| it.judge(expectations));
-    setup.strictness.apply(&mut findings);
+    let opened =
+        Error::unless_clean(unit.parts.kernel.diagnostics.clone()).and_then(|_| unit.facts());
+    let mut findings =
+        opened.map_or_else(|Error(errors)| errors, |mut it| it.debug.judge(expectations));
+    compiler.driver.deny(&mut findings);
     Verdict {
-        name: Some(unit.kernel.name.clone()),
+        name: Some(unit.name().into()),
         has_passed: !findings.iter().any(Diagnostic::is_error),
         findings: console::render(&findings),
     }

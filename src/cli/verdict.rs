@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::args::ReportFormat;
 use super::{Failure, console, report};
+use crate::Unit;
 use crate::backend::Repair;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::wording::counted;
-use crate::pipeline::{Outcome, Unit};
+use crate::pipeline::Outcome;
 
 /// The findings on one unit or, without a name, on the input as a whole.
 #[derive(Default)]
@@ -31,7 +32,8 @@ impl Verdict {
         Self { findings: findings.to_vec(), ..Self::default() }
     }
 
-    pub fn of(Unit { kernel, array, .. }: Unit, outcome: &mut Outcome) -> Self {
+    pub fn of(unit: Unit, outcome: &mut Outcome) -> Self {
+        let (kernel, array) = (unit.parts.kernel, unit.parts.array);
         let (repaired, needs_shared_memory) =
             (repaired(&outcome.repairs), outcome.needs_shared_memory());
         let sizes = outcome.program.as_ref().map_or("no program".into(), |program| {

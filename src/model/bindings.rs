@@ -67,9 +67,12 @@ pub struct BoundArray {
     pub scalars: Arc<[Scalar]>,
 }
 
+/// An immediate, an element of an array, or a returned value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
+    /// An integer of any width.
     Integer(i128),
+    /// A float of any precision.
     Float(f64),
 }
 
@@ -91,7 +94,7 @@ impl fmt::Display for Number {
 }
 
 impl Number {
-    pub fn of(literal: &Literal) -> Option<Self> {
+    pub(crate) fn of(literal: &Literal) -> Option<Self> {
         match literal {
             Literal::Integer(integer) => Some(
                 integer.value().map_or_else(|| Self::Float(integer.nearest_f64()), Self::Integer),
@@ -102,14 +105,14 @@ impl Number {
     }
 
     /// `None` for a fraction.
-    pub fn whole(self) -> Option<i128> {
+    pub(crate) fn whole(self) -> Option<i128> {
         match self {
             Self::Integer(value) => Some(value),
             Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
         }
     }
 
-    pub fn bits(self, scalar: Scalar) -> u64 {
+    pub(crate) fn bits(self, scalar: Scalar) -> u64 {
         match self {
             Self::Integer(value) => scalar.wrap(value),
             Self::Float(value) => scalar.round(value),
@@ -117,7 +120,7 @@ impl Number {
     }
 
     /// A word of a 32-bit machine, for an element of this type.
-    pub fn word(self, scalar: Scalar) -> u32 {
+    pub(crate) fn word(self, scalar: Scalar) -> u32 {
         let bits = if scalar.is_float() {
             scalar.convert(self.bits(scalar), Scalar::F32)
         } else {

@@ -19,7 +19,7 @@ use crate::analysis::origins;
 use crate::analysis::reaching_defs::ReachingDefs;
 use crate::backend::{self, Compiled, Repair};
 use crate::base::bounds;
-use crate::base::diagnostic::{Diagnostic, Error};
+use crate::base::diagnostic::{Diagnostic, Error, Severity};
 use crate::datalog::Depth;
 use crate::engine::{Context, Rules, Session};
 use crate::model::array::Array;
@@ -41,6 +41,7 @@ pub struct Driver {
     pub allowed: Vec<String>,
     pub skips_check: bool,
     pub skips_repairs: bool,
+    pub denies_warnings: bool,
     /// Goes on past errors, and keeps what `query`, `why` and `view` need.
     pub is_inspecting: bool,
     /// Records the derivation of each edit.
@@ -139,17 +140,47 @@ impl Outcome<'_> {
 impl Driver {
     pub fn new(rules: Rules) -> Self {
         let (allowed, skips_check, skips_repairs, is_inspecting) = Default::default();
-        let (explains, runs_data, tolerance) = Default::default();
+        let (denies_warnings, explains, runs_data, tolerance) = Default::default();
         Self {
             rules,
             allowed,
             skips_check,
             skips_repairs,
+            denies_warnings,
             is_inspecting,
             explains,
             runs_data,
             tolerance,
         }
+    }
+
+    /// The same, for questions: it goes on past errors, and has the analyses.
+    pub fn inspecting(&self) -> Result<Self, Error> {
+        let mut driver = Self { is_inspecting: true, runs_data: false, ..self.clone() };
+        if !self.is_inspecting {
+            driver.rules = driver.rules.with_analysis()?;
+        }
+        Ok(driver)
+    }
+
+    /// Turns each denied warning into an error. Allowing a limit accepts its warnings.
+    pub fn deny(&self, findings: &mut [Diagnostic]) {
+        for finding in findings.iter_mut().filter(|_| self.denies_warnings) {
+            if finding.severity == Severity::Warning && !finding.is_under(&self.allowed) {
+                finding.severity = Severity::Error;
+                finding.details.notes.push("`--deny-warnings` makes this warning an error".into());
+            }
+        }
+    }
+
+    /// For work that goes on whatever is wrong, unless warnings are denied.
+    pub fn tolerate(&self, findings: &[Diagnostic]) -> Result<(), Error> {
+        if self.denies_warnings {
+            let mut judged = findings.to_vec();
+            self.deny(&mut judged);
+            Error::unless_clean(judged)?;
+        }
+        Ok(())
     }
 
     pub fn has_target(&self) -> bool {

@@ -29,6 +29,7 @@ mod files;
 mod fuzz;
 mod hand_written;
 mod kernel_analyses;
+mod library;
 mod limits;
 mod machines;
 mod mutation;

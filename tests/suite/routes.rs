@@ -6,7 +6,7 @@ use crate::corpus::{entries, project, read};
 use crate::workspace::*;
 
 /// The heads that add a routing case, or change a route's instructions.
-const ROUTING: [&str; 9] = [
+const ROUTING: [&str; 10] = [
     "forward(",
     "deposit(",
     "egress(",
@@ -16,6 +16,7 @@ const ROUTING: [&str; 9] = [
     "hop(",
     "merged(",
     "port ",
+    "wraps_around(",
 ];
 
 #[test]

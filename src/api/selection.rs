@@ -1,9 +1,8 @@
-//! Which units of an input the flags pick, and whether the flags fit them.
+//! Which units of an input the options pick, and whether the options fit them.
 
 use std::collections::BTreeSet;
 
-use super::Failure;
-use super::args::Loading;
+use super::options::Options;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{closest, joined};
 use crate::model::bindings::Binding;
@@ -11,8 +10,8 @@ use crate::model::kernel::Kernel;
 use crate::read::mlir::typing;
 
 /// The units that `--kernel` picks, or all. A function's name picks the kernels inside it.
-pub fn matching<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Vec<&'k Kernel> {
-    let Some(name) = &loading.kernel else { return kernels.iter().collect() };
+pub fn matching<'k>(options: &Options, kernels: &'k [Kernel]) -> Vec<&'k Kernel> {
+    let Some(name) = &options.kernel else { return kernels.iter().collect() };
     let name = name.trim_start_matches('@');
     let is_inside = |kernel: &&Kernel| {
         kernel.name.rsplit_once('.').is_some_and(|(function, _)| function == name)
@@ -23,9 +22,9 @@ pub fn matching<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Vec<&'k Kernel>
     }
 }
 
-pub fn select<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Result<Vec<&'k Kernel>, Failure> {
-    let selected = matching(loading, kernels);
-    let Some(name) = loading.kernel.as_ref().filter(|_| selected.is_empty()) else {
+pub fn select<'k>(options: &Options, kernels: &'k [Kernel]) -> Result<Vec<&'k Kernel>, Diagnostic> {
+    let selected = matching(options, kernels);
+    let Some(name) = options.kernel.as_ref().filter(|_| selected.is_empty()) else {
         return Ok(selected);
     };
     let names = kernels.iter().map(Kernel::name);
@@ -33,7 +32,7 @@ pub fn select<'k>(loading: &Loading, kernels: &'k [Kernel]) -> Result<Vec<&'k Ke
         .map(|name| format!("did you mean `{name}`? "))
         .unwrap_or_default();
     let help = format!("{guess}the units are: {}", joined(names, ", "));
-    Err(Failure::Usage(Diagnostic::error(format!("no unit is named `{name}`")).help(help)))
+    Err(Diagnostic::error(format!("no unit is named `{name}`")).help(help).misuse())
 }
 
 /// Why a file of a sweep has no unit to work on.
@@ -43,25 +42,25 @@ pub fn why_none(kernels: &[Kernel]) -> &'static str {
 
 /// The errors for a `--bind` or a `--kernel` that fits no file of a sweep, whose units use `names`.
 pub fn unused_flags(
-    loading: &Loading,
+    options: &Options,
     names: &BTreeSet<String>,
     has_units: bool,
 ) -> Vec<Diagnostic> {
-    let unbound = refuse_unused_bindings(&loading.bind, names.iter().cloned());
-    let unknown = loading.kernel.as_ref().filter(|_| !has_units).map(|name| {
+    let unbound = refuse_unused_bindings(&options.bind, names.iter().cloned());
+    let unknown = options.kernel.as_ref().filter(|_| !has_units).map(|name| {
         Diagnostic::error(format!("no unit is named `{name}`"))
             .help("leave `--kernel` out to list them")
     });
     unbound.err().into_iter().chain(unknown).collect()
 }
 
-pub fn require_one(selected: &[&Kernel]) -> Result<(), Failure> {
+pub fn require_one(selected: &[&Kernel]) -> Result<(), Diagnostic> {
     if selected.len() == 1 {
         return Ok(());
     }
     let names = joined(selected.iter().map(|kernel| kernel.name()), ", ");
     let error = Diagnostic::error(format!("the input has several units: {names}"));
-    Err(Failure::Usage(error.help("pick one with `--kernel NAME`")))
+    Err(error.help("pick one with `--kernel NAME`").misuse())
 }
 
 /// The names, such as `arg0`, that these units leave to the host.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::inputs_read;
+use super::options::Text;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Source;
@@ -35,6 +36,14 @@ pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
         text => text.into_owned(),
     };
     Ok(Source::new(name, text))
+}
+
+/// A text that needs no file, held to the same limit, and without its byte order mark.
+pub fn of_text(name: &str, text: &str) -> Result<Arc<Source>, Diagnostic> {
+    if text.len() as u64 > bounds::INPUT_BYTES {
+        return Err(bounds::too_large(name));
+    }
+    Ok(Source::new(name, text.trim_start_matches('\u{feff}')))
 }
 
 fn name_of(path: &Path) -> String {
@@ -82,11 +91,11 @@ pub fn beside(input: &Path, name: impl AsRef<Path>) -> Option<PathBuf> {
     (!is_stdin(input) && path.symlink_metadata().is_ok()).then_some(path)
 }
 
-pub fn read_bindings(path: &Path) -> Result<Bindings, Diagnostic> {
-    Bindings::read(&read(path)?, &Beside(path))
+pub fn bindings(text: &Text) -> Result<Bindings, Diagnostic> {
+    Bindings::read(&text.read()?, &Beside(&text.path))
 }
 
-pub fn read_expected(path: &Path) -> Result<Expected, Diagnostic> {
+pub fn expected(path: &Path) -> Result<Expected, Diagnostic> {
     Expected::read(&read(path)?, &Beside(path))
 }
 
