@@ -100,7 +100,7 @@ fn a_query_has_the_rows_that_the_command_prints() -> Result<(), Error> {
 
 #[test]
 fn a_limit_has_its_code_and_can_be_allowed() -> Result<(), Error> {
-    let rules = r#"limit("NO-MUL", "error", "add"); breaks("NO-MUL", id, "multiplies") <-- opcode(id, "MUL");"#;
+    let rules = r#"limit("NO-MUL", "error", "add"); breaks("NO-MUL", id, "multiplies") <-- executes(id, "MUL");"#;
     let options = Options::new().rules(Text::new("r.dl", rules));
     let error = dot(options.clone())?.only()?.generate().expect_err("it multiplies");
     assert_eq!(error.diagnostics()[0].limit(), Some("NO-MUL"));

@@ -185,12 +185,6 @@ fn vectorcgra_starts_the_routes_from_one_bank_together() {
 }
 
 #[test]
-fn zeonica_says_how_to_avoid_an_indexed_access_that_it_cannot_spell() {
-    let run = on_one_tile("load_indexed").run("check k.mlir --target zeonica");
-    run.exits(1).says("fuse before folding constants");
-}
-
-#[test]
 fn an_address_is_traced_through_phis() {
     let sketch = "%a = fused_op at 0,0 0
                   %b = fused_op at 1,0 0

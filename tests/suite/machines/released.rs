@@ -80,7 +80,10 @@ fn a_released_repair_still_holds_and_its_arrays_stay_in_place() {
     workspace.run(&format!("generate {input} -o out")).succeeds();
     let addresses = |folder: &str| {
         let text = workspace.read(&format!("{folder}/tmp-generated-memory.json"));
-        Vec::from_iter(text.lines().filter(|line| line.contains("address")).map(String::from))
+        let mut memory: serde_json::Value = serde_json::from_str(&text).unwrap();
+        let keys = ["name", "address", "words", "loads", "stores"];
+        let arrays = memory["arrays"].as_array_mut().unwrap().iter_mut();
+        Vec::from_iter(arrays.map(|array| keys.map(|key| array[key].take())))
     };
     assert_eq!(addresses("out"), addresses("udiv/written"));
 }
