@@ -54,7 +54,7 @@ pub struct Bound {
     pub array: Option<usize>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct BoundArray {
     pub name: String,
     pub span: Span,
@@ -65,6 +65,8 @@ pub struct BoundArray {
     pub numbers: Arc<Vec<(Number, Span)>>,
     /// The type of each element, or one for all. Empty until a kernel has typed them.
     pub scalars: Arc<[Scalar]>,
+    /// The error if a kernel reads floats from it, as its file then has a second reading.
+    pub ambiguity_as_floats: Option<Diagnostic>,
 }
 
 /// An immediate, an element of an array, or a returned value.

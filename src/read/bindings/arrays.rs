@@ -53,14 +53,22 @@ impl<'a> ArrayReader<'a> {
         name: &str,
         span: Span,
     ) -> Result<Value, Diagnostic> {
-        let Data { numbers, shape } = match events.next_resolved()? {
+        let Data { numbers, shape, ambiguity_as_floats } = match events.next_resolved()? {
             Event::Scalar(scalar) => return Ok(Value::Scalar(scalar.text)),
             Event::List => self.list(events, name, span)?,
             _ => self.table(events, name, span)?,
         };
         let length = shape.iter().fold(1, |words: usize, &side| words.saturating_mul(side));
         let (numbers, scalars) = (Arc::new(numbers), Arc::default());
-        Ok(Value::Array(BoundArray { name: name.into(), span, length, shape, numbers, scalars }))
+        Ok(Value::Array(BoundArray {
+            name: name.into(),
+            span,
+            length,
+            shape,
+            numbers,
+            scalars,
+            ambiguity_as_floats,
+        }))
     }
 
     /// Lists within the list are its rows, and lie one after the other as in C.
@@ -103,7 +111,7 @@ impl<'a> ArrayReader<'a> {
         let side =
             |&[outer, inner]: &[usize; 2]| (inner > 0 && outer % inner == 0).then(|| outer / inner);
         let shape = sizes.array_windows().map(side).collect::<Option<_>>();
-        Ok(Data { shape: shape.unwrap_or_else(|| vec![numbers.len()]), numbers })
+        Ok(Data { shape: shape.unwrap_or_else(|| vec![numbers.len()]), numbers, ..Data::default() })
     }
 
     /// `{zeros: N}`, or `{file: NAME}` with its options.
@@ -122,10 +130,9 @@ impl<'a> ArrayReader<'a> {
         }
         entries.sort_by_key(|(key, _)| key.text != "file");
         match &*entries {
-            [(key, count)] if key.text == "zeros" => Ok(Data {
-                numbers: Vec::new(),
-                shape: vec![self.zeros(events, name, count, span)?],
-            }),
+            [(key, count)] if key.text == "zeros" => {
+                Ok(Data { shape: vec![self.zeros(events, name, count, span)?], ..Data::default() })
+            }
             [(key, path), options @ ..] if key.text == "file" && !path.is_null() => {
                 let room = bounds::ARRAY_WORDS - self.words_read;
                 let place = Place { source: events.source, span: path.span, room };

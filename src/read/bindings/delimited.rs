@@ -55,8 +55,15 @@ pub fn read(source: &Arc<Source>, dialect: &Dialect, place: &Place) -> Result<Da
     let lines = text[first.offset..].split(['\n', '\r']).filter(|line| has_digit(line)).count();
     place.require_room(lines.saturating_sub(1).max(1).saturating_mul(columns.len()))?;
 
+    let mut rows = rows.peekable();
+    if header.is_none() {
+        table.refuse_lone_zero(&first, rows.peek())?;
+    }
+    let mut ambiguity_as_floats = header.is_none().then(|| table.decimal_comma(&first));
+
     let (mut numbers, mut rows) = (Vec::new(), std::iter::once(first).chain(rows).peekable());
     while let Some(row) = rows.next() {
+        ambiguity_as_floats.take_if(|_| !table.may_have_decimal_comma(&row));
         let is_wrapped = table.delimiter == b' ' && header.is_none() && rows.peek().is_none();
         let is_full = row.cells.len() == width;
         let fits = match dialect.column {
@@ -79,7 +86,8 @@ pub fn read(source: &Arc<Source>, dialect: &Dialect, place: &Place) -> Result<Da
     }
     let sides = [numbers.len() / columns.len(), columns.len()];
     let is_matrix = sides.iter().all(|&side| side > 1) && numbers.len() % columns.len() == 0;
-    Ok(Data { shape: if is_matrix { sides.into() } else { vec![numbers.len()] }, numbers })
+    let shape = if is_matrix { sides.into() } else { vec![numbers.len()] };
+    Ok(Data { shape, numbers, ambiguity_as_floats })
 }
 
 impl Table<'_> {
@@ -138,20 +146,51 @@ impl Table<'_> {
                 .error(&title, "this row may be a header, or a value that is no number".into())
                 .help("correct it, or add `header: true` beside `file`")),
             (Some(title), _) if title.cells.len() >= width => Ok((Some(title), Some(first))),
-            (Some(title), _) if (self.delimiter, width, decimal) == (b',', 2, None) => Err(self
-                .error(&first, "this may be two numbers, or one with a decimal comma".into())
-                .note(format!("the line above names one column, `{}`", shortened(&title.cells[0])))
-                .help("add `decimal: \".\"` or `decimal: \",\"` beside `file`")),
+            (Some(title), _) if (self.delimiter, width, decimal) == (b',', 2, None) => {
+                let note =
+                    format!("the line above names one column, `{}`", shortened(&title.cells[0]));
+                Err(self.decimal_comma(&first).note(note))
+            }
             (_, Some(true)) => Ok((Some(first), rows.next())),
             // pandas numbers the columns that have no names, and leaves the index without one.
             (_, None) if width > 1 && first.cells[0].is_empty() && counts_from(1) => {
                 Ok((Some(first), rows.next()))
             }
-            (_, None) if width > 1 && self.delimiter != b' ' && counts_from(0) => Err(self
-                .error(&first, "this row may be data, or the header that pandas writes".into())
-                .help("add `header: false` or `header: true` beside `file`")),
+            (_, None) if width > 1 && self.delimiter != b' ' && counts_from(0) => {
+                Err(self.numbered_header(&first))
+            }
             _ => Ok((None, Some(first))),
         }
+    }
+
+    /// pandas writes `0` above a column without a name, and would write a zero among floats as `0.0`.
+    fn refuse_lone_zero(&self, first: &Row, second: Option<&Row>) -> Result<(), Diagnostic> {
+        let is_above_float = second.is_some_and(|row| row.cells.as_slice().contains('.'));
+        if self.dialect.has_header.is_none() && first.cells == ["0"][..] && is_above_float {
+            return Err(self.numbered_header(first));
+        }
+        Ok(())
+    }
+
+    /// Whether it is two integers, such as `-1,25`, and nothing says that it is no fraction.
+    fn may_have_decimal_comma(&self, row: &Row) -> bool {
+        let line = self.source.slice(self.source.line_around(row.offset)).trim();
+        let is_digits =
+            |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+        let parts = line.trim_start_matches('-').split_once(',');
+        self.dialect.decimal.is_none()
+            && self.dialect.column.is_none()
+            && parts.is_some_and(|(whole, fraction)| is_digits(whole) && is_digits(fraction))
+    }
+
+    fn decimal_comma(&self, row: &Row) -> Diagnostic {
+        self.error(row, "this may be two numbers, or one with a decimal comma".into())
+            .help("add `decimal: \".\"` or `decimal: \",\"` beside `file`")
+    }
+
+    fn numbered_header(&self, row: &Row) -> Diagnostic {
+        self.error(row, "this row may be data, or the header that pandas writes".into())
+            .help("add `header: false` or `header: true` beside `file`")
     }
 
     /// The one that is asked for, or else all but the unnamed ones at the left, such as an index.

@@ -19,9 +19,11 @@ pub trait DataFiles {
 }
 
 /// An array's numbers, row by row.
+#[derive(Default)]
 pub struct Data {
     pub numbers: Vec<(Number, Span)>,
     pub shape: Vec<usize>,
+    pub ambiguity_as_floats: Option<Diagnostic>,
 }
 
 /// Where a data file is named. That is the span of each of its numbers too.

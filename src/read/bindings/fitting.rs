@@ -31,6 +31,9 @@ pub fn fit(bindings: &Bindings, kernel: &Kernel) -> (Bindings, Vec<Diagnostic>) 
     let mut fitted = whole.clone();
     for array in fitted.arrays.iter_mut().filter(|array| array.scalars.is_empty()) {
         array.scalars = fitting.element_types(array).into();
+        if array.scalar(0).is_float() {
+            findings.extend(array.ambiguity_as_floats.take());
+        }
         findings.extend(fitting.list_for_scalar(array).or_else(|| fitting.misfit_element(array)));
     }
     for (name, bound) in fitted.values.iter_mut().filter(|(_, bound)| bound.array.is_none()) {

@@ -45,7 +45,7 @@ pub fn read(name: &str, bytes: &[u8], place: &Place) -> Result<Data, Diagnostic>
     let numbers = numbers.map_err(io_error)?;
     let at = |element| if order == Order::C { element } else { by_columns(element, &shape) };
     let numbers = (0..numbers.len()).map(|element| (numbers[at(element)], place.span)).collect();
-    Ok(Data { numbers, shape })
+    Ok(Data { numbers, shape, ..Data::default() })
 }
 
 /// A plain header has two brackets, and npyz takes exponential time on deeply nested ones.

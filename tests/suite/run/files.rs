@@ -61,6 +61,7 @@ fn a_table_that_is_faulty_or_ambiguous_is_refused_with_the_cause() {
         ("", "1\n#N/A\n3\n", 2, "`#N/A` is not a number"),
         ("", "1O\n2\n", 1, "`1O` is not a number"),
         ("", "0,1,2\n4,5,6\n", 1, "`header: false` or `header: true`"),
+        ("", "0\n1.5\n2.0\n", 1, "`header: false` or `header: true`"),
         ("", "x\n1,5\n2,5\n", 2, "one with a decimal comma"),
         ("", "1;2\n1,234;5\n", 2, "`1,234` may have decimals or thousands"),
         (", column: z", "x,y\n1,2\n", 1, "the columns are: x, y"),
@@ -74,6 +75,19 @@ fn a_table_that_is_faulty_or_ambiguous_is_refused_with_the_cause() {
     run_with("a.xlsx", "", "PK").exits(1).prints("save the array as `.npy` or as CSV");
     let workspace = case("largest.edge_4x4").with("bindings.yaml", "arg0: {file: gone.csv}");
     workspace.run("run k.mlir").exits(1).says("cannot read gone.csv").says("bindings.yaml:1:");
+}
+
+#[test]
+fn pairs_of_integers_for_floats_may_be_decimals() {
+    assert_eq!(numbers(run_with("a.csv", "", "1,5\n-2,25\n")), json!([1, 5, -2, 25]));
+    let with_options = |options: &str| {
+        let bindings = format!("arg0: {{file: a.csv{options}}}");
+        let workspace = case("largest.edge_4x4").with("a.csv", "1,5\n".repeat(64));
+        workspace.with("bindings.yaml", bindings).run("run k.mlir")
+    };
+    with_options("").exits(1).says("one with a decimal comma").says("a.csv:1:");
+    with_options(", decimal: ','").succeeds().prints("returned 1.5");
+    with_options(", decimal: '.'").succeeds().prints("returned 5");
 }
 
 #[test]

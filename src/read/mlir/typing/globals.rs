@@ -56,8 +56,14 @@ fn global(source: &Source, line: &str, names: &FxHashSet<&str>) -> Option<OwnArr
     }
     let span = Span::default();
     let numbers = Arc::new(numbers.into_iter().map(|number| (number, span)).collect());
-    let array =
-        BoundArray { name, span, length, shape: vec![length], numbers, scalars: [scalar].into() };
+    let array = BoundArray {
+        name,
+        length,
+        shape: vec![length],
+        numbers,
+        scalars: [scalar].into(),
+        ..BoundArray::default()
+    };
     Some(OwnArray { array, origin: if is_constant { Origin::Constant } else { Origin::Global } })
 }
 

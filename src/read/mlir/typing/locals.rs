@@ -5,7 +5,7 @@ use super::locations::locations;
 use super::recovered::Recovery;
 use crate::analysis::dataflow::Node;
 use crate::base::bounds;
-use crate::base::source::{Source, Span};
+use crate::base::source::Source;
 use crate::model::bindings::{BoundArray, Origin, OwnArray};
 use crate::read::mlir::pieces::{attribute, inside};
 
@@ -21,8 +21,7 @@ pub fn read(recovery: &Recovery, source: Option<&Source>) -> Vec<OwnArray> {
             .or_else(|| llvm_words(recovery, (*listing).as_ref()?, line?, index))?;
         let counts = sizes(recovery, node)?;
         let length = usize::try_from(counts.into_iter().try_fold(words, i64::checked_mul)?).ok()?;
-        let (span, numbers, scalars) = (Span::default(), Default::default(), Default::default());
-        let array = BoundArray { name, span, length, shape: vec![length], numbers, scalars };
+        let array = BoundArray { name, length, shape: vec![length], ..BoundArray::default() };
         (length <= bounds::ARRAY_WORDS).then_some(OwnArray { array, origin: Origin::Local(line) })
     });
     locals.collect()
