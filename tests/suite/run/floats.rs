@@ -92,3 +92,12 @@ fn vectorcgra_takes_floats_once_its_units_are_binary32() {
         .run(&format!("run k.mlir {BINARY32} --expect result.json --deny-warnings"))
         .succeeds();
 }
+
+#[test]
+fn vectorcgra_converts_a_float_without_a_shift_to_the_right() {
+    let operations =
+        ["constant() {value = \"%arg0\"} : f32", r#"cast(%1) {cast_type = "fptosi"} : i32"#];
+    let run = straight("%arg0: f32", &operations)
+        .run(&format!("run k.mlir {BINARY32} --bind arg0=-3.5 --deny-warnings"));
+    run.succeeds().prints("returned -3\n");
+}
