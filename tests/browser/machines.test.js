@@ -31,3 +31,13 @@ pageTest("a FIFO holds its value, and its moves have their opcodes", ["examples/
   await says(page, '#schedule [data-id="20000"]', /PUSH W → FIFO/);
   await says(page, ".register.lit", /^FIFO @1–2$/);
 });
+
+pageTest("a bus shows on every tile of its row", ["examples/rules/bus.test", "--kernel", "a_value_crosses_its_row_in_one_cycle", "--rules", "examples/rules/bus.dl"], async (page) => {
+  await page.click('[data-tile="2,0"] .register');
+  assert.equal(await count(page, '[data-tile$=",0"] .register.lit'), 4);
+  assert.equal(await count(page, ".tile .register"), 4);
+});
+
+pageTest("a queue says how many iterations it holds", ["examples/rules/fifo.test", "--kernel", "holds_the_values_of_two_iterations", "--rules", "examples/rules/fifo.dl"], async (page) => {
+  await says(page, '[data-tile="1,0"] .register', /^FIFO ×2$/);
+});

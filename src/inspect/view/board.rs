@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::traffic::{Traffic, Transit};
-use crate::base::grid::{Direction, Tile};
+use crate::base::grid::{Direction, Place, Tile};
 use crate::prove::CheckInput;
 
 /// A larger grid is cropped to the tiles in use.
@@ -40,6 +40,7 @@ pub fn writes(subject: &CheckInput, traffic: &Traffic) -> Value {
             "instruction": write.instruction,
             "tile": position(write.tile),
             "place": write.place.to_string(),
+            "sharers": sharers(subject, write.tile, write.place),
             "cycle": write.time,
             "until": until,
             "value": value,
@@ -47,6 +48,15 @@ pub fn writes(subject: &CheckInput, traffic: &Traffic) -> Value {
         })
     };
     traffic.transits.iter().map(describe).collect()
+}
+
+/// The other tiles that have this very `place`.
+fn sharers(CheckInput { array, program, .. }: &CheckInput, own: Tile, place: Place) -> Value {
+    let machine = &program.machine;
+    let searched = if machine.shared_places.contains_key(&place) { MOST_TILES_DRAWN } else { 0 };
+    let shares =
+        |&tile: &Tile| tile != own && machine.home(tile, place) == machine.home(own, place);
+    array.tiles().take(searched).filter(shares).map(position).collect()
 }
 
 /// The far end may be off the array, even below 0.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::syntax::{self, Rule, Token, error, numbers, parts, span_of};
+use super::syntax::{self, Rule, Token, error, numbers, part, parts, span_of};
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Tile};
@@ -65,6 +65,9 @@ impl<'a> Network<'a> {
             for _ in 0..numbers(self.source, &step, 1..=bounds::SKETCH_STAY)?.pop().unwrap_or(1) {
                 steps.push(Step { time, resource, span: span_of(&step) });
                 time += 1;
+            }
+            if let Some(taker) = part(&step, Rule::taker).and_then(|it| part(&it, Rule::tile)) {
+                tile = self.tile(&taker)?;
             }
         }
         if steps.is_empty() {

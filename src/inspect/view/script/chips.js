@@ -74,8 +74,15 @@ export function unroutedChip(move) {
 /** @param {Write} hold */
 const cyclesHeld = ({ cycle, until }) => (until > cycle ? `${cycle}–${until}` : `${cycle}`);
 
-/** @param {Write} hold @param {boolean} isLit */
-export const holdLabel = (hold, isLit) => (isLit ? `${hold.place} @${cyclesHeld(hold)}` : hold.place);
+/**
+ * A queue can hold a value for longer than II, and then has it from several iterations at once.
+ * @param {Write} hold @param {boolean} isLit
+ */
+export function holdLabel(hold, isLit) {
+  const iterations = Math.ceil((hold.until - hold.cycle + 1) / state.unit.ii);
+  const name = iterations > 1 ? `${hold.place} ×${iterations}` : hold.place;
+  return isLit ? `${name} @${cyclesHeld(hold)}` : name;
+}
 
 /** @param {Write} hold */
 export function registerChip(hold) {

@@ -64,6 +64,7 @@
  * @property {number} instruction
  * @property {Position} tile
  * @property {string} place
+ * @property {Position[]} sharers The other tiles that have this very place.
  * @property {number} cycle
  * @property {number} until The cycle before its last read.
  * @property {number} value

@@ -76,7 +76,7 @@ export function indexUnit(data) {
     readersOf: indexBy(instructions, readBy),
     writtenBy: indexBy(writes, (write) => [instructions[write.instruction]]),
     carrying: indexBy(writes, (write) => [write.value]),
-    holdsOn: indexBy(writes, (write) => (write.link ? [] : [write.tile])),
+    holdsOn: indexBy(writes, (write) => (write.link ? [] : [write.tile, ...write.sharers])),
     findingsOf: indexBy(findings, markedBy),
     // Findings with a position but no instruction there to mark, such as a missing one.
     looseFindingsIn: indexBy(loose, ({ spot }) => (spot ? [cellOf(spot)] : [])),
