@@ -131,13 +131,15 @@ struct Clash {
 impl Problem {
     /// The earliest clash in a group.
     fn clash_in(&self, group: usize, times: &[Cycle]) -> Option<Clash> {
-        let mut members: SmallVec<[usize; 16]> = self.groups[group].as_slice().into();
-        members.sort_by_key(|&node| (times[node] % self.ii, times[node]));
-        let pairs =
-            members.windows(2).filter(|pair| (times[pair[1]] - times[pair[0]]) % self.ii == 0);
-        pairs
-            .map(|pair| Clash { time: times[pair[1]], stays: pair[0], waits: pair[1], group })
-            .min()
+        let keyed =
+            self.groups[group].iter().map(|&node| (times[node] % self.ii, times[node], node));
+        let mut members: SmallVec<[_; 32]> = keyed.collect();
+        members.sort_by_key(|&(slot, time, _)| (slot, time));
+        let clashes =
+            members.array_windows().filter_map(|&[(slot, _, stays), (same, time, waits)]| {
+                (slot == same).then_some(Clash { time, stays, waits, group })
+            });
+        clashes.min()
     }
 }
 

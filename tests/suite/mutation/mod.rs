@@ -106,13 +106,22 @@ fn assert_both_verdicts_occur(verdicts: &[Verdict]) {
     assert!(kept > 50 && changed > 1000);
 }
 
-#[test]
-fn the_checker_agrees_with_a_replay_on_every_mutant_of_the_fixtures() {
-    assert_both_verdicts_occur(&of_fixtures(mutants::of));
+/// A prime stride, so that the sample does not keep to one kind of change.
+fn some_mutants(program: &Program) -> Mutants {
+    mutants::of(program).into_iter().step_by(7).collect()
 }
 
 #[test]
-fn the_checker_agrees_with_a_replay_on_every_mutant_of_random_mappings() {
+fn the_checker_agrees_with_a_replay_on_a_sample_of_the_mutants() {
+    assert_both_verdicts_occur(
+        &[of_fixtures(some_mutants), of_random_mappings(some_mutants)].concat(),
+    );
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn the_checker_agrees_with_a_replay_on_every_mutant() {
+    assert_both_verdicts_occur(&of_fixtures(mutants::of));
     assert_both_verdicts_occur(&of_random_mappings(mutants::of));
 }
 
