@@ -1,4 +1,4 @@
-//! The sizes beyond which input is refused. `docs/limits.md` lists them for users.
+//! The sizes beyond which input is refused. `docs/sizes.md` lists them for users.
 
 use super::diagnostic::Diagnostic;
 

@@ -7,7 +7,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use crate::base::bounds;
 use crate::model::bindings::Binding;
 
-/// Turns a loop that Neura has mapped onto a CGRA into each tile's program, and proves it right
+/// Turns a loop that Neura has mapped onto a CGRA into each tile's program, and checks it
 #[derive(Parser)]
 #[command(name = "tilerules", version)]
 #[command(after_help = "Example:

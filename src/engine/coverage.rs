@@ -32,7 +32,8 @@ impl Rules {
         self.tally.is_some()
     }
 
-    /// Every rule in the order of loading. Plain facts are left out.
+    /// Every rule in the order of loading. Plain facts are left out, and so are the rules that derive
+    /// stated ones, which run before any counting.
     pub fn coverage(&self) -> Vec<RuleCount<'_>> {
         let Self { set, tally, machine, .. } = self;
         let added = set.clauses.iter().filter(|clause| clause.layer > 0);
@@ -44,17 +45,19 @@ impl Rules {
         let counts = set.clauses.iter().enumerate().filter_map(|(number, clause)| {
             let Clause { head, body, layer, .. } = clause;
             let firings = tally.as_ref().map_or(0, |tally| tally.of(number));
-            (!body.premises.is_empty()).then(|| RuleCount {
-                layer: match layer {
-                    0 => Layer::BuiltIn,
-                    1 if machine.is_target => Layer::Target,
-                    _ => Layer::User,
-                },
-                file: &body.source.name,
-                line: body.source.line_number(body.span.start()),
-                head: &set.relations[head.relation].name,
-                firings,
-                awaits_question: is_optional(clause),
+            (!body.premises.is_empty() && !set.relations[head.relation].is_stated).then(|| {
+                RuleCount {
+                    layer: match layer {
+                        0 => Layer::BuiltIn,
+                        1 if machine.is_target => Layer::Target,
+                        _ => Layer::User,
+                    },
+                    file: &body.source.name,
+                    line: body.source.line_number(body.span.start()),
+                    head: &set.relations[head.relation].name,
+                    firings,
+                    awaits_question: is_optional(clause),
+                }
             })
         });
         counts.collect()

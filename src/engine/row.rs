@@ -128,7 +128,8 @@ impl Reason {
     /// The error for a row that cannot be carried out.
     pub fn refused(&self, why: &str) -> Diagnostic {
         let error = Diagnostic::error(format!("a rule derives {self}, but {why}"));
-        self.at_rule(error).help("`tilerules query` shows what the rule's body matches")
+        self.at_rule(error)
+            .help("correct this rule or fact; `tilerules query` shows what a rule's body matches")
     }
 
     pub fn no_instruction(&self, id: i64) -> Diagnostic {

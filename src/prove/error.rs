@@ -245,7 +245,7 @@ impl CheckError<'_> {
             )),
             IiTooLarge { ii, control_memory } => warning(format!("II {ii} is above `ctrl_mem_items`, {control_memory}"))
                 .help("raise `ctrl_mem_items` if the hardware has the room, or map with a smaller II"),
-                        Unordered { first, dependence, needed, guaranteed } => {
+            Unordered { first, dependence, needed, guaranteed } => {
                 let (verb, help) = match dependence.kind {
                     Kind::Return => ("may stop the run before", "generate the program with repairs, which make the return wait"),
                     _ => ("may overtake", "generate the program with repairs; if the two never meet, `--allow` this limit"),
@@ -262,7 +262,7 @@ impl CheckError<'_> {
                 .note("tiles run on for some iterations, so it would store again")
                 .help("Neura keeps a store from before the loop valid in every iteration: do it outside the kernel"),
             SecondEntry(tile) => error(format!("tile {tile} has instructions in a second entry"))
-                .help("consumers load only a tile's first entry: merge them"),
+                .help("a machine loads only a tile's first entry: merge them"),
             Retimed(tile) => warning(format!("the stated cycles are no schedule, first on tile {tile}"))
                 .note("tiles wait for their words, so the cycles here follow from the order of the slots")
                 .help("correct `time_step` and `index_per_ii`, or leave them out"),
@@ -346,7 +346,7 @@ impl CheckError<'_> {
                 .help("read each value after it is written and before the next one; a back edge needs a register"),
             QueueOverflow { place, wait, depth } => {
                 error(format!("leaves a value in the queue {place} for {wait} cycles, in which the queue overflows"))
-                    .note(format!("it holds {}", counted(depth as usize, "value")))
+                    .note(format!("its depth is {depth}"))
                     .help("raise its `queue_depth`, or keep some values in registers")
             }
             NoSuchLink { port, grid: [columns, rows], architecture } => {
@@ -379,7 +379,7 @@ impl CheckError<'_> {
                     finding.help("restore the instruction that writes it")
                 } else if place.is_storage() {
                     // Unlike an empty port, an empty register does not stall its reader.
-                    finding.help("remove the move").into_warning()
+                    finding.help("remove the move or, if it sends a token, pass the `--target` that it is for").into_warning()
                 } else {
                     finding.help("remove the move")
                 }

@@ -80,6 +80,8 @@ impl Proof<'_> {
                     )
                 } else if self.tracer.latest(read).is_some() {
                     format!("nothing: {place} of tile {tile} is not yet written at cycle {time}")
+                } else if self.program.machine.shared_places.contains_key(&place) {
+                    format!("nothing: none of the tiles that share {place} with {tile} writes it")
                 } else {
                     format!("nothing: {place} of tile {tile} is never written")
                 }

@@ -122,7 +122,13 @@ pub fn unknown_opcode(kernel: &Kernel, step: &Step) -> Diagnostic {
 pub fn out_of_cycles(job: &Job, what: &str) -> Diagnostic {
     let message =
         format!("the {what} does not return within the limit of {} cycles", job.max_cycles);
-    let help = "see that the data lets the loop end, or raise `--max-cycles`";
+    let help = if job.program.instructions.iter().any(|it| it.opcode.starts_with("RETURN"))
+        || job.kernel.has_return()
+    {
+        "see that the data lets the loop end, or raise `--max-cycles`"
+    } else {
+        "it has no return: give it one, or watch its first cycles with `--trace --max-cycles 20`"
+    };
     job.kernel.error_at(job.kernel.span, message).help(help)
 }
 
@@ -220,6 +226,6 @@ pub fn more(elements: usize) -> String {
     if elements == 0 {
         String::new()
     } else {
-        format!("; so with {}", counted(elements, "more element"))
+        format!(" (and likewise {})", counted(elements, "more element"))
     }
 }

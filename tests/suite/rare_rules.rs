@@ -181,7 +181,7 @@ fn vectorcgra_starts_the_routes_from_one_bank_together() {
                   %c = not %m at 1,0 3
                   %d = not %n at 0,1 7";
     let run = Workspace::sketch(4, sketch).run("check k.mlir --target vectorcgra --no-repair");
-    run.exits(1).says("reads a bank that a route with other `invalid_iterations` reads");
+    run.exits(1).says("reads a bank that a crossbar move with other `invalid_iterations` reads");
 }
 
 #[test]

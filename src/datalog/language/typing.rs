@@ -287,7 +287,9 @@ fn expect(
 }
 
 fn mismatch(body: &Body, span: Span, expected: &str, found: Type) -> Diagnostic {
-    let help = if found == Type::Term || expected.contains("a term") {
+    let help = if matches!(found, Type::Op | Type::Link) && expected.contains("an integer") {
+        "add 0 to an operation or a link to get its number, as in `id + 0`"
+    } else if found == Type::Term || expected.contains("a term") {
         "`#k` is the term for the integer `k`, and as a pattern takes the integer out of a literal"
     } else {
         "write an operation as `7` or `%5`, a tile as `(1,2)`, a place as `$0` or `EAST`"

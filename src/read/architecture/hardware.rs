@@ -21,7 +21,7 @@ pub fn read(root: &Node, lookup: &mut Lookup) -> Hardware {
         let size = integer(value).filter(|&size| size >= 0);
         if size.is_none() && !value.scalar().is_some_and(Scalar::is_null) {
             let span = value.scalar().map_or(Span::at(0), |scalar| scalar.span);
-            let message = format!("`{key}` is no size that a consumer reads, and is ignored");
+            let message = format!("`{key}` is no size that a machine reads, and is ignored");
             lookup.warn(span, &message, "write a positive integer, without quotes");
         }
         // Zero asks for the default.

@@ -4,7 +4,6 @@ mod relations;
 mod targets;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pretty_assertions::assert_eq;
 
@@ -16,12 +15,6 @@ fn pages() -> Vec<PathBuf> {
     pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
     pages.push(project().join("README.md"));
     pages
-}
-
-/// Two tests bring `targets.md` up to date, and neither may undo the other's work.
-fn take_turn() -> MutexGuard<'static, ()> {
-    static PAGES: Mutex<()> = Mutex::new(());
-    PAGES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn assert_current(page: PathBuf, text: String) {
@@ -39,7 +32,6 @@ fn with_console_blocks(page: &str, change: fn(&str) -> String) -> String {
 
 #[test]
 fn the_commands_print_what_the_pages_show() {
-    let _turn = take_turn();
     for page in pages().into_iter().filter(|page| read(page).contains("```console")) {
         // trycmd wants a blank line after the last output, and runs `x.md` in the folder `x.in`.
         let padded = with_console_blocks(&read(&page), |block| format!("{block}\n"));

@@ -1,4 +1,4 @@
-//! The tables of `docs/targets.md` are generated from the doc comments of the rules.
+//! The tables of `docs/target-limits.md` are generated from the doc comments of the rules.
 
 use std::collections::BTreeSet;
 
@@ -81,30 +81,24 @@ fn target_table(rules: &str, shared: &str) -> String {
     let row = |(code, cells): &(&str, String)| {
         let mending = |rules, code| comments_on(rules, &format!("#[mends(\"{code}\")]"));
         let inherited = coded_as(rules, code).map(|name| mending(shared, name));
-        let repairs = [mending(rules, code)].into_iter().chain(inherited);
+        // The repairs that no rule makes are told of in the limit's own comment.
+        let (condition, own) = cells
+            .trim_end_matches(" |")
+            .split_once(" The repair is ")
+            .map_or((cells.clone(), String::new()), |(condition, own)| {
+                (format!("{condition} |"), format!("The repair is {own}"))
+            });
+        let repairs = [own, mending(rules, code)].into_iter().chain(inherited);
         let repair = Vec::from_iter(repairs.filter(|text| !text.is_empty())).join(" ");
-        format!("{cells} {} |\n", if repair.is_empty() { "none" } else { &repair })
+        format!("{condition} {} |\n", if repair.is_empty() { "none" } else { &repair })
     };
     let rows = String::from_iter(limits.iter().map(row));
-    format!("| Limit | Finding | What must hold | Repair |\n|---|---|---|---|\n{rows}")
+    format!("| Limit | Severity | What must hold | Repair |\n|---|---|---|---|\n{rows}")
 }
 
 fn shared_limits_table(rules: &str) -> String {
     let rows = String::from_iter(limits(rules, rules).into_iter().map(|(_, cells)| cells + "\n"));
-    format!("| Limit | Finding | What must hold |\n|---|---|---|\n{rows}")
-}
-
-fn rewrites_table(rules: &str) -> String {
-    let row = |Paragraph { comment, code }: &Paragraph| {
-        assert_ne!(comment, "", "this needs a doc comment:\n{code}");
-        // A rule names its operation in a pattern, or as text in a helper relation.
-        let names = words_after(code, "computes(id, ").chain(words_after(code, "(id, \""));
-        let names = BTreeSet::from_iter(names.map(|name| format!("`{name}`")));
-        format!("| {} | {comment} |\n", Vec::from_iter(names).join(" "))
-    };
-    let paragraphs = paragraphs(rules);
-    let rewrites = paragraphs.iter().filter(|paragraph| paragraph.code.starts_with("may_become("));
-    format!("| Rewrites | Because |\n|---|---|\n{}", String::from_iter(rewrites.map(row)))
+    format!("| Limit | Severity | What must hold |\n|---|---|---|\n{rows}")
 }
 
 /// `page`, with `table` between the marks of that `name`.
@@ -120,16 +114,13 @@ fn the_tables_of_limits_and_repairs_are_current() {
     let printed = |arguments: &str| Workspace::empty().run(arguments).succeeds().stdout;
     let shared = entries(&project().join("rules/backend")).into_iter().map(read);
     let shared = Vec::from_iter(shared).join("\n");
-    let mut tables = vec![
-        ("shared limits".to_owned(), shared_limits_table(&shared)),
-        ("rewrites".to_owned(), rewrites_table(&shared)),
-    ];
+    let mut tables = vec![("shared limits".to_owned(), shared_limits_table(&shared))];
     for target in printed("rules").lines() {
         tables
             .push((target.to_owned(), target_table(&printed(&format!("rules {target}")), &shared)));
     }
-    let page = project().join("docs/targets.md");
-    let _turn = super::take_turn();
+    let page = project().join("docs/target-limits.md");
+
     let text =
         tables.iter().fold(read(&page), |text, (name, table)| with_table(&text, name, table));
     assert_current(page, text);

@@ -111,6 +111,9 @@ fn the_assembly_example_has_each_instruction_with_its_operands_in_order() {
     let workspace = with_examples(case_at(&project().join("examples/dot")));
     workspace.run("generate k.mlir --rules assembly.dl --deny-warnings").succeeds();
     assert_contains(&workspace.read("program.s"), ".tile 2 2\n  0: GRANT_PREDICATE r0 <- r8, r0\n");
+    let diagonal = with_examples(case_at(&project().join("examples/clamp")));
+    diagonal.run("generate k.mlir --rules assembly.dl").succeeds();
+    assert_contains(&diagonal.read("program.s"), "r0 <- NORTHEAST\n");
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_bus_does_not_reach_another_row() {
     dot_with(&[(11, "bus 2 1")])
         .run("check k.mlir --rules bus.dl")
         .exits(1)
-        .says("BUS of tile (2,1)");
+        .says("none of the tiles that share BUS with (2,1) writes it");
     dot_with(&[(10, "bus 1 1")])
         .run("check k.mlir --rules bus.dl")
         .exits(1)
@@ -137,7 +137,7 @@ fn a_real_kernel_runs_through_a_queue_if_its_values_keep_their_order() {
 
     let overtaking = dot_with(&[(16, "fifo 0 2, fifo 0 3, fifo 0 4"), (24, "fifo 0 3")]);
     overtaking.run("check k.mlir --rules fifo.dl").exits(1).says("FIFO");
-    overtaking.run("run k.mlir --rules fifo.dl --expect result.json").exits(1);
+    overtaking.run("run k.mlir --rules fifo.dl --expect result.json --max-cycles 1000").exits(1);
 }
 
 #[test]
@@ -148,4 +148,15 @@ fn the_links_of_a_torus_have_the_usual_ports() {
     workspace.run(&format!("check k.mlir --program {YAML}")).exits(1);
     is_right(&workspace, "--rules torus.dl --target tiny.dl");
     workspace.run("query k.mlir --rules torus.dl 'neighbour((3,1), EAST, other)'").prints("(0,1)");
+}
+
+#[test]
+fn a_missing_return_and_a_missing_taker_are_named() {
+    let sketch = "%a = CONSTANT #1 at (0,0)@0\n%b = NOT %a bus at (2,0)@1";
+    let workspace = with_examples(Workspace::empty().with("k.sketch", sketch));
+    workspace.run("run k.sketch --rules bus.dl --max-cycles 9").exits(1).says("it has no return");
+    let untaken =
+        r#"place BUS; shared_place(BUS, "row"); reg(m, s, BUS) <-- other_step(m, s, "bus");"#;
+    workspace.write("r.dl", untaken);
+    workspace.run("check k.sketch --rules r.dl").exits(1).says("derive `taken_by`");
 }

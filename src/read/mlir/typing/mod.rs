@@ -173,7 +173,7 @@ pub fn unwritten_strides(kernel: &Kernel) -> Vec<Diagnostic> {
             kernel.describe(op)
         ))
         .at(&kernel.source, op.span)
-        .label("a consumer adds its indices as they are")
+        .label("a machine adds its indices as they are")
         .help("generate with `--target`, which multiplies each index by its stride")
     };
     wide.map(warning).collect()
