@@ -10,6 +10,7 @@ mod base {
     pub mod declared;
     pub mod diagnostic;
     pub mod grid;
+    pub mod parsing;
     pub mod source;
     pub mod wording;
 }

@@ -84,12 +84,7 @@ impl<'a> Layout<'a> {
         Self {
             needs_shared_memory,
             arrays: bindings.arrays.iter().map(place).collect(),
-            words: bindings
-                .arrays
-                .iter()
-                .map(|array| bindings.extent(array).end)
-                .max()
-                .unwrap_or(0),
+            words: bindings.end(),
             registers: places
                 .filter_map(Place::register)
                 .max()

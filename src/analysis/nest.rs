@@ -237,7 +237,7 @@ fn invariants(graph: &Dataflow, bindings: &Bindings) -> Vec<Invariant> {
         let known = |bits, scalar: Scalar| Invariant::Known(scalar.signed(bits));
         let value = match node.kind {
             Kind::Literal(literal, Some(scalar)) if node.configured().is_none() => {
-                let bits = scalar.bits_of(bindings.value_of(literal).unwrap_or(literal));
+                let bits = scalar.bits_of(bindings.resolved(literal));
                 bits.map_or(Invariant::Unbound, |bits| known(bits, scalar))
             }
             Kind::Computed(signature) if signature.address.is_none() && !node.is_counter() => {

@@ -9,9 +9,6 @@ use crate::base::grid::Cycle;
 use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::Program;
 
-/// Neura gives the k-th instruction of a move the id `dfg_id × ID_STRIDE + k`.
-const ID_STRIDE: i64 = 10_000;
-
 /// Fills in the `origin` of each move that has none.
 pub fn guess(kernel: &Kernel, program: &mut Program) {
     let macs = kernel.placed().filter(|(op, _)| op.is_mac());
@@ -20,7 +17,7 @@ pub fn guess(kernel: &Kernel, program: &mut Program) {
         if instruction.origin.is_some() || !program.machine.is_move(&instruction.opcode) {
             continue;
         }
-        let ids = [instruction.id, instruction.id / ID_STRIDE].map(OpId).into_iter();
+        let ids = [instruction.id, instruction.id / OpId::STRIDE].map(OpId).into_iter();
         let named = ids.filter_map(|id| kernel.operation(id)).find(|op| op.route().is_some());
         // The move that hands on a `mac`'s input may have the id of an unrelated route.
         let mac = macs.get(&(instruction.tile, instruction.time)).copied();

@@ -83,7 +83,7 @@ fn address(access: &Node, current: &Ranges) -> Option<Interval> {
 fn fixed(node: &Node, bindings: &Bindings) -> Option<Interval> {
     match node.kind {
         Kind::Literal(literal, Some(scalar)) => {
-            let bits = scalar.bits_of(bindings.value_of(literal).unwrap_or(literal));
+            let bits = scalar.bits_of(bindings.resolved(literal));
             // No target takes a name that is unbound, so its width needs no second finding.
             let unbound = Interval::any(scalar).clamped(Interval::SIGNED_WORD);
             Some(bits.map_or(unbound, |bits| Interval::exactly(bits, scalar)))

@@ -78,9 +78,7 @@ impl<'a> Unit<'a> {
     /// # Errors
     /// With the findings, if no right program can be made.
     pub fn generate(self) -> Result<Generated, Error> {
-        let mut outcome = self.compile();
-        outcome.diagnostics.splice(0..0, self.input.remarks.iter().cloned());
-        Generated::of(outcome)
+        Generated::of(self.with_remarks())
     }
 
     /// Judges the program as [`Self::generate`] does. Returns the warnings.
@@ -88,7 +86,13 @@ impl<'a> Unit<'a> {
     /// # Errors
     /// With the findings, if it is not right.
     pub fn check(self) -> Result<Vec<Diagnostic>, Error> {
-        Ok(self.generate()?.warnings)
+        Error::unless_clean(self.with_remarks().diagnostics)
+    }
+
+    fn with_remarks(self) -> Outcome<'a> {
+        let mut outcome = self.compile();
+        outcome.diagnostics.splice(0..0, self.input.remarks.iter().cloned());
+        outcome
     }
 
     /// All that the stages give, right or not. A warning that is denied comes out as an error.

@@ -70,7 +70,8 @@ pub fn expansion<'a>(
 
 /// Above the ids of the kernel, and those that Neura derives from its moves.
 fn first_free_id(kernel: &Kernel) -> i64 {
-    let above = |op: &Operation| (op.id.0 + 1) * if op.route().is_some() { 10_000 } else { 1 };
+    let above =
+        |op: &Operation| (op.id.0 + 1) * if op.route().is_some() { OpId::STRIDE } else { 1 };
     kernel.operations.iter().map(above).max().unwrap_or(0)
 }
 

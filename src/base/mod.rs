@@ -4,5 +4,6 @@ pub mod bounds;
 pub mod declared;
 pub mod diagnostic;
 pub mod grid;
+pub mod parsing;
 pub mod source;
 pub mod wording;

@@ -100,8 +100,7 @@ fn of_many(arguments: &Query, paths: &[PathBuf], text: &str) -> Result<(), Failu
     console::warn(&compiler.driver, &body.warnings)?;
     // A wrong column is refused before any work.
     Table { columns: columns(&body), rows: Vec::new() }.shaped(shape).map_err(Failure::Usage)?;
-    let (mut items, mut seen) = (sweep::find(paths, sweep::KERNELS)?, BTreeSet::new());
-    items.retain(|item| seen.insert(item.whole_path()));
+    let items = sweep::find_distinct(paths, sweep::KERNELS)?;
     let parts = sweep::map(&items, *jobs, true, |item| {
         let mut part = Part::default();
         if let Err(error) = ask_file(&compiler, item, &body, &mut part) {

@@ -111,6 +111,13 @@ pub fn map<I: Sync, T: Send>(
     Ok(results)
 }
 
+/// As [`find`], with each file once however often it is named.
+pub fn find_distinct(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<Item>, Diagnostic> {
+    let (mut items, mut seen) = (find(paths, extensions)?, BTreeSet::new());
+    items.retain(|item| seen.insert(item.whole_path()));
+    Ok(items)
+}
+
 /// A folder that cannot be searched becomes an item too, so that it gets a row.
 pub fn find(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<Item>, Diagnostic> {
     let is_wanted = |path: &Path| {

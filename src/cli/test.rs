@@ -36,8 +36,7 @@ struct Part {
 pub fn run(arguments: &Test) -> Result<(), Failure> {
     let Test { loading, jobs, quiet, .. } = arguments;
     let paths = arguments.paths.iter().map(|path| tests_of(path)).collect::<Result<Vec<_>, _>>()?;
-    let (mut items, mut seen) = (sweep::find(&paths, &[sketch::TESTS])?, BTreeSet::new());
-    items.retain(|item| seen.insert(item.whole_path()));
+    let items = sweep::find_distinct(&paths, &[sketch::TESTS])?;
     let compiler = setup::for_inspection(loading)?;
     let parts = sweep::map(&items, *jobs, !quiet, |item| {
         of_file(arguments, &compiler, item).unwrap_or_else(|Error(errors)| {

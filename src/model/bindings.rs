@@ -177,6 +177,16 @@ impl Bindings {
         }
     }
 
+    /// Its value if it is a name that is bound, and otherwise itself.
+    pub fn resolved<'a>(&'a self, literal: &'a Literal) -> &'a Literal {
+        self.value_of(literal).unwrap_or(literal)
+    }
+
+    /// The address after the last word of the last array.
+    pub fn end(&self) -> i64 {
+        self.arrays.iter().map(|array| self.extent(array).end).max().unwrap_or(0)
+    }
+
     pub fn address_of(&self, name: &str) -> Option<i64> {
         self.values.get(name)?.value.as_integer()
     }

@@ -215,6 +215,11 @@ pub struct LeastIi {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct OpId(pub i64);
 
+impl OpId {
+    /// Neura gives the k-th instruction of a move the id `dfg_id × STRIDE + k`.
+    pub const STRIDE: i64 = 10_000;
+}
+
 /// A link's number in the mapping.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LinkId(pub u32);

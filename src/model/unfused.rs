@@ -32,7 +32,7 @@ fn separable<'a>(kernel: &'a Kernel, op: &Operation) -> Option<&'a Body> {
 fn unfuse(kernel: &Kernel) -> Option<Kernel> {
     kernel.placed().find(|(op, _)| separable(kernel, op).is_some())?;
     let largest = kernel.operations.iter().map(|op| op.id.0).max()?;
-    let mut spare_ids = ((largest + 1) * 10_000..).map(OpId);
+    let mut spare_ids = ((largest + 1) * OpId::STRIDE..).map(OpId);
     let mut signatures: Signatures = kernel.types.signatures.clone();
     let (mut operations, mut makers) = (Vec::new(), FxHashMap::default());
     for op in &kernel.operations {

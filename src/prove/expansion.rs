@@ -84,7 +84,7 @@ impl<'a> Run<'a> {
     fn new(graph: &'a Dataflow<'a>, bindings: &Bindings) -> Self {
         let interpreter = Interpreter::new(graph, bindings, |kind| {
             let Kind::Literal(literal, scalar) = kind else { return None };
-            scalar?.bits_of(bindings.value_of(literal).unwrap_or(literal))
+            scalar?.bits_of(bindings.resolved(literal))
         });
         Self { computed: interpreter.computed(), interpreter }
     }

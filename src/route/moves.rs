@@ -9,11 +9,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::{Cycle, Place, Tile};
 use crate::engine::Relations;
 use crate::model::array::Array;
-use crate::model::kernel::{Kernel, Operation};
+use crate::model::kernel::{Kernel, OpId, Operation};
 use crate::model::program::Instruction;
-
-/// A move's k-th instruction has the id `dfg_id × ID_STRIDE + k`.
-const ID_STRIDE: i64 = 10_000;
 
 pub struct Row {
     rank: usize,
@@ -45,7 +42,7 @@ pub fn numbered(
             route.iter().position(|row| marked.contains(&(mov, row.time, row.from, row.to)));
         for (index, row) in route.iter_mut().enumerate() {
             let k = index - usize::from(keeper.is_some_and(|keeper| keeper < index));
-            row.id = if keeper == Some(index) { mov.0 } else { mov.0 * ID_STRIDE + k as i64 };
+            row.id = if keeper == Some(index) { mov.0 } else { mov.0 * OpId::STRIDE + k as i64 };
         }
     }
     let mut emitted = FxHashSet::with_capacity_and_hasher(rows.len(), Default::default());

@@ -149,12 +149,10 @@ impl<'a> Job<'a> {
         let finding = finding.note(format!("the cause is Neura's front end, or {source} is stale"));
         match self.bindings.arrays.iter().find(|array| self.bindings.extent(array).start == 0) {
             Some(first) if graph.nodes.iter().any(compares_pointers) => {
-                let extents =
-                    self.bindings.arrays.iter().map(|array| self.bindings.extent(array).end);
                 finding.help(format!(
                     "first move `{0}` off word 0, where it equals null and no address is below it: `--bind {0}={1}`",
                     first.name,
-                    extents.max().unwrap_or(0)
+                    self.bindings.end()
                 ))
             }
             _ => finding

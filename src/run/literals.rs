@@ -34,7 +34,7 @@ fn base(configured: &Configured, bindings: &Bindings) -> Option<i64> {
 /// What a literal gives in iteration 0, if it is a number of this type or is bound to one.
 pub fn bits(literal: &Literal, scalar: Scalar, bindings: &Bindings) -> Option<u64> {
     let Some(configured) = literal.as_configured() else {
-        return scalar.bits_of(bindings.value_of(literal).unwrap_or(literal));
+        return scalar.bits_of(bindings.resolved(literal));
     };
     let address = base(configured, bindings)?.checked_add(*configured.offsets.first()?)?;
     if configured.access != Access::Value {

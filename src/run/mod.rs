@@ -291,7 +291,6 @@ impl<'a> Job<'a> {
     fn local_memory(&self) -> Option<i64> {
         let by_default = self.program.machine.local_memory?;
         let stated = self.array.hardware.local_memory.unwrap_or(by_default);
-        let ends = self.bindings.arrays.iter().map(|array| self.bindings.extent(array).end);
-        Some(if self.machine_differs { ends.fold(stated, i64::max) } else { stated })
+        Some(if self.machine_differs { stated.max(self.bindings.end()) } else { stated })
     }
 }

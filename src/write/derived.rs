@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Format, memory};
+use super::files::standard_names;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::datalog::term::Tree;
@@ -107,13 +107,11 @@ struct Names(BTreeMap<String, Reason>);
 
 impl Names {
     fn claim(&mut self, name: &str, reason: &Reason) -> Result<(), Diagnostic> {
-        let mut standard =
-            Format::ALL.map(Format::file_name).into_iter().chain([memory::FILE_NAME]);
         if !is_plain_name(name) {
             let why =
                 "a file's name is made of `A-Za-z0-9_.$-`, and neither starts nor ends with a dot";
             return Err(reason.refused(why));
-        } else if standard.any(|own| own.eq_ignore_ascii_case(name)) {
+        } else if standard_names().any(|own| own.eq_ignore_ascii_case(name)) {
             return Err(reason.refused("that is the name of a standard file"));
         }
         self.0

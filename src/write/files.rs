@@ -39,10 +39,14 @@ pub struct Output<'a> {
     pub folder: &'a Path,
 }
 
+/// The files that no rule derives.
+pub fn standard_names<'a>() -> impl Iterator<Item = &'a str> {
+    Format::ALL.map(Format::file_name).into_iter().chain([memory::FILE_NAME])
+}
+
 impl Output<'_> {
     pub fn paths(self) -> impl Iterator<Item = PathBuf> {
-        let standard = Format::ALL.map(Format::file_name).into_iter().chain([memory::FILE_NAME]);
-        let names = standard.chain(self.further.keys().map(String::as_str));
+        let names = standard_names().chain(self.further.keys().map(String::as_str));
         names.map(|name| self.folder.join(name))
     }
 }

@@ -19,6 +19,11 @@ pub fn hash(bytes: &[u8]) -> String {
     format!("{:016x}", FxBuildHasher.hash_one(bytes))
 }
 
+/// Follows no link, and reads no FIFO, which would wait for ever.
+pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
+    path.symlink_metadata().ok()?.is_file().then(|| fs::read(path).ok())?
+}
+
 /// The regular files of `folder` that are as its manifest lists them, but for those that `stay`.
 pub fn leftovers(folder: &Path, stays: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let path = folder.join(FILE_NAME);
@@ -27,10 +32,10 @@ pub fn leftovers(folder: &Path, stays: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let leftover = |listed: &str| {
         let name = listed.split_once(' ')?.1.trim_end();
         let path = folder.join(Path::new(name).file_name()?);
-        if !name.ends_with(".facts") || stays(&path) || !path.symlink_metadata().ok()?.is_file() {
+        if !name.ends_with(".facts") || stays(&path) {
             return None;
         }
-        (line(name, &fs::read(&path).ok()?) == listed).then_some(path)
+        (line(name, &read_regular(&path)?) == listed).then_some(path)
     };
     manifest.iter().flat_map(|text| text.split_inclusive('\n')).filter_map(leftover).collect()
 }

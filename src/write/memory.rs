@@ -1,12 +1,11 @@
 //! The file that tells a test bench what to load, what to provide, and how to read the results.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::derived::{Files, is_plain_name};
-use super::manifest;
+use super::manifest::{self, read_regular};
 use crate::analysis::layout::{Layout, Placed};
 use crate::base::grid::Tile;
 use crate::base::wording::joined;
@@ -58,17 +57,15 @@ pub fn derived_files(folder: &Path) -> Vec<PathBuf> {
     struct Listed {
         files: Files,
     }
-    // Reading a FIFO would wait for ever.
-    let read = |path: &Path| {
-        path.symlink_metadata().ok().filter(|it| it.is_file()).and_then(|_| fs::read(path).ok())
-    };
-    let listed = read(&folder.join(FILE_NAME))
+    let listed = read_regular(&folder.join(FILE_NAME))
         .and_then(|bytes| serde_json::from_slice::<Listed>(&bytes).ok());
     let listed =
         listed.into_iter().flat_map(|listed| listed.files).filter(|(name, _)| is_plain_name(name));
     let paths = listed.map(|(name, hash)| (folder.join(name), hash));
     paths
-        .filter(|(path, hash)| read(path).is_some_and(|bytes| manifest::hash(&bytes) == *hash))
+        .filter(|(path, hash)| {
+            read_regular(path).is_some_and(|bytes| manifest::hash(&bytes) == *hash)
+        })
         .map(|(path, _)| path)
         .collect()
 }

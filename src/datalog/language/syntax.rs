@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use pest::Parser;
-use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::{Pair, Pairs};
 
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::parsing;
 use crate::base::source::{Source, Span};
 use crate::base::wording::joined;
 
@@ -30,12 +30,12 @@ pub fn query(source: &Arc<Source>) -> Result<Token<'_>, Diagnostic> {
 
 fn parse(entry: Rule, source: &Arc<Source>, span: Span) -> Result<Pairs<'_, Rule>, Diagnostic> {
     Grammar::parse(entry, source.slice(span)).map_err(|error| {
-        let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+        let (at, tried) = parsing::failure(&error);
         let at = span.start() + at;
-        match &error.variant {
-            ErrorVariant::ParsingError { positives, .. } => syntax_error(source, at, positives),
-            ErrorVariant::CustomError { .. } => too_large(source, Span::at(at)),
-        }
+        tried.map_or_else(
+            || too_large(source, Span::at(at)),
+            |tried| syntax_error(source, at, tried),
+        )
     })
 }
 

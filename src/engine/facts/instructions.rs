@@ -120,9 +120,9 @@ pub fn loaders<'a>() -> [Loader<ProgramFacts<'a>>; 29] {
         }),
         ("literal", |context, facts, sink| {
             for (id, position, source) in facts.sources() {
-                let value = source.literal().and_then(|literal| {
-                    context.bindings.value_of(literal).unwrap_or(literal).as_integer()
-                });
+                let value = source
+                    .literal()
+                    .and_then(|literal| context.bindings.resolved(literal).as_integer());
                 value.into_iter().for_each(|value| put!(sink, id, position, value));
             }
         }),

@@ -135,8 +135,7 @@ impl Comparison<'_> {
         let (Some(one), Some(other)) = (ours.literal(), theirs.literal()) else {
             return ours.to_string() == theirs.to_string();
         };
-        let [one, other] =
-            [one, other].map(|literal| self.bindings.value_of(literal).unwrap_or(literal));
+        let [one, other] = [one, other].map(|literal| self.bindings.resolved(literal));
         one.is_denoted_by(other) || other.is_denoted_by(one)
     }
 }

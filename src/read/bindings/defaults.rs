@@ -55,7 +55,7 @@ fn add_array(bindings: &mut Bindings, OwnArray { array, origin }: &OwnArray) {
     if bindings.values.contains_key(&array.name) || words + array.length > bounds::ARRAY_WORDS {
         return;
     }
-    let address = bindings.arrays.iter().map(|array| bindings.extent(array).end).max().unwrap_or(0);
+    let address = bindings.end();
     let bound = Bound { value: address.into(), span: None, array: Some(bindings.arrays.len()) };
     bindings.values.insert(array.name.clone(), bound);
     bindings.origins.insert(array.name.clone(), *origin);

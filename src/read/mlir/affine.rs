@@ -1,11 +1,11 @@
 //! Reads `affine_map<(d0, d1) -> (…)>`.
 
 use pest::Parser;
-use pest::error::InputLocation;
 use pest::iterators::Pair;
 
 use super::grammar::{Grammar, Rule};
 use crate::base::bounds;
+use crate::base::parsing;
 use crate::base::wording::shortened;
 use crate::model::affine::{AffineMap, Operator, Token};
 use crate::model::literal::Literal;
@@ -16,7 +16,7 @@ pub fn read(text: &str) -> Result<AffineMap, String> {
         return Err(format!("is longer than the limit of {} bytes", bounds::AFFINE_MAP_BYTES));
     }
     let pairs = Grammar::parse(Rule::whole_affine_map, text).map_err(|error| {
-        let (InputLocation::Pos(failure) | InputLocation::Span((failure, _))) = error.location;
+        let (failure, _) = parsing::failure(&error);
         format!("cannot be read from `{}` on", shortened(&text[failure..]))
     })?;
     let (mut names, mut results) = (Vec::new(), Vec::new());

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use pest::error::{Error, ErrorVariant, InputLocation};
+use pest::error::Error;
 
 use super::grammar::Rule;
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::parsing;
 use crate::base::source::{Source, Span};
 
 /// The most telling expectation comes first.
@@ -28,13 +29,10 @@ const EXPECTATIONS: [(Rule, &str); 13] = [
 
 /// `offset` is where the failed parse began.
 pub fn diagnose(source: &Arc<Source>, offset: usize, error: &Error<Rule>) -> Diagnostic {
-    let (InputLocation::Pos(failure) | InputLocation::Span((failure, _))) = error.location;
+    let (failure, tried) = parsing::failure(error);
     let failure = offset + failure;
-    let tried = match &error.variant {
-        ErrorVariant::ParsingError { positives, .. } => positives.as_slice(),
-        // pest's own guard against running out of stack.
-        ErrorVariant::CustomError { .. } => &[Rule::want_less_nesting],
-    };
+    // With none, pest's own guard against running out of stack has stopped it.
+    let tried = tried.unwrap_or(&[Rule::want_less_nesting]);
     if tried.contains(&Rule::want_less_nesting) {
         return too_deep(source, Span::at(failure));
     }

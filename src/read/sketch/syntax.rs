@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use pest::Parser;
-use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pair;
 
 use crate::base::bounds;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::grid::Tile;
+use crate::base::parsing;
 use crate::base::source::{Source, Span};
 use crate::base::wording::{joined, shortened};
 
@@ -28,11 +28,8 @@ pub fn statements(source: &Arc<Source>) -> Result<Vec<Token<'_>>, Diagnostic> {
         return Err(Diagnostic::error(message).help("split it into several files"));
     }
     let tokens = Grammar::parse(Rule::file, &source.text).map_err(|error| {
-        let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-        match &error.variant {
-            ErrorVariant::ParsingError { positives, .. } => syntax_error(source, at, positives),
-            ErrorVariant::CustomError { .. } => syntax_error(source, at, &[]),
-        }
+        let (at, tried) = parsing::failure(&error);
+        syntax_error(source, at, tried.unwrap_or_default())
     })?;
     Ok(tokens.filter(|token| !matches!(token.as_rule(), Rule::end | Rule::EOI)).collect())
 }
